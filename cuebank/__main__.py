@@ -1,0 +1,3 @@
+from cuebank.jobs.cli import main
+
+main()

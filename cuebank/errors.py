@@ -1,0 +1,31 @@
+"""The errors and warnings meant for users, shared by every layer."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CuebankError(Exception):
+    """A failure whose message says what happened and what to do. Shown without a traceback."""
+
+
+class InputError(CuebankError, ValueError):
+    """A fault in what the user gave: a file, a row, a name or an option."""
+
+
+class CuebankWarning(UserWarning):
+    """The work was done, but something about the result needs the user's attention."""
+
+
+def suggestion(given: str, known: Iterable[str]) -> str:
+    """A sentence naming what a mistyped name probably meant, or else what would be accepted."""
+    by_lower_case = {name.lower(): name for name in known}
+    if close := get_close_matches(given.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[close[0]]}'?"
+    return f"Choose from: {listing(by_lower_case.values())}."
+
+
+def listing(names: Iterable[object], most: int = 20) -> str:
+    """Names joined by commas, cut short if there are many."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest

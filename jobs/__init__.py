@@ -1,0 +1,1 @@
+"""The outside: command line, Python functions, job files and the cluster connection."""

@@ -1,0 +1,1 @@
+"""The science, over arrays. Nothing here knows a file format or Dask."""

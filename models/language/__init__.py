@@ -1,0 +1,1 @@
+"""Causal language models: their pieces, attention and surprisal."""

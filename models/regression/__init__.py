@@ -1,0 +1,1 @@
+"""Bayesian mixed models from lme4-style formulas."""

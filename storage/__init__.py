@@ -1,0 +1,1 @@
+"""Every format that cuebank reads or writes."""
