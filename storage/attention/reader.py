@@ -1,0 +1,94 @@
+"""Reading a sealed store."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.storage.attention.schema import ROOT_METADATA, STIMULI, STORE
+from cuebank.storage.files import Json, read_bytes
+from cuebank.storage.tables.files import from_parquet
+from cuebank.storage.tables.table import Table
+from cuebank.storage.workspace import Workspace
+
+Integers = NDArray[np.int64]
+
+
+class AttentionStore:
+    def __init__(self, root: UPath) -> None:
+        self.root = root
+        if not (root / ROOT_METADATA).exists() and Workspace.inside(root).stage() == "attend":
+            raise InputError(
+                f"The store {root} is unfinished. Run the same `cuebank attend` command again: "
+                "it does only what is missing."
+            )
+        try:
+            self._group: Any = zarr.open_group(str(root), mode="r", zarr_format=3)
+        except (OSError, ValueError):
+            problem = "is not an attention store" if root.exists() else "does not exist"
+            raise InputError(f"{root} {problem}. `cuebank attend` makes one.") from None
+        self.manifest: Json = STORE.unstamp(dict(self._group.attrs), root)
+
+    @cached_property
+    def stimuli(self) -> Table:
+        frame = from_parquet(read_bytes(self.root / STIMULI), self.root / STIMULI)
+        given = self.manifest["input"]
+        regions = tuple(given["regions"])
+        return Table(frame, given["source"], given["sha256"], regions, given["default_cue"])
+
+    @cached_property
+    def texts(self) -> list[slice]:
+        """Each text's tokens, in the order of the stimuli."""
+        starts, counts = self._read("text_start").tolist(), self._read("text_pieces").tolist()
+        if min(starts + counts) < 0:
+            raise self._damaged("the index of texts")
+        return [slice(start, start + count) for start, count in zip(starts, counts, strict=True)]
+
+    def coordinate(self, name: str, tokens: slice = slice(None)) -> list[Any]:
+        return self._read(name, tokens).tolist()
+
+    def surprisal(self, tokens: Integers) -> NDArray[np.float32]:
+        """Of tokens that have a context."""
+        values = self._read("surprisal", tokens)
+        if np.isnan(values).any():
+            raise self._damaged("surprisal")
+        return values
+
+    def attention(self, tokens: Integers, places: Integers, layers: list[int]) -> NDArray[np.float32]:
+        """Weights over (token, layer, head, lag), for tokens at 0-based `places` in their texts.
+
+        A start token's weight stands at the lag after the text's first piece.
+        """
+        reach = int(places.max()) + 1
+        weights = self._read("attention", tokens, layers, slice(None), slice(reach))
+        weights = weights.astype(np.float32, copy=False)
+        missing = np.isnan(weights[:, :, 0]) & (np.arange(reach) <= places[:, None, None])
+        if missing.any():
+            raise self._damaged("attention")
+        if self.manifest["convention"]["start_token"]:
+            start = self._read("start_attention", tokens, layers)
+            if np.isnan(start).any():
+                raise self._damaged("start_attention")
+            weights = np.pad(weights, [(0, 0)] * 3 + [(0, 1)], constant_values=np.nan)
+            weights[np.arange(len(tokens)), :, :, places + 1] = start
+        return weights
+
+    def _read(self, name: str, *selection: Any) -> NDArray[Any]:
+        try:
+            return self._group[name].get_orthogonal_selection(selection or slice(None))
+        except (KeyError, OSError, RuntimeError, ValueError) as error:
+            raise self._damaged(name) from error
+
+    def _damaged(self, part: str) -> InputError:
+        return damaged_store(self.root, part)
+
+
+def damaged_store(root: UPath, part: str) -> InputError:
+    return InputError(
+        f"The store {root} is damaged: some of {part} is missing or corrupt. Run `cuebank attend` "
+        "again to rebuild missing or cut files; if this message stays, delete the store first."
+    )

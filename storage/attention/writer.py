@@ -1,0 +1,99 @@
+"""Writing a store. It has no root metadata until it is sealed, so no tool opens it half-made."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.storage.attention.schema import (
+    BLOCK_TOKENS,
+    INDEXES,
+    MEASUREMENTS,
+    ROOT_METADATA,
+    SHARD_LAGS,
+    STIMULI,
+    TOKEN_COORDINATES,
+    Shape,
+    metadata_files,
+)
+from cuebank.storage.files import Format, Json, names_in, remove, write_bytes
+from cuebank.storage.workspace import FOLDER, Workspace
+
+_BLOCKS = Format("cuebank-blocks", 1)
+
+
+def check_destination(root: UPath) -> None:
+    """Refuse to write over anything but an earlier store."""
+    if root.is_file() or (set(names_in(root)) - {FOLDER} and not _blocks_file(root).exists()):
+        raise InputError(f"{root} exists and is not an attention store. Choose a new or empty folder.")
+
+
+def earlier_blocks(root: UPath) -> list[tuple[int, str]]:
+    """How many texts each block of an earlier plan held, and its key."""
+    if not _blocks_file(root).exists():
+        return []
+    return [(count, key) for count, key in _BLOCKS.read(_blocks_file(root))["blocks"]]
+
+
+def open_for_writing(
+    root: UPath, shape: Shape, blocks: list[tuple[int, str]], finished: Collection[int]
+) -> None:
+    """Unseal the store, clear every block that is not finished, and give the arrays their shape."""
+    _BLOCKS.write(_blocks_file(root), {"blocks": blocks})
+    remove(root / ROOT_METADATA)
+    for name in TOKEN_COORDINATES | MEASUREMENTS:
+        if name not in shape.variables:
+            remove(root / name)
+        for block in names_in(root / name / "c"):
+            if not block.isdigit() or int(block) not in finished:
+                remove(root / name / "c" / block)
+    for path, content in metadata_files(shape, {}).items():
+        if path != ROOT_METADATA:
+            write_bytes(root / path, content)
+
+
+class BlockWriter:
+    """Writes one block's shards, which no other partition touches."""
+
+    def __init__(self, root: UPath, block: int, tokens: int) -> None:
+        self._root, self._block = root, block
+        self._tokens = slice(block * BLOCK_TOKENS, block * BLOCK_TOKENS + tokens)
+        self._attention = _open(root, "attention")
+        self.files: list[UPath] = []
+
+    def write_layer(self, layer: int, weights: NDArray[np.float32]) -> None:
+        """`weights` are over (token, head, lag)."""
+        reach = weights.shape[-1]
+        self._attention[self._tokens, layer, :, :reach] = weights
+        shards = range(-(-reach // SHARD_LAGS))
+        self.files += [self._root / f"attention/c/{self._block}/{layer}/0/{s}" for s in shards]
+
+    def write(self, name: str, values: Any) -> None:
+        array = _open(self._root, name)
+        array.with_config({"write_empty_chunks": True})[self._tokens] = np.asarray(values)
+        self.files.append(self._root / name / f"c/{self._block}{'/0' * (array.ndim - 1)}")
+
+
+def seal(
+    root: UPath, shape: Shape, index: Mapping[str, Any], stimuli: bytes, manifest: Json
+) -> None:
+    """Write the index of texts and the stimuli, and last the metadata that makes it a store."""
+    remove(root / ROOT_METADATA)
+    for name, variable in INDEXES.items():
+        remove(root / name / "c")
+        size = shape.sizes[variable.dimensions[0]]
+        _open(root, name)[:] = np.asarray(index.get(name, range(size)))
+    write_bytes(root / STIMULI, stimuli)
+    write_bytes(root / ROOT_METADATA, metadata_files(shape, manifest)[ROOT_METADATA])
+
+
+def _open(root: UPath, name: str) -> Any:
+    return zarr.open_array(str(root / name), mode="r+", zarr_format=3)
+
+
+def _blocks_file(root: UPath) -> UPath:
+    return Workspace.inside(root).root / "blocks.json"

@@ -1,0 +1,83 @@
+"""The folder that holds one fitted model."""
+
+import io
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.storage.files import Format, Json, names_in, read_bytes, remove, write_bytes
+from cuebank.storage.tables.files import from_parquet, to_parquet, write_table
+from cuebank.storage.workspace import FOLDER
+
+FIT = Format("cuebank-fit", 1)
+MANIFEST = "manifest.json"
+FILES = ("summary.csv", "conditions.csv", "contrasts.csv", "draws.nc", "data.parquet")
+
+_LABELS = ("term", "factor", "level", "against", "within")
+
+
+def check_fit_destination(folder: UPath) -> None:
+    """Refuse to write over files that another program made."""
+    names = names_in(folder)
+    if folder.is_file() or ({MANIFEST, *FILES} & set(names) and FOLDER not in names):
+        raise InputError(f"{folder} holds files that a fit would replace. Choose another folder.")
+
+
+def write_results(
+    folder: UPath, tables: dict[str, pd.DataFrame], draws: Any, data: pd.DataFrame
+) -> list[UPath]:
+    """`draws` is ArviZ's InferenceData."""
+    for name, table in tables.items():
+        write_table(table, folder / f"{name}.csv")
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch) / "draws.nc"  # netCDF is written only to a local path
+        draws.to_netcdf(str(file), engine="h5netcdf", compress=False)
+        write_bytes(folder / "draws.nc", file.read_bytes())
+    write_bytes(folder / "data.parquet", to_parquet(data, index=True))
+    return [folder / name for name in FILES]
+
+
+def publish(part: UPath, folder: UPath, manifest: Json) -> None:
+    """Copy a finished fit over any earlier one, the manifest last."""
+    remove(folder / MANIFEST)
+    for name in FILES:
+        write_bytes(folder / name, read_bytes(part / name))
+    FIT.write(folder / MANIFEST, manifest)
+
+
+@dataclass(frozen=True)
+class StoredFit:
+    folder: UPath
+
+    @property
+    def manifest(self) -> Json:
+        return FIT.read(self.folder / MANIFEST)
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """The rows that were fitted."""
+        path = self.folder / "data.parquet"
+        return from_parquet(read_bytes(path), path)
+
+    def table(self, name: str) -> pd.DataFrame:
+        content = io.BytesIO(read_bytes(self.folder / f"{name}.csv"))
+        return pd.read_csv(
+            content, converters=dict.fromkeys(_LABELS, str), float_precision="round_trip"
+        )
+
+    def condition_draws(self, factor: str) -> pd.DataFrame:
+        """Draws of each level's mean, a column for each level."""
+        conditions = self.table("conditions")
+        chosen = conditions[(conditions["factor"] == factor) & (conditions["within"] == "")]
+        if chosen.empty:
+            return pd.DataFrame()
+        content = io.BytesIO(read_bytes(self.folder / "draws.nc"))
+        with xr.open_dataset(content, group="posterior", engine="h5netcdf") as posterior:
+            draws = posterior["condition_mean"].values[:, :, chosen.index]
+        return pd.DataFrame(draws.reshape(-1, len(chosen)), columns=chosen["level"].tolist())

@@ -1,0 +1,148 @@
+"""The job file: one schema, validated before any work starts."""
+
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from cuebank.errors import InputError, suggestion
+
+JOB_VERSION = 1
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[list[Text], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+# Names become file names.
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,63}$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
+
+
+class StimuliSection(Section):
+    path: str
+    columns: dict[str, Text] = {}
+    encoding: str | None = None
+    sheet: Text | None = None
+    skip_bad_rows: bool = False
+
+
+class ScoreSection(Section):
+    predictors: Texts = Field(min_length=1)
+    model: str | None = None
+    convention: str | None = None
+    set: dict[str, Text] = {}
+    contrast: str | None = None
+    pair_by: Texts = []
+
+
+class FitSection(Section):
+    name: Name
+    formula: str
+    family: str = "gaussian"
+    baseline: dict[str, Text] = {}
+    coding: dict[str, str] = {}
+    where: dict[str, Texts] = {}
+    chains: int | None = None
+    draws: int | None = None
+    tune: int | None = None
+    target_accept: float | None = None
+
+
+class ClaimSection(Section):
+    text: str
+    fit: str
+    factor: str
+    levels: Texts = Field(min_length=1)
+    against: Texts = Field(min_length=1)
+    expect: Literal["higher", "lower", "same"]
+    control: Text | None = None
+
+
+class FigureSection(Section):
+    name: Name
+    fit: str
+    factor: str
+    levels: Texts = []
+    striped: Texts = []
+    title: str = ""
+    label: str = ""
+    caption: str = ""
+
+
+class ReportSection(Section):
+    title: str = "cuebank report"
+    introduction: str = ""
+    notes: Texts = []
+    figure: list[FigureSection] = []
+
+
+class Job(Section):
+    version: int = Field(default=JOB_VERSION, ge=1)
+    seed: int = 0
+    stimuli: StimuliSection
+    score: ScoreSection
+    fit: list[FitSection] = []
+    claim: list[ClaimSection] = []
+    report: ReportSection = ReportSection()
+
+
+def parse_job(text: str, source: object) -> Job:
+    try:
+        document = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source} is not valid TOML: {error}.") from None
+    if isinstance(version := document.get("version"), int) and version > JOB_VERSION:
+        raise InputError(
+            f"{source} is a job of version {version}, and this cuebank reads up to {JOB_VERSION}. "
+            "Upgrade cuebank."
+        )
+    try:
+        job = Job.model_validate(document)
+    except ValidationError as error:
+        problems = [_explain(problem) for problem in error.errors()]
+        # A misspelt key also shows up as the right one being missing.
+        problems = [text for text in problems if "is not a key" in text] or problems
+    else:
+        if not (problems := _cross_references(job)):
+            return job
+    raise InputError(f"{source}: " + "\n  ".join([""] * (len(problems) > 1) + problems))
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    *parents, key = problem["loc"]
+    place = " ".join(f"#{part + 1}" if isinstance(part, int) else f"[{part}]" for part in parents)
+    within = f" in {place}" if place else ""
+    if problem["type"] == "extra_forbidden":
+        section: Any = Job
+        for name in (part for part in parents if isinstance(part, str)):
+            annotation = section.model_fields[name].annotation
+            section = (get_args(annotation) or [annotation])[0]
+        return f"'{key}'{within} is not a key. {suggestion(key, section.model_fields)}"
+    if problem["type"] == "missing":
+        return f"'{key}' is missing{within}."
+    if problem["type"] == "string_pattern_mismatch":
+        return f"'{key}'{within} names a file, so it may hold only letters, digits, '.', '-', '_'."
+    if problem["type"] == "list_type":
+        return f"[{key}] needs double brackets, [[{'.'.join(map(str, problem['loc']))}]]."
+    return f"'{key}'{within} is {problem['input']!r}. {problem['msg']}."
+
+
+def _cross_references(job: Job) -> list[str]:
+    fits = [fit.name for fit in job.fit]
+    users: list[ClaimSection | FigureSection] = [*job.claim, *job.report.figure]
+    problems = [
+        f"there is no fit named '{user.fit}'. {suggestion(user.fit, fits) if fits else ''}"
+        for user in users
+        if user.fit not in fits
+    ]
+    for kind, names in (("fits", fits), ("figures", [f.name for f in job.report.figure])):
+        folded = [name.lower() for name in names]
+        problems += [f"two {kind} are named '{n}'." for n in set(folded) if folded.count(n) > 1]
+    return list(dict.fromkeys(problems))

@@ -1,0 +1,74 @@
+"""Columns of text as numbers, with either decimal mark and no guessing."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuebank.errors import InputError
+
+MISSING = {"", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
+TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+
+_WITH_POINT = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_WITH_COMMA = re.compile(_WITH_POINT.pattern.replace(r"\.", ","))
+_LIKE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_LIKE_A_NUMBER = re.compile(r"[-+−(]?\d[\d.,\s']*[-)%]?")
+
+
+def looks_numeric(cells: Sequence[str]) -> bool:
+    """Whether most filled cells are numbers, so that the others are slips and not levels."""
+    filled = [cell for cell in cells if cell.lower() not in MISSING]
+    numeric = {c for c in set(filled) if _LIKE_A_NUMBER.fullmatch(c) or _WITH_POINT.fullmatch(c)}
+    return 2 * sum(cell in numeric for cell in filled) > len(filled)
+
+
+def parse_numbers(
+    cells: Sequence[str], labels: Sequence[str], source: str, column: str, *, truth: bool = False
+) -> NDArray[np.float64]:
+    """Missing cells are NaN. With `truth`, true/false and yes/no are 1 and 0."""
+
+    def refuse(cell: str, reason: str) -> InputError:
+        return InputError(
+            f"{source}, row {labels[cells.index(cell)]}: '{cell}' in the column '{column}' {reason}"
+        )
+
+    known = TRUTH if truth else {}
+    texts = {
+        cell: cell.replace("−", "-")
+        for cell in dict.fromkeys(cells)
+        if cell.lower() not in MISSING and cell.lower() not in known
+    }
+    for cell, text in texts.items():
+        if not _WITH_POINT.fullmatch(text) and not _WITH_COMMA.fullmatch(text):
+            raise refuse(
+                cell,
+                "is not a plain number. Correct or empty the cell, leaving out units and "
+                f"thousands separators; for a column of labels write factor({column}).",
+            )
+    commas = [cell for cell in texts if "," in cell]
+    points = [cell for cell in texts if "." in cell]
+    if commas and points:
+        raise refuse(commas[0], f"has a comma, but '{points[0]}' has a point. Use one decimal mark.")
+    if _could_be_thousands(commas or points, texts, always=bool(commas)):
+        raise refuse(
+            (commas or points)[0],
+            "could have a decimal mark or a thousands separator. Save the column without "
+            "separators, or with a point and four decimals.",
+        )
+    values = {cell: float(text.replace(",", ".")) for cell, text in texts.items()}
+    if huge := [cell for cell, value in values.items() if not abs(value) < 1e100]:
+        raise refuse(huge[0], "is too large.")
+    return np.array([values.get(cell, known.get(cell.lower(), np.nan)) for cell in cells])
+
+
+def _could_be_thousands(marked: list[str], texts: dict[str, str], *, always: bool) -> bool:
+    """1,234 is ambiguous unless another cell settles it; 1.234 only among far larger integers."""
+    if not marked or not all(_LIKE_THOUSANDS.fullmatch(texts[cell]) for cell in marked):
+        return False
+    if always:
+        return True
+    whole = [abs(float(text)) for text in texts.values() if "." not in text]
+    largest = max(abs(float(texts[cell])) for cell in marked)
+    return bool(whole) and 10 * largest < max(whole) < 1000
