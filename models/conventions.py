@@ -1,0 +1,85 @@
+"""Named bundles of the choices that papers leave unsaid."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, get_args, get_type_hints
+
+from cuebank.errors import InputError, listing, suggestion
+
+
+@dataclass(frozen=True)
+class Convention:
+    """The defaults are Parker's. docs/scoring.md explains each choice."""
+
+    name: str
+    start_token: bool = False
+    case: Literal["keep", "lower"] = "keep"
+    cue_piece: Literal["last", "first"] = "last"
+    logarithm: Literal["bits", "nats"] = "bits"
+    piece_pooling: Literal["sum", "mean", "max"] = "sum"
+    head_pooling: Literal["mean", "sum"] = "mean"
+    entropy_over: Literal["words", "pieces"] = "words"
+    entropy_self: Literal["drop", "keep"] = "drop"
+    entropy_renormalise: bool = False
+    nae_over: Literal["words", "pieces"] = "words"
+    count_start: bool = False
+
+    @property
+    def per_nat(self) -> float:
+        return 1 / math.log(2) if self.logarithm == "bits" else 1.0
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+CONVENTIONS = {
+    convention.name: convention
+    for convention in (
+        Convention("parker"),
+        Convention("ryu-lewis-2021", entropy_over="pieces", entropy_self="keep"),
+        Convention("ryu-lewis-2025", entropy_over="pieces", entropy_renormalise=True),
+        Convention(
+            "timkey-linzen",
+            case="lower",
+            cue_piece="first",
+            logarithm="nats",
+            entropy_over="pieces",
+            entropy_self="keep",
+        ),
+    )
+}
+DEFAULT_CONVENTION = CONVENTIONS["parker"]
+
+# These decide what the model reads, so a store of its attention cannot change them afterwards.
+INPUT_CHOICES = ("start_token", "case")
+
+_CHOICES = {name: kind for name, kind in get_type_hints(Convention).items() if name != "name"}
+_SWITCH = {"yes": True, "no": False, "true": True, "false": False, "1": True, "0": False}
+
+
+def resolve_convention(
+    name: str | None,
+    choices: Mapping[str, str | bool] | None = None,
+    default: Convention = DEFAULT_CONVENTION,
+) -> Convention:
+    """A named convention with some of its choices overridden.
+
+    >>> resolve_convention("parker", {"start-token": "yes"}).start_token
+    True
+    """
+    if name is not None and name.lower() not in CONVENTIONS:
+        raise InputError(f"There is no convention '{name}'. {suggestion(name, CONVENTIONS)}")
+    overrides: dict[str, Any] = {}
+    for given, value in (choices or {}).items():
+        choice = given.strip().lower().replace("-", "_")
+        if choice not in _CHOICES:
+            raise InputError(f"A convention has no choice '{given}'. {suggestion(choice, _CHOICES)}")
+        options = get_args(_CHOICES[choice])
+        accepted = {option: option for option in options} or _SWITCH
+        if (text := str(value).strip().lower()) not in accepted:
+            raise InputError(
+                f"'{choice}' cannot be '{value}'. Choose from: {listing(options or ('yes', 'no'))}."
+            )
+        overrides[choice] = accepted[text]
+    return replace(default if name is None else CONVENTIONS[name.lower()], **overrides)

@@ -1,0 +1,197 @@
+"""Finding, loading and calling a model. No other module touches transformers or the hub."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import torch
+import transformers
+from torch import Tensor
+from transformers.activations import NewGELUActivation
+
+from cuebank.errors import InputError
+from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
+from cuebank.models.language.tuned import TreeAttention
+
+# Weights only as safetensors, and no code: a pickle or a model's own module could run anything.
+_FILES = ["config.json", "model*.safetensors", "model.safetensors.index.json", "tokenizer*.json",
+          "tokenizer.model", "vocab.json", "merges.txt", "special_tokens_map.json",
+          "added_tokens.json"]  # fmt: skip
+_POSITION_LIMITS = ("max_position_embeddings", "max_seq_len", "seq_length")
+_UNSTATED_LIMIT = 2048
+# Past these lengths a model masks or rotates differently, which the tree pass does not imitate.
+_LOCAL_LIMITS = ("sliding_window", "window_size", "attention_chunk_size",
+                 "original_max_position_embeddings")  # fmt: skip
+
+_TREE = "cuebank_tree"
+_tree_attention: ContextVar[TreeAttention] = ContextVar(_TREE)
+
+
+def describe_model(name: str) -> ModelInfo:
+    """Check that a hub name or a folder holds a causal model, fetching it on first use."""
+    if (folder := Path(name).expanduser()).is_dir():
+        name, revision = str(folder.resolve()), _digest(folder)
+    else:
+        folder = _snapshot(name, None)
+        revision = folder.name
+    if not any(folder.glob("*.safetensors")):
+        raise InputError(
+            f"The model '{name}' has no weights in safetensors form, the only one that is loaded. "
+            "Save it with transformers' save_pretrained, and give that folder."
+        )
+    with _loading(name):
+        whole = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    config, kinds = whole.get_text_config(), whole.architectures or []
+    is_causal = not kinds or any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in kinds)
+    if not is_causal or not getattr(config, "num_attention_heads", None):
+        raise InputError(
+            f"The model '{name}' is a {(kinds or [config.model_type])[0]}, not a causal language "
+            f"model with attention. Choose one that reads left to right, such as {DEFAULT_MODEL}."
+        )
+    limits = [getattr(config, limit, None) for limit in _POSITION_LIMITS]
+    return ModelInfo(
+        name=name,
+        revision=revision,
+        family=config.model_type,
+        layers=config.num_hidden_layers,
+        heads=config.num_attention_heads,
+        width=config.hidden_size,
+        vocabulary=config.vocab_size,
+        max_pieces=next(filter(None, limits), _UNSTATED_LIMIT),
+    )
+
+
+class Tokenizer:
+    def __init__(self, info: ModelInfo) -> None:
+        with _loading(info.name):
+            loaded = transformers.AutoTokenizer.from_pretrained(
+                _folder(info), trust_remote_code=False
+            )
+            self._backend = loaded.backend_tokenizer
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True  # a literal <|endoftext|> is ordinary text
+        starts = (loaded.bos_token_id, loaded.eos_token_id)
+        self.start_id: int | None = next((start for start in starts if start is not None), None)
+
+    def encode(self, texts: Sequence[str]) -> list[tuple[list[int], list[tuple[int, int]]]]:
+        """Each text's piece ids and their character offsets."""
+        encodings = self._backend.encode_batch(list(texts), add_special_tokens=False)
+        return [(encoding.ids, encoding.offsets) for encoding in encodings]
+
+
+load_tokenizer = lru_cache(maxsize=4)(Tokenizer)
+
+
+class Network:
+    """A model's weights on a device, with its own forward pass and one over a prefix tree."""
+
+    def __init__(self, info: ModelInfo, device: torch.device) -> None:
+        with _loading(info.name):
+            model, report = transformers.AutoModelForCausalLM.from_pretrained(
+                _folder(info),
+                attn_implementation="eager",  # the fused kinds return no weights
+                dtype=torch.float32,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+            )
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(f"The model '{info.name}' lacks weights, such as {missing[0]}.")
+        for module in list(model.modules()):
+            for child_name, child in module.named_children():
+                if type(child) is NewGELUActivation:  # the same function, in one step, not eight
+                    setattr(module, child_name, torch.nn.GELU(approximate="tanh"))
+        self._model = model.to(device).eval()
+        self.output_layer = model.get_output_embeddings()
+        config = model.config.get_text_config()
+        stated = config.to_dict() | (getattr(config, "rope_parameters", None) or {})
+        self.tree_limit = min(filter(None, map(stated.get, _LOCAL_LIMITS)), default=info.max_pieces)
+
+    def plain(self, ids: Tensor) -> tuple[Sequence[Tensor], Tensor]:
+        """One text's attention by layer, as (1, head, query, key), and its logits."""
+        output = self._model(input_ids=ids[None], output_attentions=True, use_cache=False)
+        return output.attentions or (), output.logits[0]
+
+    def over_tree(self, ids: Tensor, positions: Tensor, attention: TreeAttention) -> Tensor:
+        """The last hidden state of every node."""
+        token = _tree_attention.set(attention)
+        self._model.config._attn_implementation = _TREE
+        try:
+            return self._model.base_model(
+                input_ids=ids[None], position_ids=positions[None], use_cache=False
+            ).last_hidden_state[0]
+        finally:
+            self._model.config._attn_implementation = "eager"
+            _tree_attention.reset(token)
+
+
+def _attend_over_tree(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, *_: Any, **options: Any
+) -> tuple[Tensor, None]:
+    if any(options.get(extra) is not None for extra in ("softcap", "s_aux", "position_bias")):
+        raise NotImplementedError("attention is more than a scaled dot product")
+    scaling = options.get("scaling") or query.shape[-1] ** -0.5
+    return _tree_attention.get()(query, key, value, scaling), None
+
+
+transformers.AttentionInterface.register(_TREE, _attend_over_tree)
+
+
+def _folder(info: ModelInfo) -> Path:
+    return Path(info.name) if Path(info.name).is_absolute() else _snapshot(info.name, info.revision)
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    """The cached copy if it is whole, so that work is offline and stays on one revision."""
+    failure: Exception | None = None
+    for cached_only in (True, False):
+        try:
+            folder = Path(
+                huggingface_hub.snapshot_download(
+                    name, revision=revision, allow_patterns=_FILES, local_files_only=cached_only
+                )
+            )
+        except Exception as error:  # the hub's client raises its HTTP library's errors too
+            failure = error
+        else:
+            if not cached_only or all(any(folder.glob(p)) for p in ("*.safetensors", "config.json")):
+                return folder
+    raise InputError(
+        f"The model '{name}' is not a folder, and could not be fetched from the Hugging Face hub "
+        f"({type(failure).__name__}). Check its name and the connection; the default is "
+        f"{DEFAULT_MODEL}."
+    )
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted({*folder.glob("*.safetensors"), *(p for f in _FILES for p in folder.glob(f))}):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{digest.hexdigest()}"
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Keep transformers quiet, and turn whatever a bad model folder raises into one message."""
+    logging = transformers.utils.logging
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"The model '{name}' could not be loaded: {reason}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

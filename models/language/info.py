@@ -1,0 +1,30 @@
+"""What can be known of a language model without loading its weights."""
+
+from dataclasses import dataclass
+
+DEFAULT_MODEL = "openai-community/gpt2"
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str  # a hub name, or a folder's absolute path
+    revision: str  # the hub's commit, or a digest of the folder's files
+    family: str
+    layers: int
+    heads: int
+    width: int
+    vocabulary: int
+    max_pieces: int
+
+    @property
+    def is_gpt2_small(self) -> bool:
+        return (self.family, self.layers, self.heads, self.vocabulary) == ("gpt2", 12, 12, 50257)
+
+    @property
+    def memory(self) -> float:
+        """Roughly the bytes that a process needs to run it."""
+        return 1e9 + 4 * self.width * (12 * self.layers * self.width + 2 * self.vocabulary)
+
+    def seconds(self, pieces: int, layers: int, predictions: int) -> float:
+        """Roughly one core's time, to decide whether work repays a cluster."""
+        return 2 * self.width * (12 * layers * self.width * pieces + self.vocabulary * predictions) / 1e11

@@ -1,0 +1,139 @@
+"""A loaded language model that gives attention and surprisal by the fastest safe path."""
+
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext, suppress
+from functools import lru_cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from cuebank.errors import InputError
+from cuebank.models.language.hub import Network
+from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.tree import OnLayer, Request, prefix_tree
+from cuebank.models.language.tuned import (
+    FastProducts,
+    LayersFinished,
+    TreeAttention,
+    tree_surprisal,
+)
+
+Surprisal = NDArray[np.float64]
+
+# How closely the tuned path must match the model's own pass on the probe; rounding stays below.
+ATTENTION_TOLERANCE = 1e-4
+SURPRISAL_TOLERANCE = 1e-3
+
+_LOADING = threading.Lock()
+
+
+class Reader:
+    """Each method calls `on_layer` for every layer in `layers`, and returns surprisal in nats."""
+
+    def __init__(self, info: ModelInfo) -> None:
+        self.info = info
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._network = Network(info, self.device)
+        self._one_pass_at_a_time = threading.Lock()
+        self._tuned_agrees = self._probe()
+
+    def path_for(self, requests: Sequence[Request]) -> str:
+        fits = all(request.needed <= self._network.tree_limit for request in requests)
+        return "tuned" if self._tuned_agrees and fits else "plain"
+
+    def read(
+        self, requests: Sequence[Request], layers: Collection[int], on_layer: OnLayer
+    ) -> Surprisal:
+        path = self.read_tuned if self.path_for(requests) == "tuned" else self.read_plain
+        with self._one_pass_at_a_time:
+            return path(requests, layers, on_layer)
+
+    @torch.inference_mode()
+    def read_tuned(
+        self, requests: Sequence[Request], layers: Collection[int], on_layer: OnLayer
+    ) -> Surprisal:
+        """One pass over the texts' prefix tree, no further or deeper than was asked."""
+        tree = prefix_tree(requests)
+        if not len(tree.ids):
+            return np.empty(0)
+        attention = TreeAttention(tree, layers, on_layer, self.device)
+        ids, positions = (torch.as_tensor(a, device=self.device) for a in (tree.ids, tree.depths))
+        products = FastProducts() if FastProducts.helps(self.device) else nullcontext()
+        with products, suppress(LayersFinished):
+            hidden = self._network.over_tree(ids, positions, attention)
+            if attention.calls != self.info.layers:
+                raise NotImplementedError("the model does not let its attention be replaced")
+            return tree_surprisal(tree, hidden, self._network.output_layer, self.info.vocabulary)
+        return np.empty(0)
+
+    @torch.inference_mode()
+    def read_plain(
+        self, requests: Sequence[Request], layers: Collection[int], on_layer: OnLayer
+    ) -> Surprisal:
+        """The model's own forward pass, a text at a time."""
+        asks = [at for request in requests for at in request.asks]
+        shape = (len(asks), self.info.heads, max(asks, default=0) + 1)
+        kept = {layer: np.full(shape, np.nan, np.float32) for layer in layers}
+        surprisal: list[float] = []
+        row = 0
+        for request in (request for request in requests if request.needed):
+            ids = torch.tensor(request.ids[: request.needed], device=self.device)
+            attention, logits = self._network.plain(ids)
+            self._check_attention(attention, len(ids))
+            for layer in layers:
+                weights = attention[layer][0].cpu().numpy()
+                for offset, at in enumerate(request.asks):
+                    kept[layer][row + offset, :, : at + 1] = weights[:, at, at::-1]
+            row += len(request.asks)
+            for at in request.predicts:
+                surprisal.append(-float(logits[at - 1].log_softmax(-1)[request.ids[at]]))
+        for layer in sorted(layers):
+            on_layer(layer, kept.pop(layer))
+        return np.array(surprisal)
+
+    def _check_attention(self, attention: Sequence[torch.Tensor | None], length: int) -> None:
+        shape = (1, self.info.heads, length, length)
+        if [None if a is None else a.shape for a in attention] != [shape] * self.info.layers:
+            raise InputError(
+                f"The model '{self.info.name}' does not give attention weights for every layer "
+                "and head. Choose another model."
+            )
+        if attention[0] is not None and attention[0].triu(1).any():
+            raise InputError(
+                f"The model '{self.info.name}' attends to later words. Choose a causal model."
+            )
+
+    def _probe(self) -> bool:
+        """Whether the tuned path gives this model's own numbers on two texts that branch."""
+        texts = ([464, 3290, 326, 262, 3797, 2497, 4966], [464, 3290, 326, 2497, 262, 3797])
+        requests = [
+            Request([i % self.info.vocabulary for i in ids], range(len(ids)), range(1, len(ids)))
+            for ids in texts
+        ]
+        layers = range(self.info.layers)
+        plain: dict[int, NDArray[np.float32]] = {}
+        tuned: dict[int, NDArray[np.float32]] = {}
+        expected = self.read_plain(requests, layers, plain.__setitem__)
+        try:
+            found = self.read_tuned(requests, layers, tuned.__setitem__)
+        except Exception:  # however an unfamiliar model objects, its own pass still serves
+            return False
+        return np.allclose(found, expected, rtol=0, atol=SURPRISAL_TOLERANCE) and all(
+            np.allclose(tuned[i], plain[i], rtol=0, atol=ATTENTION_TOLERANCE, equal_nan=True)
+            for i in layers
+        )
+
+
+def load_reader(info: ModelInfo) -> Reader:
+    """The process's one copy of a model, on its GPU if it has one."""
+    with _LOADING:
+        return _resident(info)
+
+
+def count_gpus() -> int:
+    return torch.cuda.device_count()
+
+
+_resident = lru_cache(maxsize=1)(Reader)

@@ -1,0 +1,127 @@
+"""The tuned forward pass's parts: attention over a prefix tree, and faster matrix products."""
+
+import platform
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from cuebank.models.language.tree import OnLayer, PrefixTree
+
+# Attention is quadratic only within a run, so a large tree costs no more a piece than a small one.
+RUN_OF_NODES = 128
+LOGITS_AT_ONCE = 2**24
+
+
+class LayersFinished(Exception):
+    """Ends the forward pass at the last layer that anyone asked about."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    queries: slice
+    keys: Tensor
+    mask: Tensor
+    # For each weight that is kept: where it is computed, and where it goes.
+    query: Tensor
+    key: Tensor
+    row: Tensor
+    lag: Tensor
+
+
+class TreeAttention:
+    """Stands in for a model's attention during one pass, and hands on only the asked rows."""
+
+    def __init__(
+        self, tree: PrefixTree, layers: Collection[int], on_layer: OnLayer, device: torch.device
+    ) -> None:
+        self._layers, self._on_layer = layers, on_layer
+        self._last = None if len(tree.predicted) else max(layers)
+        self._rows = len(tree.asked)
+        self._reach = int(tree.depths[tree.asked].max(initial=0)) + 1
+        self._runs = [
+            _plan_run(tree, first, min(first + RUN_OF_NODES, len(tree.ids)), device)
+            for first in range(0, len(tree.ids), RUN_OF_NODES)
+        ]
+        self.calls = 0
+
+    def __call__(self, query: Tensor, key: Tensor, value: Tensor, scaling: float) -> Tensor:
+        layer, self.calls = self.calls, self.calls + 1
+        query, key, value = query[0], key[0], value[0]
+        heads, nodes, _ = query.shape
+        if len(key) != heads:
+            key, value = (part.repeat_interleave(heads // len(part), 0) for part in (key, value))
+        wanted = layer in self._layers
+        kept = query.new_full((self._rows if wanted else 0, heads, self._reach), torch.nan)
+        output = value.new_empty(nodes, heads, value.shape[-1])
+        for run in self._runs:
+            scores = torch.baddbmm(
+                run.mask, query[:, run.queries], key[:, run.keys].mT, alpha=scaling
+            )
+            weights = scores.softmax(-1)
+            if wanted:
+                kept[run.row, :, run.lag] = weights[:, run.query, run.key].T
+            if layer != self._last:
+                output[run.queries] = torch.bmm(weights, value[:, run.keys]).transpose(0, 1)
+        if wanted:
+            self._on_layer(layer, kept.cpu().numpy())
+        if layer == self._last:
+            raise LayersFinished
+        return output[None]
+
+
+def _plan_run(tree: PrefixTree, first: int, stop: int, device: torch.device) -> _Run:
+    keys, visible = tree.visible(first, stop)
+    rows = np.flatnonzero((tree.asked >= first) & (tree.asked < stop))
+    which, key = np.nonzero(visible[tree.asked[rows] - first])
+    nodes = tree.asked[rows[which]]
+    lag = tree.depths[nodes] - tree.depths[keys[key]]
+    mask = np.where(visible, np.float32(0), np.float32(-np.inf))
+    arrays = (keys, mask, nodes - first, key, rows[which], lag)
+    return _Run(slice(first, stop), *(torch.as_tensor(array, device=device) for array in arrays))
+
+
+def tree_surprisal(
+    tree: PrefixTree, hidden: Tensor, output_layer: Callable[[Tensor], Tensor], vocabulary: int
+) -> NDArray[np.float64]:
+    """In nats. The output layer runs once for each context, and only where it is needed."""
+    nodes, context = np.unique(tree.predicting, return_inverse=True)
+    surprisal = np.empty(len(context))
+    step = max(1, LOGITS_AT_ONCE // vocabulary)
+    for first in range(0, len(nodes), step):
+        log_probabilities = output_layer(hidden[nodes[first : first + step]]).log_softmax(-1)
+        here = (context >= first) & (context < first + step)
+        chosen = log_probabilities[context[here] - first, tree.predicted[here]]
+        surprisal[here] = -chosen.cpu().numpy()
+    return surprisal
+
+
+class FastProducts(TorchFunctionMode):
+    """Sends linear layers to oneDNN, still in float32.
+
+    torch's default, MKL, leaves AVX-512 unused on AMD processors, where this is twice as fast.
+    """
+
+    @staticmethod
+    def helps(device: torch.device) -> bool:
+        return (
+            device.type == "cpu"
+            and platform.machine().lower() in ("x86_64", "amd64")
+            and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+        )
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
+    ) -> Any:
+        if not kwargs and len(args) == 3:
+            if func is torch.nn.functional.linear:
+                return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+            if func is torch.addmm and args[0].ndim == 1:
+                bias, rows, weight = args
+                return torch.ops.mkldnn._linear_pointwise(rows, weight.T, bias, "none", [], "")
+        return func(*args, **(kwargs or {}))

@@ -1,0 +1,49 @@
+"""The mean of each condition, as a weighting of the coefficients."""
+
+import math
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from cuebank.models.regression.design import Design, Floats, level_column
+
+MAX_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Conditions:
+    table: pd.DataFrame  # factor, level, within; each factor's baseline first
+    weights: Floats  # conditions x coefficients
+
+
+def marginal_conditions(design: Design) -> Conditions:
+    """Each level of each factor, overall and within each level of a factor it interacts with.
+
+    Other factors are averaged with equal weights and numeric predictors held at their means, so
+    the result does not depend on the coding.
+    """
+    sizes = [len(factor.levels) for factor in design.factors.values()]
+    rows: list[tuple[str, str, str]] = []
+    weights: list[Floats] = []
+    if sizes and math.prod(sizes) <= MAX_CELLS:
+        codes = dict(zip(design.factors, np.indices(sizes).reshape(len(sizes), -1), strict=True))
+        grid = pd.DataFrame({n: level_column(f, codes[n]) for n, f in design.factors.items()})
+        cells = np.asarray(design.encoding.get_model_matrix(grid.assign(**design.means)), float)
+
+        subsets = [(name, "", np.ones(len(cells), bool)) for name in design.factors]
+        subsets += [
+            (name, f"{design.factors[other].column}={level}", codes[other] == code)
+            for name, other in permutations(design.factors, 2)
+            if any({name, other} <= term for term in design.interactions)
+            for code, level in enumerate(design.factors[other].levels)
+        ]
+        for name, within, chosen in subsets:
+            for code, level in enumerate(design.factors[name].levels):
+                rows.append((design.factors[name].column, level, within))
+                weights.append(cells[chosen & (codes[name] == code)].mean(axis=0))
+    return Conditions(
+        pd.DataFrame(rows, columns=["factor", "level", "within"]),
+        np.reshape(weights, (len(rows), len(design.terms))),
+    )

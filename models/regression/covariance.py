@@ -1,0 +1,56 @@
+"""The covariance of all group effects, as one block-diagonal Cholesky factor.
+
+Its parameters are standard deviations and partial correlations (a C-vine; Lewandowski, Kurowicka
+& Joe 2009). Independent beta priors on the latter give the LKJ prior, and leave no funnel when a
+standard deviation is near zero, as it often is.
+"""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuebank.models.regression.design import Floats, Group
+from cuebank.models.regression.scaling import LKJ_SHAPE
+
+
+@dataclass(frozen=True)
+class Layout:
+    size: int
+    spans: list[slice]  # each group's terms
+    rows: NDArray[np.int64]  # the cells below the diagonal that may correlate
+    columns: NDArray[np.int64]
+    beta_shapes: Floats
+
+    @property
+    def placement(self) -> Floats:
+        """Maps the partial correlations to the flattened matrix."""
+        placement = np.zeros((len(self.rows), self.size**2))
+        placement[np.arange(len(self.rows)), self.rows * self.size + self.columns] = 1
+        return placement
+
+
+def covariance_layout(groups: list[Group]) -> Layout:
+    blocks = [size for group in groups for size in group.blocks]
+    cells = [
+        (start + row, start + column, LKJ_SHAPE + (size - 2 - column) / 2)
+        for start, size in zip(accumulate(blocks, initial=0), blocks, strict=False)
+        for row in range(size)
+        for column in range(row)
+    ]
+    rows, columns, shapes = np.reshape(cells, (-1, 3)).T
+    edges = list(accumulate((len(group.terms) for group in groups), initial=0))
+    spans = [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+    return Layout(edges[-1], spans, rows.astype(np.int64), columns.astype(np.int64), shapes)
+
+
+def correlation_factor(partials: Any, size: int, library: Any = np) -> Any:
+    """The Cholesky factor of the correlations, from a lower triangle of partial correlations.
+
+    `library` is NumPy for draws, or PyTensor's look-alike for the model's graph.
+    """
+    earlier_columns = np.triu(np.ones((size, size)), 1)
+    unexplained = library.exp(0.5 * library.log1p(-(partials**2)) @ earlier_columns)
+    return (partials + np.eye(size)) * unexplained

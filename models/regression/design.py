@@ -1,0 +1,273 @@
+"""From a formula and a typed table to the matrices of a mixed model."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import formulaic
+import numpy as np
+import pandas as pd
+from formulaic.errors import FormulaicError
+from numpy.typing import NDArray
+
+from cuebank.errors import InputError, listing, suggestion
+from cuebank.models.regression.formula import (
+    TRANSFORMS,
+    Formula,
+    Variable,
+    formula_error,
+    parse_formula,
+)
+
+Floats = NDArray[np.float64]
+
+FAMILIES = ("gaussian", "lognormal", "bernoulli")
+CODINGS = ("treatment", "sum")
+MAX_LEVELS = 200
+MAX_TERMS = 1000
+INTERCEPT = "Intercept"
+
+
+@dataclass(frozen=True)
+class Specification:
+    """What to fit. `baseline` and `coding` are keyed by column."""
+
+    formula: str
+    family: str = "gaussian"
+    baseline: Mapping[str, str] = field(default_factory=dict)
+    coding: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.family not in FAMILIES:
+            hint = suggestion(self.family, FAMILIES)
+            raise InputError(f"There is no family '{self.family}'. {hint}")
+        for coding in set(self.coding.values()).difference(CODINGS):
+            raise InputError(f"There is no coding '{coding}'. {suggestion(coding, CODINGS)}")
+
+
+@dataclass(frozen=True)
+class Factor:
+    column: str
+    levels: tuple[str, ...]  # the baseline first
+    coding: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """Everything that varies by one grouping factor."""
+
+    name: str
+    levels: list[str]
+    index: NDArray[np.intp]  # each row's level
+    terms: list[str]
+    matrix: Floats  # rows x terms
+    blocks: list[int]  # sizes of the runs of terms that may correlate
+
+
+@dataclass(frozen=True)
+class Design:
+    family: str
+    outcome: Floats  # on the scale of the linear predictor, or 0 and 1
+    terms: list[str]
+    matrix: Floats
+    groups: list[Group]
+    factors: dict[str, Factor]  # those of the fixed effects, by placeholder
+    interactions: list[set[str]]  # the placeholders in each fixed term
+    means: dict[str, float]  # of the numeric predictors, by placeholder
+    encoding: Any  # formulaic's recipe for rows of `matrix`
+
+
+def build_design(data: pd.DataFrame, specification: Specification) -> Design:
+    """Build the matrices from complete rows: float columns are numbers, the others factors.
+
+    The index of `data` numbers the rows in messages.
+    """
+    formula = parse_formula(specification.formula)
+    factors: dict[str, Factor] = {}
+    frame = pd.DataFrame(index=data.index)
+    for name, variable in formula.predictors.items():
+        values = data[variable.column]
+        if values.dtype.kind == "f":
+            frame[name] = _numbers(values, variable)
+        else:
+            factor = factors[name] = _factor(values, specification)
+            frame[name] = level_column(factor, pd.Index(factor.levels).get_indexer(pd.Index(values)))
+
+    terms, matrix, encoding = _matrix(formula.fixed, formula, frame, factors)
+    _check_estimable(terms, matrix)
+    fixed = formula.variables_in(formula.fixed)
+    return Design(
+        family=specification.family,
+        outcome=_outcome(data[formula.outcome.column], formula.outcome, specification.family),
+        terms=terms,
+        matrix=matrix,
+        groups=_groups(data, formula, frame, factors, specification.family),
+        factors={name: factors[name] for name in fixed if name in factors},
+        interactions=[set(formula.variables_in(str(term))) for term in encoding.formula],
+        means={name: float(frame[name].mean()) for name in fixed if name not in factors},
+        encoding=encoding,
+    )
+
+
+def level_column(factor: Factor, codes: NDArray[np.intp]) -> "pd.Categorical[int]":
+    """Level numbers, ordered so that formulaic's coding leaves out the baseline."""
+    order = list(range(len(factor.levels)))
+    if factor.coding == "sum":
+        order = order[1:] + order[:1]
+    return pd.Categorical(codes, categories=order)
+
+
+def match_level(given: str, levels: list[str] | tuple[str, ...]) -> str | None:
+    """The level that a user means, whatever its letter case."""
+    if given in levels:
+        return given
+    return next((level for level in levels if level.casefold() == given.casefold()), None)
+
+
+def _factor(values: "pd.Series[str]", specification: Specification) -> Factor:
+    column = str(values.name)
+    levels = sorted(values.unique(), key=_natural_order)
+    if len(levels) > MAX_LEVELS:
+        raise InputError(
+            f"'{column}' has {len(levels)} levels, and a factor may have {MAX_LEVELS}. "
+            f"Group by it instead: (1|{column})."
+        )
+    for first, second in zip(levels, levels[1:], strict=False):
+        if first.casefold() == second.casefold():
+            row = values.index[values == min(first, second, key=lambda v: (values == v).sum())][0]
+            raise InputError(
+                f"Row {row}: '{column}' has both '{first}' and '{second}'. Spell them alike if "
+                "they are one condition, or rename one."
+            )
+    if len(levels) < 2:
+        raise InputError(f"'{column}' is '{levels[0]}' in every row. Take it out of the formula.")
+    wanted = specification.baseline.get(column, levels[0])
+    if (baseline := match_level(wanted, levels)) is None:
+        raise InputError(
+            f"The baseline '{wanted}' is no level of '{column}'. {suggestion(wanted, levels)}"
+        )
+    levels.remove(baseline)
+    return Factor(column, (baseline, *levels), specification.coding.get(column, "treatment"))
+
+
+def _natural_order(level: str) -> list[str | int]:
+    parts = re.split(r"([0-9]{1,18})", level.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def _numbers(column: "pd.Series[float]", variable: Variable) -> Floats:
+    values = column.to_numpy(dtype=float)
+    if np.ptp(values) == 0:
+        raise InputError(f"'{variable.column}' is {values[0]:g} in every row, so nothing varies.")
+    with np.errstate(all="ignore"):
+        for name in reversed(variable.functions):
+            values = TRANSFORMS[name](values)
+            if (bad := ~np.isfinite(values)).any():
+                raise InputError(
+                    f"Row {column.index[bad][0]}: {variable.label} is undefined, because "
+                    f"'{variable.column}' is {column[bad].iloc[0]:g} (rows affected: {bad.sum()}). "
+                    "Leave such rows out, or empty those cells."
+                )
+    return values
+
+
+def _outcome(column: "pd.Series[float]", variable: Variable, family: str) -> Floats:
+    if family == "lognormal":
+        variable = Variable(variable.column, ("log", *variable.functions))
+    values = _numbers(column, variable)
+    if family == "bernoulli" and (bad := ~np.isin(values, (0, 1))).any():
+        raise InputError(
+            f"Row {column.index[bad][0]}: '{variable.label}' is {values[bad][0]:g}, but a "
+            "Bernoulli outcome is 0 or 1."
+        )
+    return values
+
+
+def _matrix(
+    terms: str, formula: Formula, frame: pd.DataFrame, factors: dict[str, Factor]
+) -> tuple[list[str], Floats, Any]:
+    def coded(match: re.Match[str]) -> str:
+        is_sum = match[0] in factors and factors[match[0]].coding == "sum"
+        return f"C({match[0]}, contr.sum)" if is_sum else match[0]
+
+    def label(part: str) -> str:
+        match = re.search(r"(v\d+)[^\[]*(?:\[(?:([TS])\.)?(\d+)\])?", part)
+        if match is None:
+            return INTERCEPT
+        if match[3] is None:
+            return formula.variables[match[1]].label
+        factor = factors[match[1]]
+        return f"{factor.column}[{'S.' if match[2] == 'S' else ''}{factor.levels[int(match[3])]}]"
+
+    try:
+        parsed = formulaic.Formula(re.sub(r"v\d+", coded, terms).replace("^", "**"))
+        _check_width(parsed, formula, factors)
+        built = parsed.get_model_matrix(frame, output="numpy", context={})
+    except FormulaicError:
+        raise formula_error(formula.text, "its operators or brackets are out of place") from None
+    names = built.model_spec.column_names
+    if not names:
+        raise formula_error(formula.text, "a part of it has no terms left")
+    labels = [":".join(label(part) for part in name.split(":")) for name in names]
+    return labels, np.asarray(built, dtype=float), built.model_spec
+
+
+def _check_width(parsed: Any, formula: Formula, factors: dict[str, Factor]) -> None:
+    width = sum(
+        np.prod([len(factors[name].levels) - 1.0 for name in names if name in factors])
+        for names in (formula.variables_in(str(term)) for term in parsed)
+    )
+    if width > MAX_TERMS:
+        raise InputError(
+            f"The formula '{formula.text}' makes {width:.0f} coefficients; the limit is {MAX_TERMS}."
+        )
+
+
+def _check_estimable(terms: list[str], matrix: Floats) -> None:
+    if len(matrix) <= len(terms):
+        raise InputError(f"{len(matrix)} rows are too few to estimate {len(terms)} coefficients.")
+    lengths = np.linalg.norm(matrix, axis=0)
+    pivots = np.abs(np.diag(np.linalg.qr(matrix / np.where(lengths, lengths, 1), mode="r")))
+    if (pivots < 1e-9).any():
+        raise InputError(
+            f"The data cannot tell '{terms[int(np.argmax(pivots < 1e-9))]}' from the terms before "
+            "it: a combination of conditions is missing, or one predictor repeats others. "
+            "Simplify the formula."
+        )
+
+
+def _groups(
+    data: pd.DataFrame,
+    formula: Formula,
+    frame: pd.DataFrame,
+    factors: dict[str, Factor],
+    family: str,
+) -> list[Group]:
+    groups = []
+    for grouping in dict.fromkeys(term.grouping for term in formula.groups):
+        columns = [variable.column for variable in grouping]
+        name = ":".join(columns)
+        index, keys = pd.MultiIndex.from_frame(data[columns]).factorize(sort=True)
+        if len(keys) < 2:
+            raise InputError(f"'{name}' has one level, so nothing can vary by it.")
+        if len(keys) == len(data) and family != "bernoulli":
+            raise InputError(
+                f"Every row has its own '{name}', so its variation cannot be told from the "
+                "residual. Take that term out of the formula."
+            )
+        terms: list[str] = []
+        matrices, blocks = [], []
+        for term in (term for term in formula.groups if term.grouping == grouping):
+            labels, matrix, _ = _matrix(term.effects, formula, frame, factors)
+            if repeated := [label for label in labels if label in terms]:
+                raise InputError(
+                    f"{listing(repeated)} varies by '{name}' in two terms of the formula. "
+                    f"Join them, as in (1 + x | {name}) or (1 + x || {name})."
+                )
+            terms += labels
+            matrices.append(matrix)
+            blocks += [len(labels)] if term.correlated else [1] * len(labels)
+        levels = [":".join(str(part) for part in key) for key in keys]
+        groups.append(Group(name, levels, index, terms, np.hstack(matrices), blocks))
+    return groups

@@ -1,0 +1,88 @@
+"""A Gaussian mixed model with its coefficients and group effects integrated out.
+
+The sampler then moves only the variance parameters, and reads the data only through
+cross-products. The effects are drawn afterwards from their exact Gaussian conditional.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import solve_triangular
+
+from cuebank.models.regression.covariance import Layout
+from cuebank.models.regression.design import Design, Floats, Group
+from cuebank.models.regression.marginal_kernel import eliminate, penalties
+from cuebank.models.regression.scaling import COEFFICIENT_PRIOR_SD
+
+
+@dataclass(frozen=True)
+class CrossProducts:
+    """Sufficient statistics, by the names and in the order that the kernel takes them."""
+
+    arrays: dict[str, np.ndarray]
+    order: list[int]  # the design's groups, the lead first
+
+
+def cross_products(design: Design, layout: Layout) -> CrossProducts:
+    """The widest group leads: its block is block-diagonal, so it is eliminated level by level."""
+    order = sorted(range(len(design.groups)), key=lambda g: -_width(design.groups[g]))
+    groups = [design.groups[g] for g in order]
+    blocks = [
+        (layout.spans[g].start, len(group.terms), len(group.levels))
+        for g, group in zip(order, groups, strict=True)
+    ] or [(0, 1, 0)]
+    _, terms, levels = blocks[0]
+
+    y = design.outcome
+    lead = _indicators(groups[0]) if groups else sparse.csr_array((len(y), 0))
+    rest = sparse.hstack([*map(_indicators, groups[1:]), sparse.csr_array(design.matrix)]).tocsr()
+    lead_gram = lead.T @ groups[0].matrix if groups else np.zeros(0)
+    rest_gram = (rest.T @ rest).toarray()
+    arrays = {
+        "blocks": np.array(blocks, dtype=np.int64),
+        "lead_gram": lead_gram.reshape(levels, terms, terms),
+        "lead_cross": np.column_stack([(lead.T @ rest).toarray(), lead.T @ y]),
+        "rest_gram": np.block([[rest_gram, (rest.T @ y)[:, None]], [rest.T @ y, y @ y]]),
+        "constants": np.array([len(y), len(design.terms), COEFFICIENT_PRIOR_SD], dtype=float),
+    }
+    return CrossProducts({name: np.ascontiguousarray(a) for name, a in arrays.items()}, order)
+
+
+def draw_effects(
+    products: CrossProducts, sigma: Floats, factors: Floats, random: np.random.Generator
+) -> tuple[Floats, list[Floats]]:
+    """One draw of the coefficients, and of each group's effects, per draw of the variances."""
+    blocks, lead_gram, lead_cross, rest_gram, _ = products.arrays.values()
+    levels, terms, _ = lead_gram.shape
+    draws = np.empty((len(sigma), len(lead_cross) + len(rest_gram) - 1))
+    for draw, (noise_sd, factor) in enumerate(zip(sigma, factors, strict=True)):
+        penalty, _ = penalties(noise_sd, factor, blocks)
+        whitener, whitened, root = eliminate(noise_sd, penalty, *products.arrays.values())
+        noise = noise_sd * random.standard_normal(draws.shape[1])
+        rest = solve_triangular(
+            root[:-1, :-1].T, root[-1, :-1] + noise[len(whitened) :], check_finite=False
+        )
+        lead = whitened[:, -1] - whitened[:, :-1] @ rest + noise[: len(whitened)]
+        lead = np.einsum("jab,ja->jb", whitener, lead.reshape(levels, terms))
+        draws[draw] = np.concatenate([lead.ravel(), rest])
+
+    *effects, coefficients = np.split(draws, np.cumsum(blocks[:, 1] * blocks[:, 2]), axis=1)
+    by_group = {
+        group: effect.reshape(len(sigma), count, width)
+        for group, effect, (_, width, count) in zip(products.order, effects, blocks, strict=False)
+    }
+    return coefficients, [by_group[group] for group in sorted(by_group)]
+
+
+def _width(group: Group) -> int:
+    return len(group.levels) * len(group.terms)
+
+
+def _indicators(group: Group) -> sparse.csr_array:
+    rows, terms = group.matrix.shape
+    columns = group.index[:, None] * terms + np.arange(terms)
+    return sparse.csr_array(
+        (group.matrix.ravel(), columns.ravel(), np.arange(rows + 1) * terms),
+        shape=(rows, _width(group)),
+    )

@@ -1,0 +1,65 @@
+"""What goes into the sampler and what comes out, apart from PyMC, which is slow to import."""
+
+from dataclasses import dataclass
+
+import xarray as xr
+
+from cuebank.errors import InputError
+from cuebank.models.regression.design import Design, Floats
+
+
+@dataclass(frozen=True)
+class Sampling:
+    chains: int = 4
+    draws: int = 1000
+    tune: int = 1000
+    target_accept: float = 0.9
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        limits = {
+            "chains": (2, 64),
+            "draws": (10, 100_000),
+            "tune": (10, 100_000),
+            "target_accept": (0.5, 0.9999),
+            "seed": (0, 2**32 - 1),
+        }
+        for name, (low, high) in limits.items():
+            if not low <= getattr(self, name) <= high:
+                raise InputError(f"'{name}' is {getattr(self, name)}; give {low} to {high}.")
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Draws on the standardised scale, the chains laid end to end."""
+
+    method: str
+    coefficients: Floats
+    sigma: Floats | None
+    factors: Floats  # Cholesky factors of the group effects' covariance
+    effects: list[Floats]  # per group: draws x levels x terms
+    statistics: xr.Dataset
+
+
+def prefers_marginal(design: Design) -> bool:
+    """Whether a few dense steps a draw cost less than the many cheap ones of the row-wise model."""
+    return _marginal_seconds(design) < _rowwise_seconds(design)
+
+
+def expected_seconds(design: Design, sampling: Sampling) -> float:
+    """Roughly one core's time."""
+    iterations = sampling.chains * (sampling.draws + sampling.tune)
+    return 2 + iterations * min(_marginal_seconds(design), _rowwise_seconds(design))
+
+
+def _marginal_seconds(design: Design) -> float:
+    if design.family == "bernoulli":
+        return float("inf")
+    *others, lead = sorted([0, *(len(g.levels) * len(g.terms) for g in design.groups)])
+    rest = sum(others) + len(design.terms)
+    return 5 * (4e-5 + 4 * lead * rest**2 / 3e10 + rest**3 / 4e9)
+
+
+def _rowwise_seconds(design: Design) -> float:
+    columns = len(design.terms) + sum(len(group.terms) for group in design.groups)
+    return 3e-3 + 50 * len(design.outcome) * columns * 3e-9

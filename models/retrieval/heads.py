@@ -1,0 +1,51 @@
+"""Selections of a language model's attention heads."""
+
+import re
+
+from cuebank.errors import InputError, suggestion
+from cuebank.models.language.info import ModelInfo
+
+Head = tuple[int, int]
+
+# Ryu & Lewis's (2025) twenty heads of GPT-2 small.
+SYNTACTIC = "0.6,1.0,1.1,2.0,2.3,2.8,2.9,3.5,3.6,3.8,3.9,3.11,4.0,4.2,4.3,4.9,4.11,6.7,7.8,10.5"
+NAMED_SELECTIONS = ("all", "each", "syntactic")
+
+_PART = re.compile(r"([0-9]{1,6})(?:\.([0-9]{1,6})|-([0-9]{1,6}))?")
+
+
+def check_selection(selection: str, others: tuple[str, ...] = ()) -> None:
+    """Refuse what is no head selection for any model. `others` are further names to suggest."""
+    if selection.endswith((":norm", ":residual")):
+        raise InputError(
+            f"'{selection}' weights attention by value vectors, which cuebank neither computes "
+            f"nor keeps in a store. Use the raw weights: '{selection.partition(':')[0]}'."
+        )
+    if selection not in NAMED_SELECTIONS and not all(map(_PART.fullmatch, selection.split(","))):
+        raise InputError(
+            f"'{selection}' is not a head (4.3), a layer (11), a range of layers (8-11) or a "
+            f"name. {suggestion(selection, NAMED_SELECTIONS + others)}"
+        )
+
+
+def select_heads(selection: str, model: ModelInfo) -> tuple[Head, ...]:
+    """The (layer, head) pairs of a selection, both 0-based, in order."""
+    check_selection(selection)
+    if selection == "syntactic" and not model.is_gpt2_small:
+        raise InputError(
+            f"'syntactic' names twenty heads of GPT-2 small, and means nothing for '{model.name}'. "
+            "List the heads you want, as in 4.3,3.6."
+        )
+    everything = f"0-{model.layers - 1}"
+    parts = {"all": everything, "each": everything, "syntactic": SYNTACTIC}.get(selection, selection)
+    chosen: set[Head] = set()
+    for first, head, last in _PART.findall(parts):
+        layers = range(int(first), int(last or first) + 1)
+        if not layers or layers[-1] >= model.layers or int(head or 0) >= model.heads:
+            raise InputError(
+                f"'{model.name}' has no heads '{selection}'. Its layers run from 0 to "
+                f"{model.layers - 1}, and each layer's heads from 0 to {model.heads - 1}."
+            )
+        heads = [int(head)] if head else range(model.heads)
+        chosen.update((layer, number) for layer in layers for number in heads)
+    return tuple(sorted(chosen))

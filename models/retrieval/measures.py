@@ -1,0 +1,89 @@
+"""Measures: each turns a spread into one number per head."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import entr
+
+from cuebank.models.retrieval.spread import Floats, Spread
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    compute: Callable[..., Floats]
+    roles: tuple[str, ...]  # needed besides the cue
+    paired: bool  # takes two conditions' weights on positions, their heads pooled first
+
+
+MEASURES: dict[str, Measure] = {}
+
+
+def measure(
+    *roles: str, paired: bool = False
+) -> Callable[[Callable[..., Floats]], Callable[..., Floats]]:
+    """Register a function as the measure of its name."""
+
+    def register(function: Callable[..., Floats]) -> Callable[..., Floats]:
+        MEASURES[function.__name__] = Measure(function.__name__, function, roles, paired)
+        return function
+
+    return register
+
+
+@measure("target")
+def target(spread: Spread) -> Floats:
+    return spread.on("target")
+
+
+@measure("distractor")
+def distractor(spread: Spread) -> Floats:
+    return spread.on("distractor")
+
+
+@measure("target", "distractor")
+def relret(spread: Spread) -> Floats:
+    return _share(spread.on("target"), spread.on("target") + spread.on("distractor"))
+
+
+@measure("target")
+def correct(spread: Spread) -> Floats:
+    candidates = spread.words[:, :-1]
+    winners = candidates == candidates.max(axis=1, keepdims=True)
+    return winners[:, spread.roles["target"]] / winners.sum(axis=1)
+
+
+@measure()
+def entropy(spread: Spread) -> Floats:
+    convention = spread.convention
+    weights = spread.over(convention.entropy_over)
+    if convention.entropy_self == "drop":
+        weights = weights[:, :-1]
+    if convention.entropy_renormalise:
+        return _renormalised_entropy(weights) * convention.per_nat
+    return entr(weights).sum(axis=1) * convention.per_nat
+
+
+@measure()
+def nae(spread: Spread) -> Floats:
+    weights = spread.over(spread.convention.nae_over)[:, :-1]
+    if weights.shape[1] == 1:
+        return np.zeros(len(weights))
+    return _renormalised_entropy(weights) / np.log(max(weights.shape[1], 2))
+
+
+@measure(paired=True)
+def emd(first: Floats, second: Floats) -> Floats:
+    return np.abs(np.cumsum(first - second, axis=-1)).sum(axis=-1)
+
+
+def _renormalised_entropy(weights: Floats) -> Floats:
+    if not weights.shape[1]:
+        return np.full(len(weights), np.nan)
+    return entr(_share(weights, weights.sum(axis=1, keepdims=True))).sum(axis=1)
+
+
+def _share(part: Floats, whole: Floats) -> Floats:
+    """A share of nothing is missing."""
+    return part / np.where(whole > 0, whole, np.nan)
