@@ -1,0 +1,1 @@
+"""A table and formulas to posteriors, one partition for each fit."""

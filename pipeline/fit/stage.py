@@ -1,0 +1,92 @@
+"""Fits as a stage: each is checked in the plan, and sampled as a partition of its own."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.models.regression.design import Design, Specification, build_design
+from cuebank.models.regression.sampling import Sampling, expected_seconds
+from cuebank.models.regression.scaling import describe_priors, standardise
+from cuebank.pipeline.fit.data import FitData, select_data
+from cuebank.pipeline.stage import Needs, Stage, Task, provenance
+from cuebank.storage import fits
+from cuebank.storage.files import Json, digest, read_bytes
+from cuebank.storage.tables.files import from_parquet, to_parquet
+from cuebank.storage.tables.table import Table
+from cuebank.storage.workspace import Workspace
+
+REVISION = 1  # raise it when a change alters results, so that no earlier fit is reused
+
+
+@dataclass(frozen=True)
+class FitRequest:
+    specification: Specification
+    sampling: Sampling
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
+    data = select_data(table, request.specification, request.where)
+    try:
+        return data, build_design(data.frame, data.specification)
+    except InputError as error:
+        raise InputError(f"{table.source}: {error}") from None
+
+
+def plan_fits(
+    table: Table, requests: Mapping[UPath, FitRequest], workspace: Workspace
+) -> Stage[None]:
+    """`requests` are keyed by the folder that each fit goes to."""
+    tasks, inputs, manifests = [], {}, []
+    for request in requests.values():
+        data, design = check_fit(table, request)
+        content = to_parquet(data.frame, index=True)
+        name = f"{digest(content)[:32]}.parquet"
+        inputs[name] = content
+        settings = {"model": asdict(data.specification), "sampling": asdict(request.sampling)}
+        seconds = expected_seconds(design, request.sampling)
+        tasks.append(Task.of({"revision": REVISION, "data": name, **settings}, seconds))
+        manifests.append(
+            {
+                "input": {"source": table.source, "sha256": table.sha256, "rows": len(table.frame)},
+                **settings,
+                "where": {column: list(values) for column, values in request.where.items()},
+                "priors": describe_priors(design),
+                "rows": len(data.frame),
+                "groups": {group.name: len(group.levels) for group in design.groups},
+                "factors": [asdict(factor) for factor in design.factors.values()],
+                "dropped": data.dropped,
+                "notes": data.notes,
+            }
+        )
+
+    def finalise(reports: list[Json]) -> None:
+        for folder, task, manifest, report in zip(requests, tasks, manifests, reports, strict=True):
+            sealed = {**provenance(), **manifest, "diagnostics": report}
+            fits.publish(workspace.part(task.key), folder, sealed)
+
+    return Stage("fit", workspace, tasks, sample_fit, finalise, Needs(memory=1.5e9), inputs)
+
+
+def sample_fit(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+    from cuebank.models.regression.posterior import summarise
+    from cuebank.models.regression.sampler import sample
+
+    file = workspace.input(task["data"])
+    frame = from_parquet(read_bytes(file), file)
+    design = build_design(frame, Specification(**task["model"]))
+    scaling = standardise(design)
+    posterior = summarise(
+        design, scaling, sample(scaling.design, Sampling(**task["sampling"]), _threads())
+    )
+    files = fits.write_results(workspace.part(key), posterior.tables, posterior.draws, frame)
+    return files, posterior.diagnostics
+
+
+def _threads() -> int:
+    """This process's share of the cores, as Dask's nanny or a batch system states it."""
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(stated) if stated.isdecimal() else os.cpu_count() or 1)

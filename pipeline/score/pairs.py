@@ -1,0 +1,47 @@
+"""Pairs of rows, for measures that compare two conditions of an item."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from cuebank.errors import InputError, listing
+from cuebank.pipeline.stimuli import Problems, Sentence
+from cuebank.storage.tables.table import Table
+
+
+def pair_rows(
+    table: Table, contrast: str, pair_by: Sequence[str], sentences: Mapping[int, Sentence]
+) -> tuple[list[tuple[int, int]], Problems]:
+    """Match rows that agree on `pair_by` and differ on `contrast`."""
+    conditions = [cell.casefold() for cell in table.texts(contrast)]
+    if len(levels := sorted(set(conditions) - {""})) != 2:
+        raise InputError(
+            f"{table.source}: the contrast '{contrast}' must have two levels, and has "
+            f"{len(levels)}: {listing(levels)}."
+        )
+    groups = defaultdict(list)
+    for row, cells in enumerate(zip(*map(table.texts, pair_by), strict=True)):
+        groups[tuple(cell.casefold() for cell in cells)].append(row)
+
+    pairs, problems = [], {}
+    for key, rows in groups.items():
+        shared = ", ".join(f"{name}={cell}" for name, cell in zip(pair_by, key, strict=True))
+        if "" in key:
+            problem = f"its '{pair_by[key.index('')]}' is empty, so it has no partner."
+        elif sorted(conditions[row] for row in rows) != levels:
+            problem = (
+                f"a pair is one '{levels[0]}' and one '{levels[1]}', but the rows with {shared} "
+                f"are: {listing((conditions[row] or 'empty' for row in rows), 6)}. Check --pair-by."
+            )
+        elif unaligned := [row for row in rows if row not in sentences]:
+            problem = f"its partner, row {unaligned[0] + 1}, cannot be aligned."
+        elif len({sentences[row].roles["cue"] for row in rows}) > 1:
+            counts = " and ".join(str(sentences[row].roles["cue"] + 1) for row in rows)
+            problem = (
+                f"the rows with {shared} have {counts} words up to the cue, and comparing them "
+                "position by position needs equally many."
+            )
+        else:
+            pairs.append((rows[0], rows[1]))
+            continue
+        problems |= {row: problem for row in rows if row in sentences}
+    return pairs, problems

@@ -1,0 +1,199 @@
+"""The plan and the finalise step of `score`. Every fault of the input is found here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+
+from cuebank.errors import InputError
+from cuebank.models.conventions import Convention
+from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.pieces import Pieces
+from cuebank.models.retrieval.heads import select_heads
+from cuebank.models.retrieval.predictors import Predictor
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.score.pairs import pair_rows
+from cuebank.pipeline.score.partition import VALUES, score_rows
+from cuebank.pipeline.stage import Needs, Stage, Task, provenance
+from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
+from cuebank.pipeline.stored import StoredStimuli
+from cuebank.storage.files import Json, read_bytes
+from cuebank.storage.tables.files import from_parquet
+from cuebank.storage.workspace import Workspace
+
+REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+PARTITION_PIECES = 4096
+REASON_COLUMN = "skip_reason"
+
+# Where attention comes from; None when no predictor needs any.
+Source = PlannedModel | StoredStimuli | None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    predictors: Sequence[Predictor]
+    convention: Convention
+    contrast: str | None = None
+    pair_by: Sequence[str] = ()
+    skip_bad_rows: bool = False
+
+    def __post_init__(self) -> None:
+        paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
+        if paired and not (self.contrast and self.pair_by):
+            raise InputError(
+                f"'{paired[0]}' compares two conditions of an item. Say which rows are a pair, "
+                "as in --contrast structure --pair-by item."
+            )
+
+    @property
+    def roles(self) -> set[str]:
+        return {role for predictor in self.predictors for role in predictor.roles}
+
+
+@dataclass(frozen=True)
+class Alignment:
+    rows: dict[int, Json]  # each good row as a partition takes it
+    pairs: list[tuple[int, int]]
+    problems: Problems
+    columns: list[str]
+
+
+def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
+    """Check everything that can be checked without running the model."""
+    info = source.info if source else None
+    _layers(scoring.predictors, info)
+    columns = list(dict.fromkeys(c for p in scoring.predictors for c in p.columns(info)))
+    for column in [*columns, *[REASON_COLUMN] * scoring.skip_bad_rows]:
+        if column in stimuli.table.frame.columns:
+            raise InputError(
+                f"{stimuli.table.source} already has a column '{column}', which the scores would "
+                "replace. Rename it."
+            )
+    sentences, problems = stimuli.sentences(scoring.roles)
+    pieces: Mapping[int, Pieces] = {}
+    if isinstance(source, PlannedModel):
+        encoded, unfit = source.encode(sentences)
+        pieces, problems = {row: text.pieces for row, text in encoded.items()}, problems | unfit
+    elif source is not None:
+        problems |= source.skipped
+        pieces = {row: source.pieces(row) for row in sentences if row not in problems}
+    sentences = {row: sentence for row, sentence in sentences.items() if row not in problems}
+
+    pairs: list[tuple[int, int]] = []
+    if scoring.contrast and any(predictor.is_paired for predictor in scoring.predictors):
+        pairs, unpaired = pair_rows(stimuli.table, scoring.contrast, scoring.pair_by, sentences)
+        problems |= unpaired
+    if problems and not scoring.skip_bad_rows:
+        raise stimuli.refuse(problems)
+    rows = {
+        row: _row(sentence, pieces.get(row), scoring.convention)
+        for row, sentence in sentences.items()
+    }
+    if isinstance(source, StoredStimuli):
+        for row, described in rows.items():
+            described["first_token"] = source.store.texts[row].start
+    return Alignment(rows, pairs, problems, columns)
+
+
+def plan_score(
+    stimuli: Stimuli, source: Source, scoring: Scoring, workspace: Workspace
+) -> Stage[pd.DataFrame]:
+    """The result carries its manifest in `attrs["cuebank"]`."""
+    alignment = align(stimuli, source, scoring)
+    names = [predictor.name for predictor in scoring.predictors]
+    settings = {"revision": REVISION, "predictors": names, "convention": scoring.convention.record()}
+    needs = Needs()
+    if isinstance(source, PlannedModel):
+        settings, needs = settings | source.record(), source.needs
+    elif source is not None:
+        store = {"path": str(source.store.root), "fingerprint": source.store.manifest["fingerprint"]}
+        settings |= {"model": asdict(source.info), "store": store}
+
+    partitions = list(_partitions(alignment, by_prefix=isinstance(source, PlannedModel)))
+    tasks = [_task(units, alignment, settings, source, scoring) for units in partitions]
+
+    def finalise(reports: list[Json]) -> pd.DataFrame:
+        frame = stimuli.table.frame.reset_index(drop=True)
+        values = np.full((len(frame), len(alignment.columns)), np.nan)
+        for units, task in zip(partitions, tasks, strict=True):
+            file = workspace.part(task.key) / VALUES
+            part = from_parquet(read_bytes(file), file)
+            values[[row for unit in units for row in unit]] = part[alignment.columns].to_numpy()
+        frame = pd.concat([frame, pd.DataFrame(values, columns=alignment.columns)], axis=1)
+        problems = alignment.problems
+        if scoring.skip_bad_rows:
+            frame[REASON_COLUMN] = [problems.get(row, "") for row in range(len(frame))]
+        frame.attrs["cuebank"] = {
+            **provenance(),
+            "input": stimuli.record(),
+            "model": settings.get("model"),
+            "store": settings.get("store"),
+            "convention": scoring.convention.record(),
+            "predictors": names,
+            "contrast": scoring.contrast,
+            "pair_by": list(scoring.pair_by),
+            "paths": sorted({report["path"] for report in reports}),
+            "skipped": [{"row": row + 1, "reason": problems[row]} for row in sorted(problems)],
+        }
+        return frame
+
+    return Stage("score", workspace, tasks, score_rows, finalise, needs)
+
+
+def _row(sentence: Sentence, pieces: Pieces | None, convention: Convention) -> Json:
+    """A row up to its cue: nothing after the cue can change a score."""
+    cue = sentence.roles["cue"]
+    row: Json = {"words": sentence.words[: cue + 1], "roles": sentence.roles}
+    if pieces is not None:
+        span = pieces.span(cue)
+        row["ids"], row["cue_start"] = pieces.ids[: span.stop], span.start
+        row["owners"] = pieces.owners[: pieces.asker(cue, convention.cue_piece) + 1]
+    return row
+
+
+def _size(row: Json) -> int:
+    return len(row.get("ids", row["words"]))
+
+
+def _partitions(alignment: Alignment, by_prefix: bool) -> Iterator[list[tuple[int, ...]]]:
+    """Runs of single rows and pairs. For a model, rows that begin alike are kept together."""
+    rows, paired = alignment.rows, {row for pair in alignment.pairs for row in pair}
+    units: list[tuple[int, ...]] = [*alignment.pairs, *((r,) for r in rows if r not in paired)]
+    units.sort(key=lambda unit: rows[unit[0]]["ids"] if by_prefix else unit[0])
+    run: list[tuple[int, ...]] = []
+    filled = 0
+    for unit in units:
+        size = sum(_size(rows[row]) for row in unit)
+        if run and filled + size > PARTITION_PIECES:
+            yield run
+            run, filled = [], 0
+        run.append(unit)
+        filled += size
+    if run:
+        yield run
+
+
+def _task(
+    units: list[tuple[int, ...]], alignment: Alignment, settings: Json, source: Source, scoring: Scoring
+) -> Task:
+    rows: list[Json] = []
+    pairs = []
+    for unit in units:
+        if len(unit) == 2:
+            pairs.append(len(rows))
+        rows += [alignment.rows[row] for row in unit]
+    seconds = 3e-4 * len(rows)
+    if isinstance(source, PlannedModel):
+        predicts = any(predictor.measure is None for predictor in scoring.predictors)
+        depth = source.info.layers if predicts else _layers(scoring.predictors, source.info)
+        seconds += source.info.seconds(sum(map(_size, rows)) // 2, depth, predicts * len(rows))
+    return Task.of({**settings, "rows": rows, "pairs": pairs}, seconds)
+
+
+def _layers(predictors: Sequence[Predictor], info: ModelInfo | None) -> int:
+    """How many layers the head selections reach, which also checks that the heads exist."""
+    if info is None:
+        return 0
+    selections = [predictor.retriever for predictor in predictors if predictor.uses_heads]
+    return max((select_heads(selection, info)[-1][0] + 1 for selection in selections), default=0)

@@ -1,0 +1,106 @@
+"""The one mechanism behind all heavy work: plan, partitions, finalise.
+
+A partition's key is the digest of everything that it depends on. Resuming and caching follow
+from that alone: a key with a whole record is done, and any other is still to do.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import version
+from typing import Generic, TypeVar
+
+from upath import UPath
+
+from cuebank.errors import CuebankError, InputError
+from cuebank.storage.files import Json, locate
+from cuebank.storage.workspace import Workspace, encode_task
+
+Result = TypeVar("Result")
+
+# Does one task, and returns the files it wrote and a small report. It may run twice, even at once.
+Partition = Callable[[Workspace, str, Json], tuple[list[UPath], Json]]
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str
+    content: bytes
+    seconds: float  # a rough guess, for one core
+
+    @classmethod
+    def of(cls, settings: Json, seconds: float) -> "Task":
+        return cls(*encode_task(settings), seconds)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What one worker needs, for sizing a local cluster."""
+
+    memory: float = 1e9
+    gpus: int = 0  # how many this machine has that the stage could use
+
+
+@dataclass(frozen=True)
+class Stage(Generic[Result]):
+    name: str
+    workspace: Workspace
+    tasks: Sequence[Task]
+    partition: Partition
+    finalise: Callable[[list[Json]], Result]  # takes the tasks' reports, in order
+    needs: Needs = Needs()
+    inputs: Mapping[str, bytes] = field(default_factory=dict)
+    prepare: Callable[[set[str]], None] | None = None  # takes the keys that are already done
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What is left of a stage: `run(key)` for every key, anywhere and in any order."""
+
+    stage: str
+    run: Callable[[str], None]
+    keys: list[str]
+    already_done: int
+    seconds: float
+    needs: Needs
+
+
+Runner = Callable[[Batch], None]
+
+
+def run_stage(stage: Stage[Result], runner: Runner) -> Result:
+    workspace, tasks = stage.workspace, {task.key: task for task in stage.tasks}
+    workspace.write_plan(stage.name, list(tasks), stage.inputs)
+    reports = {key: workspace.finished(key) for key in tasks}
+    pending = [key for key, report in reports.items() if report is None]
+    if stage.prepare:
+        stage.prepare(tasks.keys() - pending)
+    for key in pending:
+        workspace.write_task(key, tasks[key].content)
+    seconds = sum(tasks[key].seconds for key in pending)
+    run = partial(run_partition, stage.partition, str(workspace.root))
+    runner(Batch(stage.name, run, pending, len(tasks) - len(pending), seconds, stage.needs))
+
+    reports |= {key: workspace.finished(key) for key in pending}
+    finished = {key: report for key, report in reports.items() if report is not None}
+    if missing := [str(n) for n, task in enumerate(stage.tasks, 1) if task.key not in finished]:
+        raise CuebankError(
+            f"{stage.name} is unfinished: partition {', '.join(missing[:10])} of "
+            f"{len(stage.tasks)} left no whole result. Run it again to do only what is missing."
+        )
+    return stage.finalise([finished[task.key] for task in stage.tasks])
+
+
+def run_partition(partition: Partition, folder: str, key: str) -> None:
+    workspace = Workspace(locate(folder))
+    if not workspace.root.exists():
+        raise InputError(
+            f"A worker cannot see {folder}. Give an output path on storage that all workers share."
+        )
+    if workspace.finished(key) is None:
+        workspace.record_done(key, *partition(workspace, key, workspace.read_task(key)))
+
+
+def provenance() -> Json:
+    return {"cuebank": version("cuebank"), "created": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
