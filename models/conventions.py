@@ -74,7 +74,9 @@ def resolve_convention(
     for given, value in (choices or {}).items():
         choice = given.strip().lower().replace("-", "_")
         if choice not in _CHOICES:
-            raise InputError(f"A convention has no choice '{given}'. {suggestion(choice, _CHOICES)}")
+            raise InputError(
+                f"A convention has no choice '{given}'. {suggestion(choice, _CHOICES)}"
+            )
         options = get_args(_CHOICES[choice])
         accepted = {option: option for option in options} or _SWITCH
         if (text := str(value).strip().lower()) not in accepted:

@@ -140,7 +140,10 @@ def attend_block(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath
     info, start, tokens = ModelInfo(**task["model"]), task["start"], task["tokens"]
     places = np.array(tokens["piece_position"]) - 1
     rows, reach = np.arange(len(places)), int(places.max()) + 1
-    texts = [start + ids.tolist() for ids in np.split(np.array(tokens["piece_id"]), rows[places == 0][1:])]
+    texts = [
+        start + ids.tolist()
+        for ids in np.split(np.array(tokens["piece_id"]), rows[places == 0][1:])
+    ]
     requests = [Request(ids, range(len(start), len(ids)), range(1, len(ids))) for ids in texts]
     block = writer.BlockWriter(workspace.root.parent, task["block"], len(places))
     on_start = np.empty((len(places), info.layers, info.heads), np.float32)

@@ -26,7 +26,7 @@ class PlannedModel:
         from cuebank.models.language import hub, reader
 
         self.info: ModelInfo = hub.describe_model(name or DEFAULT_MODEL)
-        self.needs = Needs(self.info.memory, reader.count_gpus())
+        self.needs = Needs(self.info.memory, reader.count_gpus(), uses_gpu=True)
         self._tokenizer = hub.load_tokenizer(self.info)
         self._lower = convention.case == "lower"
         self._start: list[int] = []

@@ -36,10 +36,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Needs:
-    """What one worker needs, for sizing a local cluster."""
+    """What one worker needs, for sizing a local cluster and choosing among a joined one's."""
 
     memory: float = 1e9
-    gpus: int = 0  # how many this machine has that the stage could use
+    local_gpus: int = 0  # how many this machine has that the stage could use
+    uses_gpu: bool = False  # if some workers have the resource GPU, only they are used
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,9 @@ def read_stimuli(
 def column_names(columns: Mapping[str, str] | None) -> dict[str, str]:
     named = {role.strip().lower(): name for role, name in (columns or {}).items()}
     for role in named.keys() - COLUMN_ROLES:
-        raise InputError(f"A column cannot play the role '{role}'. {suggestion(role, COLUMN_ROLES)}")
+        raise InputError(
+            f"A column cannot play the role '{role}'. {suggestion(role, COLUMN_ROLES)}"
+        )
     return named
 
 

@@ -28,7 +28,9 @@ class StoredStimuli:
         table = self.store.stimuli
         sentence = table.column(own.get("sentence", "sentence"))
         if table.column(named.get("sentence", sentence)) != sentence:
-            raise InputError(f"The store {self.store.root} holds the column '{sentence}', no other.")
+            raise InputError(
+                f"The store {self.store.root} holds the column '{sentence}', no other."
+            )
         return Stimuli(table, own | named)
 
     def convention(

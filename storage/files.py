@@ -34,7 +34,9 @@ def _reported(action: str, path: UPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot {action} {path}: {error.strerror or type(error).__name__}.") from error
+        raise InputError(
+            f"Cannot {action} {path}: {error.strerror or type(error).__name__}."
+        ) from error
 
 
 def read_bytes(path: UPath) -> bytes:

@@ -67,9 +67,9 @@ class StoredFit:
 
     def table(self, name: str) -> pd.DataFrame:
         content = io.BytesIO(read_bytes(self.folder / f"{name}.csv"))
-        return pd.read_csv(
-            content, converters=dict.fromkeys(_LABELS, str), float_precision="round_trip"
-        )
+        cells = pd.read_csv(content, dtype=str, na_filter=False)  # a level may be called NA
+        numbers = [column for column in cells.columns if column not in _LABELS]
+        return cells.assign(**{c: [float(cell or "nan") for cell in cells[c]] for c in numbers})
 
     def condition_draws(self, factor: str) -> pd.DataFrame:
         """Draws of each level's mean, a column for each level."""

@@ -1,10 +1,13 @@
 """A table of scores, and the manifest kept beside it."""
 
+from dataclasses import replace
+
 import pandas as pd
 from upath import UPath
 
 from cuebank.storage.files import Format, Json, remove
-from cuebank.storage.tables.files import write_table
+from cuebank.storage.tables.files import read_table, write_table
+from cuebank.storage.tables.table import Table
 from cuebank.storage.workspace import Workspace
 
 SCORES = Format("cuebank-scores", 1)
@@ -16,8 +19,13 @@ def write_scores(frame: pd.DataFrame, manifest: Json, path: UPath) -> None:
     SCORES.write(_manifest_file(path), manifest)
 
 
-def read_scores_manifest(path: UPath) -> Json:
-    return SCORES.read(_manifest_file(path))
+def read_scores(path: UPath) -> tuple[Table, Json]:
+    """Scores in Parquet, as the stimuli that they came from, and their manifest."""
+    manifest, table = SCORES.read(_manifest_file(path)), read_table(path, [])
+    given = manifest["input"]
+    return replace(
+        table, regions=tuple(given["regions"]), default_cue=given["default_cue"]
+    ), manifest
 
 
 def _manifest_file(path: UPath) -> UPath:

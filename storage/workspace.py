@@ -1,10 +1,10 @@
 """The folder in which a stage keeps its plan and the record of what is done.
 
-    plan.json          the keys of the partitions, in order
-    tasks/KEY.json     all that one partition needs; KEY is the digest of this content
-    inputs/NAME        larger inputs, named by their digest
-    parts/KEY/         what the partition wrote, unless it wrote to the output itself
-    done/KEY.json      written last: its files with their sizes, and what it reported
+plan.json          the keys of the partitions, in order
+tasks/KEY.json     all that one partition needs; KEY is the digest of this content
+inputs/NAME        larger inputs, named by their digest
+parts/KEY/         what the partition wrote, unless it wrote to the output itself
+done/KEY.json      written last: its files with their sizes, and what it reported
 """
 
 import posixpath

@@ -160,7 +160,9 @@ def _snapshot(name: str, revision: str | None) -> Path:
         except Exception as error:  # the hub's client raises its HTTP library's errors too
             failure = error
         else:
-            if not cached_only or all(any(folder.glob(p)) for p in ("*.safetensors", "config.json")):
+            if not cached_only or all(
+                any(folder.glob(p)) for p in ("*.safetensors", "config.json")
+            ):
                 return folder
     raise InputError(
         f"The model '{name}' is not a folder, and could not be fetched from the Hugging Face hub "
@@ -171,7 +173,9 @@ def _snapshot(name: str, revision: str | None) -> Path:
 
 def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted({*folder.glob("*.safetensors"), *(p for f in _FILES for p in folder.glob(f))}):
+    for path in sorted(
+        {*folder.glob("*.safetensors"), *(p for f in _FILES for p in folder.glob(f))}
+    ):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"sha256:{digest.hexdigest()}"

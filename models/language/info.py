@@ -27,4 +27,9 @@ class ModelInfo:
 
     def seconds(self, pieces: int, layers: int, predictions: int) -> float:
         """Roughly one core's time, to decide whether work repays a cluster."""
-        return 2 * self.width * (12 * layers * self.width * pieces + self.vocabulary * predictions) / 1e11
+        return (
+            2
+            * self.width
+            * (12 * layers * self.width * pieces + self.vocabulary * predictions)
+            / 1e11
+        )

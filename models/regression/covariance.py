@@ -6,7 +6,7 @@ standard deviation is near zero, as it often is.
 """
 
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ def covariance_layout(groups: list[Group]) -> Layout:
     ]
     rows, columns, shapes = np.reshape(cells, (-1, 3)).T
     edges = list(accumulate((len(group.terms) for group in groups), initial=0))
-    spans = [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+    spans = [slice(start, stop) for start, stop in pairwise(edges)]
     return Layout(edges[-1], spans, rows.astype(np.int64), columns.astype(np.int64), shapes)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import formulaic
@@ -92,7 +93,9 @@ def build_design(data: pd.DataFrame, specification: Specification) -> Design:
             frame[name] = _numbers(values, variable)
         else:
             factor = factors[name] = _factor(values, specification)
-            frame[name] = level_column(factor, pd.Index(factor.levels).get_indexer(pd.Index(values)))
+            frame[name] = level_column(
+                factor, pd.Index(factor.levels).get_indexer(pd.Index(values))
+            )
 
     terms, matrix, encoding = _matrix(formula.fixed, formula, frame, factors)
     _check_estimable(terms, matrix)
@@ -133,7 +136,7 @@ def _factor(values: "pd.Series[str]", specification: Specification) -> Factor:
             f"'{column}' has {len(levels)} levels, and a factor may have {MAX_LEVELS}. "
             f"Group by it instead: (1|{column})."
         )
-    for first, second in zip(levels, levels[1:], strict=False):
+    for first, second in pairwise(levels):
         if first.casefold() == second.casefold():
             row = values.index[values == min(first, second, key=lambda v: (values == v).sum())][0]
             raise InputError(
@@ -157,7 +160,7 @@ def _natural_order(level: str) -> list[str | int]:
 
 
 def _numbers(column: "pd.Series[float]", variable: Variable) -> Floats:
-    values = column.to_numpy(dtype=float)
+    values: Floats = column.to_numpy(dtype=np.float64)
     if np.ptp(values) == 0:
         raise InputError(f"'{variable.column}' is {values[0]:g} in every row, so nothing varies.")
     with np.errstate(all="ignore"):
@@ -220,7 +223,8 @@ def _check_width(parsed: Any, formula: Formula, factors: dict[str, Factor]) -> N
     )
     if width > MAX_TERMS:
         raise InputError(
-            f"The formula '{formula.text}' makes {width:.0f} coefficients; the limit is {MAX_TERMS}."
+            f"The formula '{formula.text}' makes {width:.0f} coefficients; "
+            f"the limit is {MAX_TERMS}."
         )
 
 

@@ -58,7 +58,9 @@ def summarise(design: Design, scaling: Scaling, draws: Draws) -> Posterior:
             for factor, level, within in conditions.table.itertuples(index=False)
         ]
         variables["condition_mean"] = (means, {"condition": labels})
-    for group, effects, scale in zip(design.groups, draws.effects, scaling.effect_scales, strict=True):
+    for group, effects, scale in zip(
+        design.groups, draws.effects, scaling.effect_scales, strict=True
+    ):
         name = "by_" + re.sub(r"\W", "_", group.name)
         while name in variables:
             name += "_"
@@ -75,7 +77,11 @@ def summarise(design: Design, scaling: Scaling, draws: Draws) -> Posterior:
         }
     )
     return Posterior(
-        {"summary": summary.drop(columns="tail"), "conditions": condition_table, "contrasts": contrasts},
+        {
+            "summary": summary.drop(columns="tail"),
+            "conditions": condition_table,
+            "contrasts": contrasts,
+        },
         az.InferenceData(posterior=posterior, sample_stats=draws.statistics),
         _diagnose(summary, draws),
     )

@@ -37,7 +37,9 @@ def select_heads(selection: str, model: ModelInfo) -> tuple[Head, ...]:
             "List the heads you want, as in 4.3,3.6."
         )
     everything = f"0-{model.layers - 1}"
-    parts = {"all": everything, "each": everything, "syntactic": SYNTACTIC}.get(selection, selection)
+    parts = {"all": everything, "each": everything, "syntactic": SYNTACTIC}.get(
+        selection, selection
+    )
     chosen: set[Head] = set()
     for first, head, last in _PART.findall(parts):
         layers = range(int(first), int(last or first) + 1)

@@ -10,6 +10,7 @@ from cuebank.errors import InputError
 from cuebank.models.regression.design import Design, Specification, build_design
 from cuebank.models.regression.sampling import Sampling, expected_seconds
 from cuebank.models.regression.scaling import describe_priors, standardise
+from cuebank.pipeline.fit.compile_folder import claim_compile_folder
 from cuebank.pipeline.fit.data import FitData, select_data
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
 from cuebank.storage import fits
@@ -56,6 +57,7 @@ def plan_fits(
                 "where": {column: list(values) for column, values in request.where.items()},
                 "priors": describe_priors(design),
                 "rows": len(data.frame),
+                "coefficients": len(design.terms),
                 "groups": {group.name: len(group.levels) for group in design.groups},
                 "factors": [asdict(factor) for factor in design.factors.values()],
                 "dropped": data.dropped,
@@ -72,6 +74,7 @@ def plan_fits(
 
 
 def sample_fit(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+    claim_compile_folder()
     from cuebank.models.regression.posterior import summarise
     from cuebank.models.regression.sampler import sample
 

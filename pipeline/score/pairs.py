@@ -22,7 +22,8 @@ def pair_rows(
     for row, cells in enumerate(zip(*map(table.texts, pair_by), strict=True)):
         groups[tuple(cell.casefold() for cell in cells)].append(row)
 
-    pairs, problems = [], {}
+    pairs = []
+    problems: Problems = {}
     for key, rows in groups.items():
         shared = ", ".join(f"{name}={cell}" for name, cell in zip(pair_by, key, strict=True))
         if "" in key:

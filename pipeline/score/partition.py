@@ -25,7 +25,9 @@ def score_rows(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath],
     predictors, rows = parse_predictors(task["predictors"]), task["rows"]
     convention = Convention(**task["convention"])
     info = ModelInfo(**task["model"]) if "model" in task else None
-    heads = {p.retriever: select_heads(p.retriever, info) for p in predictors if info and p.uses_heads}
+    heads = {
+        p.retriever: select_heads(p.retriever, info) for p in predictors if info and p.uses_heads
+    }
     layers = sorted({layer for chosen in heads.values() for layer, _ in chosen})
     with_surprisal = any(predictor.measure is None for predictor in predictors)
     cues = read_cues(task, layers, with_surprisal) if layers or with_surprisal else None
@@ -45,7 +47,9 @@ def score_rows(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath],
     for predictor in predictors:
         if predictor.measure is not None:
             pooling = None if predictor.retriever == "each" else convention.head_pooling
-            values = _measure(predictor.measure, spreads(predictor.retriever), task["pairs"], pooling)
+            values = _measure(
+                predictor.measure, spreads(predictor.retriever), task["pairs"], pooling
+            )
             columns |= dict(zip(predictor.columns(info), values, strict=True))
         elif cues is not None:
             columns[predictor.name] = cues.surprisal * convention.per_nat
@@ -54,7 +58,9 @@ def score_rows(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath],
     return [file], {"path": cues.path if cues else "no model"}
 
 
-def _measure(measure: Measure, spreads: list[Spread], pairs: list[int], pooling: str | None) -> Floats:
+def _measure(
+    measure: Measure, spreads: list[Spread], pairs: list[int], pooling: str | None
+) -> Floats:
     """Columns x rows. `pairs` are the places of rows whose partner comes next."""
     if not measure.paired:
         return pool_heads(np.array([measure.compute(spread) for spread in spreads]).T, pooling)

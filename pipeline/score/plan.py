@@ -50,6 +50,10 @@ class Scoring:
     def roles(self) -> set[str]:
         return {role for predictor in self.predictors for role in predictor.roles}
 
+    @property
+    def uses_language_model(self) -> bool:
+        return any(predictor.uses_language_model for predictor in self.predictors)
+
 
 @dataclass(frozen=True)
 class Alignment:
@@ -102,12 +106,19 @@ def plan_score(
     """The result carries its manifest in `attrs["cuebank"]`."""
     alignment = align(stimuli, source, scoring)
     names = [predictor.name for predictor in scoring.predictors]
-    settings = {"revision": REVISION, "predictors": names, "convention": scoring.convention.record()}
+    settings = {
+        "revision": REVISION,
+        "predictors": names,
+        "convention": scoring.convention.record(),
+    }
     needs = Needs()
     if isinstance(source, PlannedModel):
         settings, needs = settings | source.record(), source.needs
     elif source is not None:
-        store = {"path": str(source.store.root), "fingerprint": source.store.manifest["fingerprint"]}
+        store = {
+            "path": str(source.store.root),
+            "fingerprint": source.store.manifest["fingerprint"],
+        }
         settings |= {"model": asdict(source.info), "store": store}
 
     partitions = list(_partitions(alignment, by_prefix=isinstance(source, PlannedModel)))
@@ -131,6 +142,7 @@ def plan_score(
             "store": settings.get("store"),
             "convention": scoring.convention.record(),
             "predictors": names,
+            "roles": sorted(scoring.roles),
             "contrast": scoring.contrast,
             "pair_by": list(scoring.pair_by),
             "paths": sorted({report["path"] for report in reports}),
@@ -153,7 +165,7 @@ def _row(sentence: Sentence, pieces: Pieces | None, convention: Convention) -> J
 
 
 def _size(row: Json) -> int:
-    return len(row.get("ids", row["words"]))
+    return len(row["ids" if "ids" in row else "words"])
 
 
 def _partitions(alignment: Alignment, by_prefix: bool) -> Iterator[list[tuple[int, ...]]]:
@@ -175,7 +187,11 @@ def _partitions(alignment: Alignment, by_prefix: bool) -> Iterator[list[tuple[in
 
 
 def _task(
-    units: list[tuple[int, ...]], alignment: Alignment, settings: Json, source: Source, scoring: Scoring
+    units: list[tuple[int, ...]],
+    alignment: Alignment,
+    settings: Json,
+    source: Source,
+    scoring: Scoring,
 ) -> Task:
     rows: list[Json] = []
     pairs = []

@@ -58,7 +58,9 @@ class AttentionStore:
             raise self._damaged("surprisal")
         return values
 
-    def attention(self, tokens: Integers, places: Integers, layers: list[int]) -> NDArray[np.float32]:
+    def attention(
+        self, tokens: Integers, places: Integers, layers: list[int]
+    ) -> NDArray[np.float32]:
         """Weights over (token, layer, head, lag), for tokens at 0-based `places` in their texts.
 
         A start token's weight stands at the lag after the text's first piece.

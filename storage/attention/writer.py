@@ -29,7 +29,9 @@ _BLOCKS = Format("cuebank-blocks", 1)
 def check_destination(root: UPath) -> None:
     """Refuse to write over anything but an earlier store."""
     if root.is_file() or (set(names_in(root)) - {FOLDER} and not _blocks_file(root).exists()):
-        raise InputError(f"{root} exists and is not an attention store. Choose a new or empty folder.")
+        raise InputError(
+            f"{root} exists and is not an attention store. Choose a new or empty folder."
+        )
 
 
 def earlier_blocks(root: UPath) -> list[tuple[int, str]]:

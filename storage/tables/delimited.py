@@ -29,11 +29,15 @@ def parse_delimited(text: str, wanted: Sequence[str], source: str) -> pd.DataFra
     except csv.Error as error:
         raise InputError(f"{source} is not a table of text: {error}.") from None
     lines = lines[top:]
-    quoting = csv.QUOTE_NONE if _quotes_are_text(lines, separator) else csv.QUOTE_MINIMAL
+    is_unquoted = _quotes_are_text(lines, separator)
     # Spaces after a last, quoted cell are harmless, but the strict reader would refuse them.
     lines = [re.sub(r'" +(?=[\r\n]*$)', '"', line) if '" ' in line else line for line in lines]
     reader = csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
     )
     rows, line = [], top + 1
     try:

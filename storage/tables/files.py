@@ -1,10 +1,10 @@
 """The one reader, and the one writer, of tables."""
 
-import io
 from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from upath import UPath
 
 from cuebank.errors import InputError
@@ -64,7 +64,7 @@ def _numbered(frame: pd.DataFrame, source: str) -> pd.DataFrame:
 
 def from_parquet(content: bytes, source: object) -> pd.DataFrame:
     try:
-        return pd.read_parquet(io.BytesIO(content), to_pandas_kwargs={"types_mapper": _nullable})
+        return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas(types_mapper=_nullable)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source} is not a readable Parquet file: {error}") from None
 
@@ -79,7 +79,11 @@ def to_parquet(frame: pd.DataFrame, *, index: bool = False) -> bytes:
         return frame.to_parquet(index=index)
     except pa.ArrowException:
         # A data frame may mix words and numbers in one column, which Parquet cannot.
-        mixed = {name: frame[name].map(cell_text) for name in frame if frame[name].dtype == object}
+        mixed = {
+            name: frame[name].map(cell_text)
+            for name in frame.columns
+            if frame[name].dtype == object
+        }
         return frame.assign(**mixed).to_parquet(index=index)
 
 

@@ -50,7 +50,9 @@ def parse_numbers(
     commas = [cell for cell in texts if "," in cell]
     points = [cell for cell in texts if "." in cell]
     if commas and points:
-        raise refuse(commas[0], f"has a comma, but '{points[0]}' has a point. Use one decimal mark.")
+        raise refuse(
+            commas[0], f"has a comma, but '{points[0]}' has a point. Use one decimal mark."
+        )
     if _could_be_thousands(commas or points, texts, always=bool(commas)):
         raise refuse(
             (commas or points)[0],

@@ -19,7 +19,9 @@ def parse_json(text: str, source: str, sha256: str) -> Table:
     except (json.JSONDecodeError, RecursionError):
         if re.match(r"\s*(\[|\{\s*[\r\n])", text):
             _load(text, source, 1)  # one document over many lines: say where it breaks
-        lines = [(n, line) for n, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip()]
+        lines = [
+            (n, line) for n, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip()
+        ]
         labels = [f"{row} (line {number})" for row, (number, _) in enumerate(lines, 1)]
         records = [_load(line, source, number) for number, line in lines]
         return Table(_frame(records, labels, source), source, sha256)
