@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from cuebank.errors import CuebankError, CuebankWarning, InputError
 
 if TYPE_CHECKING:
-    from cuebank.jobs.api import attend, demo, fit, query, report, run, score
+    from cuebank.jobs.api.fit import fit
+    from cuebank.jobs.api.run import demo, report, run
+    from cuebank.jobs.api.score import score
+    from cuebank.jobs.api.store import attend, query
 
 __all__ = [
     "CuebankError",
@@ -21,11 +24,19 @@ __all__ = [
     "score",
 ]
 
+_MODULES = {
+    "fit": ("fit",),
+    "run": ("demo", "report", "run"),
+    "score": ("score",),
+    "store": ("attend", "query"),
+}
+
 
 def __getattr__(name: str) -> Any:
     # On demand, so that `cuebank --help` loads no scientific library.
-    if name in __all__:
-        return getattr(import_module("cuebank.jobs.api"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"cuebank.jobs.api.{module}"), name)
     raise AttributeError(f"module 'cuebank' has no attribute '{name}'")
 
 

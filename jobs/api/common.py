@@ -1,0 +1,49 @@
+"""What the public functions share."""
+
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import pandas as pd
+from upath import UPath
+
+from cuebank.errors import CuebankWarning, InputError
+from cuebank.storage.files import Json, Location, locate
+
+TableSource = Location | pd.DataFrame
+
+
+def several(given: str | Sequence[str]) -> list[str]:
+    """A lone string is one name, not a sequence of letters."""
+    return [str(name) for name in ([given] if isinstance(given, str | int) else given)]
+
+
+@contextmanager
+def folder_or_scratch(folder: UPath | None) -> Iterator[UPath]:
+    """Work that is given no output still runs as a stage, in a folder that is then removed."""
+    if folder is not None:
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="cuebank-") as scratch:
+        yield locate(scratch)
+
+
+def protect_input(source: TableSource, output: UPath) -> None:
+    if isinstance(source, pd.DataFrame):
+        return
+    given, output = locate(source).resolve(), output.resolve()
+    if given == output or given in output.parents:
+        raise InputError(f"Writing {output} would change the input {source}. Choose another name.")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, CuebankWarning, stacklevel=3)
+
+
+def warn_of_skipped_rows(manifest: Json) -> None:
+    if skipped := manifest["skipped"]:
+        warn(
+            f"{len(skipped)} of {manifest['input']['rows']} rows were skipped. The first is row "
+            f"{skipped[0]['row']}: {skipped[0]['reason']}"
+        )

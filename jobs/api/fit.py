@@ -1,0 +1,65 @@
+"""`cuebank.fit`."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from cuebank.jobs.api.common import TableSource, folder_or_scratch, several, warn
+from cuebank.jobs.cluster import Cluster
+from cuebank.models.regression.design import Specification
+from cuebank.models.regression.formula import parse_formula
+from cuebank.models.regression.sampling import Sampling
+from cuebank.pipeline.fit.stage import FitRequest, plan_fits
+from cuebank.pipeline.stage import run_stage
+from cuebank.storage.files import Location, locate
+from cuebank.storage.fits import StoredFit, check_fit_destination
+from cuebank.storage.tables.files import read_table
+from cuebank.storage.workspace import Workspace
+
+
+def fit(
+    table: TableSource,
+    formula: str,
+    *,
+    output: Location | None = None,
+    family: str = "gaussian",
+    baseline: Mapping[str, str] | None = None,
+    coding: Mapping[str, str] | None = None,
+    where: Mapping[str, str | Sequence[str]] | None = None,
+    chains: int = Sampling.chains,
+    draws: int = Sampling.draws,
+    tune: int = Sampling.tune,
+    target_accept: float = Sampling.target_accept,
+    seed: int = Sampling.seed,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Fit an lme4-style mixed model with PyMC, and return its summary, a row for each term.
+
+    `baseline`, `coding` and `where` are keyed by column. The folder `output` also gets the
+    conditions' means, their contrasts and the draws. Poor sampling raises a `CuebankWarning`,
+    and the summary's `attrs["cuebank"]` holds the diagnostics.
+    """
+    cluster = Cluster(workers, scheduler)
+    request = FitRequest(
+        Specification(
+            formula, family, {c: str(v) for c, v in (baseline or {}).items()}, dict(coding or {})
+        ),
+        Sampling(chains, draws, tune, target_accept, seed),
+        {column: several(values) for column, values in (where or {}).items()},
+    )
+    wanted = [*parse_formula(formula).columns, *request.where]
+    rows = read_table(table, wanted, encoding=encoding, sheet=sheet)
+    with folder_or_scratch(None if output is None else locate(output)) as folder, cluster:
+        check_fit_destination(folder)
+        run_stage(plan_fits(rows, {folder: request}, Workspace.inside(folder)), cluster)
+        summary, manifest = StoredFit(folder).table("summary"), StoredFit(folder).manifest
+    summary.attrs["cuebank"] = manifest
+    for reason, count in manifest["dropped"].items():
+        if reason.endswith("is missing"):
+            warn(f"Rows left out because {reason}: {count}.")
+    for message in (*manifest["notes"], *manifest["diagnostics"]["problems"]):
+        warn(message)
+    return summary

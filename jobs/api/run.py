@@ -1,0 +1,120 @@
+"""`cuebank.run`, `cuebank.report` and `cuebank.demo`."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from upath import UPath
+
+from cuebank.errors import listing
+from cuebank.jobs.api.common import TableSource, protect_input, warn, warn_of_skipped_rows
+from cuebank.jobs.cluster import Cluster
+from cuebank.jobs.study import run_study
+from cuebank.pipeline.report.page import write_report
+from cuebank.pipeline.report.results import Results
+from cuebank.storage.files import Location, decode, locate, read_bytes
+from cuebank.storage.job import Section, parse_job
+from cuebank.storage.runs import RunFolder
+
+BUNDLED_JOBS = ("parker",)
+
+SectionType = TypeVar("SectionType", bound=Section)
+
+
+def run(
+    job: Location,
+    *,
+    output: Location | None = None,
+    stimuli: TableSource | None = None,
+    columns: Mapping[str, str] | None = None,
+    model: Location | None = None,
+    convention: str | None = None,
+    choices: Mapping[str, str | bool] | None = None,
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Run a job file, or the bundled job `parker`, into the folder `output`.
+
+    The other arguments replace the job's own settings. A second call does only what is missing.
+    Returns a verdict for each claim, with the report's path in `attrs["report"]`.
+    """
+    cluster, is_bundled = Cluster(workers, scheduler), str(job) in BUNDLED_JOBS
+    file = locate(str(files("cuebank.jobs") / "bundled" / f"{job}.toml") if is_bundled else job)
+    text = decode(read_bytes(file), job)
+    given = parse_job(text, job)
+    if output is None:
+        output = (locate(".") if is_bundled else file.parent) / "runs" / file.stem
+    folder = RunFolder(locate(output))
+    if stimuli is None:
+        stimuli = _beside(file, given.stimuli.path)
+    if model is None and given.score.model and _beside(file, given.score.model).is_dir():
+        model = _beside(file, given.score.model)
+    for own_file in (folder.scores, folder.readable_scores, folder.verdicts):
+        protect_input(stimuli, own_file)
+
+    settings = _replaced(
+        given,
+        seed=seed,
+        stimuli=_replaced(
+            given.stimuli,
+            path="the data frame" if isinstance(stimuli, pd.DataFrame) else str(stimuli),
+            columns={**given.stimuli.columns, **(columns or {})},
+            skip_bad_rows=skip_bad_rows or None,
+            encoding=encoding,
+            sheet=sheet,
+        ),
+        score=_replaced(
+            given.score,
+            model=model and str(model),
+            convention=convention,
+            set={**given.score.set, **{name: str(v) for name, v in (choices or {}).items()}},
+        ),
+    )
+    with cluster:
+        run_study(settings, stimuli, folder, cluster)
+    folder.keep_job_file(text)
+    return report(folder.root)
+
+
+def report(run: Location) -> pd.DataFrame:
+    """Draw a finished run's report and figures again, and return its verdicts."""
+    results = Results.of(RunFolder(locate(run)))
+    verdicts = write_report(results)
+    verdicts.attrs["report"] = str(results.folder.report)
+    warn_of_skipped_rows(results.scoring)
+    for fit in results.fits.values():
+        for message in (*fit.manifest["notes"], *fit.problems):
+            warn(f"Fit {fit.name}: {message}")
+    for factor, (absent, present) in results.absent_levels().items():
+        warn(
+            f"The job names levels of '{factor}' that the items lack: {listing(absent)}. "
+            f"They have: {listing(present)}."
+        )
+    return verdicts
+
+
+def demo(
+    output: Location = "runs/demo",
+    *,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Run Parker's study on the bundled, model-written items, and return its verdicts."""
+    return run("parker", output=output, seed=seed, workers=workers, scheduler=scheduler)
+
+
+def _beside(file: UPath, path: str) -> UPath:
+    """A path in a job file counts from that file's folder."""
+    is_whole = "://" in path or Path(path).expanduser().is_absolute()
+    return locate(path if is_whole else file.parent / path)
+
+
+def _replaced(section: SectionType, **settings: Any) -> SectionType:
+    return section.model_copy(update={k: v for k, v in settings.items() if v is not None})

@@ -1,0 +1,75 @@
+"""`cuebank.score`."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from cuebank.jobs.api.common import (
+    TableSource,
+    folder_or_scratch,
+    protect_input,
+    several,
+    warn_of_skipped_rows,
+)
+from cuebank.jobs.cluster import Cluster
+from cuebank.models.conventions import resolve_convention
+from cuebank.models.retrieval.predictors import parse_predictors
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.score.plan import Scoring, Source, plan_score
+from cuebank.pipeline.stage import run_stage
+from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.stored import StoredStimuli
+from cuebank.storage.files import Location, locate
+from cuebank.storage.scores import write_scores
+from cuebank.storage.tables.files import check_output
+from cuebank.storage.workspace import Workspace
+
+
+def score(
+    stimuli: TableSource,
+    predictors: str | Sequence[str],
+    *,
+    output: Location | None = None,
+    model: Location | None = None,
+    convention: str | None = None,
+    choices: Mapping[str, str | bool] | None = None,
+    columns: Mapping[str, str] | None = None,
+    contrast: str | None = None,
+    pair_by: str | Sequence[str] = (),
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """The rows of `stimuli`, a table or an attention store, plus a column for each predictor.
+
+    `choices` overrides parts of the convention, and `columns` gives the table's own names for
+    `sentence`, `cue`, `target` and `distractor`. The result's `attrs["cuebank"]` records how it
+    was made. With `output` it is also written there, and a second call does only what is missing.
+    """
+    cluster, parsed = Cluster(workers, scheduler), parse_predictors(several(predictors))
+    model_name = None if model is None else str(model)
+    file = None if output is None else locate(output)
+    if file is not None:
+        check_output(file)
+        protect_input(stimuli, file)
+
+    source: Source = None
+    if not isinstance(stimuli, pd.DataFrame) and locate(stimuli).is_dir():
+        source = StoredStimuli(locate(stimuli))
+        source.check_model(model_name)
+        table, chosen = source.stimuli(columns), source.convention(convention, choices)
+    else:
+        chosen = resolve_convention(convention, choices)
+        table = read_stimuli(stimuli, columns, encoding, sheet)
+    scoring = Scoring(parsed, chosen, contrast, several(pair_by), skip_bad_rows)
+    if source is None and scoring.uses_language_model:
+        source = PlannedModel(model_name, chosen)
+
+    with folder_or_scratch(file and Workspace.beside(file).root) as folder, cluster:
+        scores = run_stage(plan_score(table, source, scoring, Workspace(folder)), cluster)
+    if file is not None:
+        write_scores(scores, scores.attrs["cuebank"], file)
+    warn_of_skipped_rows(scores.attrs["cuebank"])
+    return scores

@@ -1,0 +1,80 @@
+"""`cuebank.attend` and `cuebank.query`."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import xarray as xr
+
+from cuebank.jobs.api.common import TableSource, protect_input, warn_of_skipped_rows
+from cuebank.jobs.cluster import Cluster
+from cuebank.models.conventions import resolve_convention
+from cuebank.pipeline.attend import plan_attend
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.query import query_store
+from cuebank.pipeline.stage import run_stage
+from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.stored import StoredStimuli
+from cuebank.storage.files import Location, locate, write_bytes
+from cuebank.storage.tables.files import check_output, write_table
+
+
+def attend(
+    stimuli: TableSource,
+    output: Location,
+    *,
+    model: Location | None = None,
+    convention: str | None = None,
+    choices: Mapping[str, str | bool] | None = None,
+    columns: Mapping[str, str] | None = None,
+    dtype: str = "float32",
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> xr.Dataset:
+    """Store every layer's and head's attention in Zarr at `output`, and open it lazily.
+
+    A second call does only what is missing, so rows added at the end are simply appended.
+    """
+    cluster, root = Cluster(workers, scheduler), locate(output)
+    chosen = resolve_convention(convention, choices)
+    protect_input(stimuli, root)
+    table = read_stimuli(stimuli, columns, encoding, sheet)
+    planned = PlannedModel(None if model is None else str(model), chosen)
+    with cluster:
+        manifest = run_stage(
+            plan_attend(table, root, planned, chosen, dtype, skip_bad_rows), cluster
+        )
+    warn_of_skipped_rows(manifest)
+    return xr.open_zarr(str(root))
+
+
+def query(
+    store: Location,
+    text: int | str,
+    heads: str,
+    *,
+    level: str = "word",
+    convention: str | None = None,
+    choices: Mapping[str, str | bool] | None = None,
+    output: Location | None = None,
+    plot: Location | None = None,
+) -> pd.DataFrame:
+    """One text's attention in the chosen `heads`, a row for each head, query and key.
+
+    `text` is a stimulus's row number. `plot` names a .svg, .png or .pdf file for a heat map.
+    """
+    if isinstance(heads, float):
+        raise TypeError("heads is text, as in '4.3': the number 4.10 would be read as head 1.")
+    if output is not None:
+        check_output(locate(output))
+    stored = StoredStimuli(locate(store))
+    table = query_store(stored, text, str(heads), level, stored.convention(convention, choices))
+    if plot is not None:
+        from cuebank.pipeline.report.heat_map import draw_heat_map
+
+        write_bytes(locate(plot), draw_heat_map(table, str(heads), locate(plot).suffix))
+    if output is not None:
+        write_table(table, locate(output))
+    return table

@@ -1,0 +1,52 @@
+"""The `cuebank` program: its commands, and how errors and warnings reach the user."""
+
+import sys
+import warnings
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from cuebank.errors import CuebankError, CuebankWarning
+from cuebank.jobs.cli import fit, run, score, store
+from cuebank.jobs.progress import say
+
+app = typer.Typer(
+    help="From sentences to a posterior and a report. Start with: cuebank demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (run, score, store, fit):
+    app.add_typer(module.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"cuebank {version('cuebank')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        if not sys.warnoptions:  # other libraries' warnings are for developers
+            warnings.simplefilter("ignore")
+        warnings.simplefilter("always", CuebankWarning)
+        warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+        try:
+            app(arguments, prog_name="cuebank")
+        except CuebankError as error:
+            say(f"Error: {error}")
+            sys.exit(1)

@@ -1,0 +1,83 @@
+"""Options that several commands share. Nothing heavy is imported, so that help is instant."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from cuebank.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Model = Annotated[
+    str | None,
+    Option(
+        metavar="NAME_OR_FOLDER", help="A causal language model. [default: openai-community/gpt2]"
+    ),
+]
+Convention = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="parker, ryu-lewis-2021, ryu-lewis-2025 or timkey-linzen. "
+        "[default: parker, or a store's own]",
+    ),
+]
+Choices = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="CHOICE=VALUE", help="Override a choice of the convention. Repeatable."
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="ROLE=NAME", help="The input's own name for a column. Repeatable."),
+]
+SkipBadRows = Annotated[
+    bool, Option("--skip-bad-rows", help="Leave rows that cannot be aligned empty, with a reason.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The input's encoding, if it is not UTF-8.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")]
+TableOutput = Annotated[
+    str | None,
+    Option(
+        "--output", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file. [default: print CSV]"
+    ),
+]
+Workers = Annotated[
+    int | None,
+    Option(
+        metavar="N", help="Local workers; 0 stays in this process. [default: sized to the work]"
+    ),
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Join a running Dask cluster.")]
+Seed = Annotated[int, Option(metavar="N", help="The seed of the random numbers.")]
+# Taken without effect, so that a script can pass the same options to every command.
+UnusedSeed = Annotated[int | None, Option("--seed", hidden=True)]
+UnusedWorkers = Annotated[int | None, Option("--workers", hidden=True)]
+
+
+def assignments(option: str, given: list[str] | None) -> dict[str, str]:
+    """Repeated NAME=VALUE options, as a mapping."""
+    pairs: dict[str, str] = {}
+    for text in given or []:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not name or not value:
+            raise InputError(f"{option} takes NAME=VALUE, and was given '{text}'.")
+        if pairs.setdefault(name, value) != value:
+            raise InputError(f"{option} sets '{name}' twice, to '{pairs[name]}' and '{value}'.")
+    return pairs
+
+
+def comma_separated(given: list[str] | None) -> list[str]:
+    return [name.strip() for text in given or [] for name in text.split(",") if name.strip()]
+
+
+def print_csv(table: "pd.DataFrame") -> None:
+    """In UTF-8 whatever the locale, like the files that cuebank writes."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(table.to_csv(index=False).encode())
+    sys.stdout.flush()

@@ -1,0 +1,134 @@
+"""A job's stages in order: attend, score, fit. Whatever can be refused is refused first."""
+
+import platform
+from dataclasses import replace
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+
+from cuebank.errors import InputError, suggestion
+from cuebank.models.conventions import resolve_convention
+from cuebank.models.regression.design import Specification
+from cuebank.models.regression.formula import parse_formula
+from cuebank.models.regression.sampling import Sampling
+from cuebank.models.retrieval.predictors import parse_predictors
+from cuebank.pipeline.attend import plan_attend
+from cuebank.pipeline.fit.stage import FitRequest, check_fit, plan_fits
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.score.plan import Alignment, Scoring, align, plan_score
+from cuebank.pipeline.stage import Runner, provenance, run_stage
+from cuebank.pipeline.stimuli import COLUMN_ROLES, Stimuli, read_stimuli
+from cuebank.pipeline.stored import StoredStimuli
+from cuebank.storage.files import Location
+from cuebank.storage.job import ClaimSection, FigureSection, FitSection, Job
+from cuebank.storage.runs import RunFolder
+from cuebank.storage.scores import read_scores, write_scores
+from cuebank.storage.tables.files import write_table
+from cuebank.storage.tables.table import spelling
+from cuebank.storage.workspace import Workspace
+
+_SOFTWARE = ("torch", "transformers", "pymc", "nutpie", "numpy")
+
+
+def run_study(job: Job, source: Location | pd.DataFrame, folder: RunFolder, runner: Runner) -> None:
+    folder.check_destination()
+    stimuli, scoring = _read_stimuli(job, source), _scoring(job)
+    requests = {fit.name: _request(fit, job.seed) for fit in job.fit}
+    model = (
+        PlannedModel(job.score.model, scoring.convention) if scoring.uses_language_model else None
+    )
+    _check_fits(job, requests, stimuli, align(stimuli, model, scoring))
+    attend = None
+    if model is not None:
+        attend = plan_attend(
+            stimuli, folder.store, model, scoring.convention, skip_bad_rows=scoring.skip_bad_rows
+        )
+
+    folder.record(job, provenance(), finished=False)
+    stored = None
+    if attend is not None:
+        run_stage(attend, runner)
+        stored = StoredStimuli(folder.store)
+    scores = run_stage(
+        plan_score(stimuli, stored, scoring, Workspace.beside(folder.scores)), runner
+    )
+    write_scores(scores, scores.attrs["cuebank"], folder.scores)
+    write_table(scores, folder.readable_scores)
+    if requests:
+        by_folder = {folder.fit(name).folder: request for name, request in requests.items()}
+        table, _ = read_scores(folder.scores)
+        run_stage(plan_fits(table, by_folder, Workspace.inside(folder.fits)), runner)
+    software = {"Python": platform.python_version(), **{name: version(name) for name in _SOFTWARE}}
+    folder.record(job, {**provenance(), "software": software}, finished=True)
+
+
+def _read_stimuli(job: Job, source: Location | pd.DataFrame) -> Stimuli:
+    """Besides the roles, any column that the job uses may go by the table's own name."""
+    given = job.stimuli
+    roles = {name: own for name, own in given.columns.items() if name.lower() in COLUMN_ROLES}
+    stimuli = read_stimuli(source, roles, given.encoding, given.sheet)
+    table, used = stimuli.table, _columns_used(job)
+    for name, own in given.columns.items():
+        if name in roles:
+            continue
+        if spelling(name) not in map(spelling, used):
+            hint = suggestion(name, [*COLUMN_ROLES, *used])
+            raise InputError(f"The job uses no column '{name}'. {hint}")
+        if table.find(name) not in (None, table.column(own)):
+            raise InputError(f"{table.source} has both '{name}' and '{own}'. Rename '{name}'.")
+        if table.find(name) is None:
+            table = replace(
+                table, frame=table.frame.assign(**{name: table.frame[table.column(own)]})
+            )
+    return replace(stimuli, table=table)
+
+
+def _columns_used(job: Job) -> list[str]:
+    fitted = [name for fit in job.fit for name in (*parse_formula(fit.formula).columns, *fit.where)]
+    return list(dict.fromkeys(filter(None, [job.score.contrast, *job.score.pair_by, *fitted])))
+
+
+def _scoring(job: Job) -> Scoring:
+    score = job.score
+    return Scoring(
+        parse_predictors(score.predictors),
+        resolve_convention(score.convention, score.set),
+        score.contrast,
+        score.pair_by,
+        job.stimuli.skip_bad_rows,
+    )
+
+
+def _request(fit: FitSection, seed: int) -> FitRequest:
+    sampling = fit.model_dump(
+        include={"chains", "draws", "tune", "target_accept"}, exclude_none=True
+    )
+    specification = Specification(fit.formula, fit.family, fit.baseline, fit.coding)
+    return FitRequest(specification, Sampling(**sampling, seed=seed), fit.where)
+
+
+def _check_fits(
+    job: Job, requests: dict[str, FitRequest], stimuli: Stimuli, alignment: Alignment
+) -> None:
+    """Build each fit's design on stand-in scores, so that a typo costs no run of the model."""
+    frame, random = stimuli.table.frame, np.random.default_rng(0)
+    users: list[ClaimSection | FigureSection] = [*job.claim, *job.report.figure]
+    for name, request in requests.items():
+        stand_ins = random.uniform(0.1, 0.9, (len(frame), len(alignment.columns)))
+        if request.specification.family == "bernoulli":
+            stand_ins = stand_ins.round()
+        stand_ins[[row not in alignment.rows for row in range(len(frame))]] = np.nan
+        scores = pd.DataFrame(stand_ins, index=frame.index, columns=alignment.columns)
+        try:
+            _, design = check_fit(replace(stimuli.table, frame=frame.join(scores)), request)
+        except InputError as error:
+            raise InputError(f"The fit '{name}' cannot be made. {error}") from None
+        factors = [factor.column for factor in design.factors.values()]
+        for factor in (user.factor for user in users if user.fit == name):
+            if spelling(factor) not in map(spelling, factors):
+                hint = suggestion(factor, factors) if factors else "It has none."
+                raise InputError(
+                    f"A claim or figure names '{factor}', which is no factor of the fit "
+                    f"'{name}'. {hint}"
+                )
