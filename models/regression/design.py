@@ -160,7 +160,7 @@ def _natural_order(level: str) -> list[str | int]:
 
 
 def _numbers(column: "pd.Series[float]", variable: Variable) -> Floats:
-    values: Floats = column.to_numpy(dtype=np.float64)
+    values = np.asarray(column, dtype=np.float64)
     if np.ptp(values) == 0:
         raise InputError(f"'{variable.column}' is {values[0]:g} in every row, so nothing varies.")
     with np.errstate(all="ignore"):

@@ -16,7 +16,6 @@ CONFOUNDING_WORDS = 0.25  # a smaller mean difference is a few odd items, not th
 class Control:
     level: str
     difference: Estimate
-    extra_words: float
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Finding:
     absent: list[str]
     difference: Estimate | None = None
     extra_words: float = 0.0  # before the cue, in `levels` over `against`
-    control: Control | None = None
+    control: Control | None = None  # only one that is as long as `levels`
 
     @property
     def verdict(self) -> str:
@@ -40,6 +39,14 @@ class Finding:
     def is_confounded(self) -> bool:
         return abs(self.extra_words) >= CONFOUNDING_WORDS
 
+    @property
+    def control_share(self) -> float:
+        """How much of the effect the control gives too; 0 unless both are clear and agree."""
+        if self.control is None or self.difference is None:
+            return 0.0
+        agree = self.control.difference.direction == self.difference.direction != "same"
+        return self.control.difference.mean / self.difference.mean if agree else 0.0
+
 
 def examine_claim(claim: ClaimSection, results: Results) -> Finding:
     fit = results.fits[claim.fit]
@@ -50,14 +57,13 @@ def examine_claim(claim: ClaimSection, results: Results) -> Finding:
         return Finding(claim, fit, levels, against, absent)
 
     lengths = results.words_before_cue(fit, factor)
-
-    def compare(chosen: list[str]) -> tuple[Estimate, float]:
-        extra_words = float(lengths[chosen].mean() - lengths[against].mean())
-        return fit.difference(factor, chosen, against), extra_words
-
-    controls = fit.present(factor, [claim.control]) if claim.control else []
-    control = Control(controls[0], *compare(controls)) if controls else None
-    return Finding(claim, fit, levels, against, absent, *compare(levels), control)
+    own_length, control = lengths[levels].mean(), None
+    for level in fit.present(factor, [claim.control] if claim.control else []):
+        if abs(lengths[level] - own_length) < CONFOUNDING_WORDS:
+            control = Control(level, fit.difference(factor, [level], against))
+    difference = fit.difference(factor, levels, against)
+    extra_words = float(own_length - lengths[against].mean())
+    return Finding(claim, fit, levels, against, absent, difference, extra_words, control)
 
 
 def verdict_table(findings: list[Finding]) -> pd.DataFrame:

@@ -53,7 +53,9 @@ def _conditions(fit: FitResult, wanted: FigureSection) -> Drawing:
     jitter = np.random.default_rng(0)
 
     figure = Figure(figsize=(8.4, 1.0 + 0.42 * len(levels)))
-    means, differences = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
+    means, differences = figure.subplots(
+        1, 2, sharey=True, width_ratios=(3, 2), gridspec_kw={"wspace": 0.08}
+    )
     for row, level in enumerate(levels):
         dark, pale = (
             (style.ORANGE, style.PALE_ORANGE) if level in striped else (style.BLUE, style.PALE_BLUE)

@@ -46,16 +46,13 @@ def describe_finding(finding: Finding) -> str:
 
 def describe_confound(finding: Finding) -> str:
     """How the two sides differ in length, and what a control of that length does."""
-    if finding.difference is None or not finding.is_confounded:
-        return ""
-    said = _length_confound(finding.levels, finding.extra_words)
-    control = finding.control
-    if control is None or abs(control.extra_words - finding.extra_words) >= CONFOUNDING_WORDS:
+    said, control = _length_confound(finding.levels, finding.extra_words), finding.control
+    if not said or control is None:
         return said
     said += f" The control of that length, {control.level}, gives {_interval(control.difference)}"
-    if control.difference.direction == finding.difference.direction != "same":
-        return f"{said}: {control.difference.mean / finding.difference.mean:.0%} of this effect."
-    return f"{said}."
+    return (
+        f"{said}: {share:.0%} of this effect." if (share := finding.control_share) else f"{said}."
+    )
 
 
 def describe_fit(fit: FitResult, results: Results) -> list[tuple[str, str]]:
