@@ -76,7 +76,7 @@ def main() -> None:
     }.items():
         figure(
             label,
-            f"{seconds:.1f} CPU-seconds; ESS {sizes.min():.0f} least, {np.median(sizes):.0f} median",
+            f"{seconds:.1f} CPU s; ESS {sizes.min():.0f} least, {np.median(sizes):.0f} median",
         )
     for label, pick in (("least", np.min), ("median", np.median)):
         ratio = (pick(ours[0]) / ours[1]) / (pick(peer[0]) / peer[1])

@@ -132,6 +132,10 @@ def _skeleton(text: str) -> tuple[str, dict[str, Variable]]:
             raise formula_error(
                 text, "two terms have no operator between them (a name with spaces needs `ticks`)"
             )
+        if token == "(" and tokens and tokens[-1][0] == "v":
+            raise formula_error(
+                text, "a function takes one column, and a bracket needs an operator"
+            )
         tokens.append(token)
     return "".join(tokens), {name: variable for variable, name in placeholders.items()}
 

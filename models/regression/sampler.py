@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import threading
+import warnings
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +13,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 import xarray as xr
+from numba import NumbaPerformanceWarning
 from nutpie.compiled_pyfunc import from_pyfunc
 from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
 from pytensor.gradient import DisconnectedType
@@ -56,7 +58,8 @@ def sample_marginal(design: Design, sampling: Sampling, threads: int = 1) -> Dra
 
 
 def sample_rowwise(design: Design, sampling: Sampling, threads: int = 1) -> Draws:
-    compiled = nutpie.compile_pymc_model(_rowwise_model(design))
+    with warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning):
+        compiled = nutpie.compile_pymc_model(_rowwise_model(design))
     draws, statistics = _run(compiled, sampling, threads)
     size = covariance_layout(design.groups).size
     effects = [draws[f"effects_{g}"] for g in range(len(design.groups))]

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -28,10 +28,24 @@ def parse_delimited(text: str, wanted: Sequence[str], source: str) -> pd.DataFra
         top, separator = _find_header(lines, wanted)
     except csv.Error as error:
         raise InputError(f"{source} is not a table of text: {error}.") from None
-    lines = lines[top:]
+    lines = list(_without_spaces_after_quotes(lines[top:]))
     is_unquoted = _quotes_are_text(lines, separator)
-    # Spaces after a last, quoted cell are harmless, but the strict reader would refuse them.
-    lines = [re.sub(r'" +(?=[\r\n]*$)', '"', line) if '" ' in line else line for line in lines]
+    if is_unquoted and separator != "\t":  # no one types both a tab and a line break in a cell
+        _refuse_if_also_quoted(lines, separator, top, source)
+    return frame_from_grid(_rows(lines, separator, is_unquoted, top, source), source)
+
+
+def _without_spaces_after_quotes(lines: Sequence[str]) -> Iterator[str]:
+    """Spaces after a row's last, quoted cell are harmless, but the strict reader refuses them."""
+    quotes = 0
+    for line in lines:
+        quotes += line.count('"')
+        yield re.sub(r'" +(?=[\r\n]*$)', '"', line) if '" ' in line and quotes % 2 == 0 else line
+
+
+def _rows(
+    lines: Sequence[str], separator: str, is_unquoted: bool, top: int, source: str
+) -> list[tuple[int, list[str]]]:
     reader = csv.reader(
         lines,
         delimiter=separator,
@@ -49,7 +63,20 @@ def parse_delimited(text: str, wanted: Sequence[str], source: str) -> pd.DataFra
             f"{source}, line {line}: a quoted cell is not closed properly ({error}). A cell that "
             'holds a quote goes in quotes itself, with the inner ones doubled: "say ""hi""".'
         ) from None
-    return frame_from_grid(rows, source)
+    return rows
+
+
+def _refuse_if_also_quoted(lines: Sequence[str], separator: str, top: int, source: str) -> None:
+    try:
+        rows = _rows(lines, separator, False, top, source)
+    except InputError:
+        return
+    for line, cells in rows:
+        if any("\n" in cell or "\r" in cell for cell in cells):
+            raise InputError(
+                f"{source}, line {line}: a quote opens here and closes on a later line, so these "
+                "lines could be one row or several. Remove the line break, or save it as XLSX."
+            )
 
 
 def _find_header(lines: Sequence[str], wanted: Sequence[str]) -> tuple[int, str]:

@@ -1,0 +1,74 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from items import few_items
+
+import cuebank
+
+
+@pytest.fixture(autouse=True)
+def items(tmp_path):
+    few_items().to_csv(tmp_path / "items.csv", index=False)
+
+
+def test_results_go_to_standard_output_and_match_the_function(cli):
+    done = cli("score", "items.csv", "-p", "relret@4.3", "--set", "start_token=yes", "--seed", 1)
+    assert done.status == 0
+    expected = cuebank.score("items.csv", "relret@4.3", choices={"start_token": True})
+    assert done.out == expected.to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["items.csv", "-p", "target@4.3", "--column", "target=cue"], "row 4 (line 5)"),
+        (["items.csv", "-p", "target@4.3", "--column", "cue=verb"], "has no column 'verb'"),
+        (["items.csv", "-p", "target@12.0"], "layers run from 0 to 11"),
+        (["items.csv", "-p", "tagret@4.3"], "Did you mean 'target'"),
+        (["items.csv", "-p", "surprisal", "--model", "./no/such/model"], "is not a folder"),
+        (["items.csv", "-p", "surprisal", "--convention", "parkr"], "Did you mean 'parker'"),
+        (["items.csv", "-p", "surprisal", "--set", "case"], "NAME=VALUE"),
+        (["items.csv", "-p", "surprisal", "--workers", "-1"], "--workers is -1"),
+        (["absent.csv", "-p", "surprisal"], "absent.csv"),
+        (["out.csv", "-p", "entropy@0"], "would change the input"),
+    ],
+)
+def test_a_fault_is_one_message_and_damages_no_earlier_output(cli, arguments, message):
+    def files():
+        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+    cli("score", "items.csv", "-p", "target@uniform", "-o", "out.csv")
+    before = files()
+    assert message in cli("score", *arguments, "-o", "out.csv").refusal()
+    assert files() == before
+
+
+def test_attend_query_and_plot(cli):
+    assert cli("attend", "items.csv", "-o", "store").out == ""
+    done = cli("query", "store", "--text", 3, "--heads", "4.3", "--plot", "head.svg")
+    table = pd.read_csv(io.StringIO(done.out))
+    assert len(table) == 7 * 8 / 2
+    assert ">kiosks<" in Path("head.svg").read_text("utf-8")
+    assert "ids are 1 to 4" in cli("query", "store", "--text", 5, "--heads", "4.3").refusal()
+    assert ".svg" in cli("query", "store", "--text", 1, "--heads", "0", "--plot", "a.doc").refusal()
+
+    Path("bad.csv").write_text("sentence,item\n,1\n")
+    assert "row 1" in cli("attend", "bad.csv", "-o", "store").refusal()
+    assert cli("query", "store", "--text", 3, "--heads", "4.3").out == done.out
+
+
+def test_fit_warns_on_standard_error(cli):
+    pd.DataFrame({"y": [1, 2, 4, 3, 6, 7], "group": list("aabbcc")}).to_csv("data.csv")
+    done = cli("fit", "data.csv", "--formula", "y ~ group", "--baseline", "group=b", "--draws", 20)
+    terms = pd.read_csv(io.StringIO(done.out))["term"]
+    assert terms.tolist() == ["Intercept", "group[a]", "group[c]", "sigma"]
+    assert "Warning: There are few effective samples" in done.err
+
+
+def test_help_loads_no_scientific_library():
+    script = "import sys, cuebank.jobs.cli; print({'numpy', 'pandas', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

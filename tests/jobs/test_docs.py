@@ -1,0 +1,53 @@
+"""The manual's examples run, and its links and lists are true."""
+
+import re
+from pathlib import Path
+
+import pytest
+from items import parker_items
+
+import cuebank
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page, language):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+@pytest.fixture
+def items(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    parker_items(3).to_csv("items.csv", index=False)
+
+
+def test_the_three_xarray_questions(items):
+    cuebank.attend("items.csv", "runs/demo/attention.zarr")
+    names = {}
+    exec(examples("store.md", "python"), names)
+    expected = cuebank.query("runs/demo/attention.zarr", 1, "4.3").query("query == 6")["attention"]
+    assert names["weights"].values[::-1].tolist() == pytest.approx(expected.tolist())
+    assert names["on_first"].mean() > 0.4
+    assert names["previous"].chunks is not None
+    assert names["best"].index[0] == (4, 11)  # GPT-2's well-known previous-token head
+
+
+def test_the_python_and_job_examples_agree(items):
+    names = {}
+    exec(examples("python.md", "python"), names)
+    Path("study.toml").write_text(examples("jobs.md", "toml"))
+    assert cuebank.run("study.toml")["mean"][0] == pytest.approx(-names["summary"]["mean"][1])
+
+
+def test_every_public_name_is_listed():
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    assert [name for name in cuebank.__all__ if not re.search(rf"`{name}[`(]", page)] == []
+    assert all(getattr(cuebank, name).__doc__ for name in cuebank.__all__)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []

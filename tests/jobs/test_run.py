@@ -1,0 +1,188 @@
+import base64
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from items import parker_items
+
+import cuebank
+
+JOB = """
+[stimuli]
+path = "items.csv"
+
+[score]
+predictors = ["entropy@uniform", "target@1"]
+model = "distilbert/distilgpt2"
+
+[[fit]]
+name = "main"
+formula = "target@1 ~ structure + (1|item)"
+"""
+CLAIM = """
+[[claim]]
+text = "Subject relatives draw more"
+fit = "main"
+factor = "structure"
+levels = "SRC"
+against = "ORC"
+expect = "higher"
+"""
+
+
+class Elements(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.found = []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.found.append((tag, dict(attributes)))
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return folder, cuebank.demo(folder)
+
+
+@pytest.fixture
+def study(tmp_path):
+    parker_items(4).to_csv(tmp_path / "items.csv", index=False)
+    (tmp_path / "study.toml").write_text(JOB)
+    return tmp_path
+
+
+def test_the_bundled_items_fill_the_design_and_say_who_wrote_them():
+    items = parker_items()
+    assert items.groupby(["referent", "structure"])["item"].nunique().tolist() == [24] * 16
+    assert (items["sentence"].nunique(), set(items["origin"])) == (384, {"model-written"})
+
+
+def test_each_verdict_follows_from_its_posterior(demo):
+    folder, verdicts = demo
+    assert len(verdicts) == 14
+    scores = pd.read_csv(folder / "scores.csv").query("structure == 'ORC'")
+    columns = {"emd": "emd@8-11", "target": "target@all", "entropy": "entropy@all"}
+    for claim in verdicts.itertuples():
+        means = scores.groupby("referent")[columns[claim.fit]].mean()
+        raw = means[claim.levels.split(", ")].mean() - means[claim.against.split(", ")].mean()
+        assert claim.mean == pytest.approx(raw, abs=0.3 * claim.sd)
+        found = "higher" if claim.lower > 0 else "lower" if claim.upper < 0 else "same"
+        otherwise = "inconclusive" if found == "same" else "reversed"
+        assert claim.verdict == ("replicates" if found == claim.expect else otherwise)
+
+
+def test_the_report_stands_alone_with_its_findings_first(demo):
+    folder, _ = demo
+    page = (folder / "report.html").read_text("utf-8")
+    elements = Elements(page).found
+    sections = [attributes["id"] for tag, attributes in elements if tag == "section"]
+    assert " ".join(sections) == "findings figures explorer tables diagnostics dropped provenance"
+    links = [value for _, own in elements for name, value in own.items() if name in ("src", "href")]
+    assert all(link.startswith(("#", "data:")) for link in links)
+    assert "all model-written" in page
+    assert "name has 1 word fewer before the cue. The control of that length, generic" in page
+    assert sorted(path.stem for path in folder.glob("figures/*.svg")) == [
+        "emd",
+        "entropy",
+        "target",
+    ]
+
+
+def test_the_explorer_holds_the_stores_attention(demo):
+    folder, _ = demo
+    page = (folder / "report.html").read_text("utf-8")
+    data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+    weights = np.frombuffer(base64.b64decode(data["sentences"][200]["weights"]), "<u2")
+    weights = weights.reshape(12, 12, -1) / data["full"]
+    table = cuebank.query(folder / "attention.zarr", 201, "4.3")
+    expected = table.loc[table["query"] == weights.shape[-1], "attention"]
+    np.testing.assert_allclose(weights[4, 3], expected, atol=2e-5)
+
+
+def test_report_redraws_the_same_page_from_a_moved_folder(demo, cli):
+    shutil.copytree(demo[0], "moved", ignore=shutil.ignore_patterns("report.html", "figures"))
+    assert "Report: " in cli("report", "moved").out
+    assert Path("moved/report.html").read_bytes() == (demo[0] / "report.html").read_bytes()
+
+
+def test_a_rerun_does_only_what_changed(study, cli):
+    def records():
+        return {path: path.stat().st_mtime_ns for path in study.glob("runs/study/**/done/*")}
+
+    assert cli("run", "study.toml").status == 0
+    assert re.search("target@1 .* SRC .* ORC: ", Path("runs/study/report.html").read_text("utf-8"))
+    first = records()
+    (study / "study.toml").write_text(JOB + CLAIM)
+    assert "Subject relatives draw more" in cli("run", "study.toml").out
+    assert records() == first
+    cli("run", "study.toml", "--seed", 5)
+    assert [path.parts[-4] for path, _ in records().items() - first.items()] == ["fits"]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("~ structure", "~ structur", "Did you mean 'structure'"),
+        ('factor = "structure"', 'factor = "item"', "no factor of the fit 'main'"),
+        ('"target@1"]', '"target@9"]', "layers run from 0 to 5"),
+        ("items.csv", "item.csv", "item.csv"),
+    ],
+)
+def test_a_fault_in_the_job_is_found_before_any_work(study, cli, right, wrong, message):
+    (study / "study.toml").write_text((JOB + CLAIM).replace(right, wrong))
+    assert message in cli("run", "study.toml").refusal()
+    assert not (study / "runs").exists()
+
+
+def test_a_fit_that_sampled_badly_decides_nothing(study):
+    (study / "study.toml").write_text(JOB + "draws = 10\n" + CLAIM)
+    with pytest.warns(cuebank.CuebankWarning, match="Fit main: "):
+        verdicts = cuebank.run(study / "study.toml")
+    assert verdicts["verdict"].tolist() == ["inconclusive"]
+    assert "few effective samples" in Path(verdicts.attrs["report"]).read_text("utf-8")
+
+
+def test_users_text_stays_text_and_skipped_rows_are_shown(study, cli):
+    markup = "</script><marquee>$^$"
+    items = (
+        parker_items(4).replace("ORC", markup).replace({"sentence": {"The": markup}}, regex=True)
+    )
+    items.loc[3, "sentence"] = f"{markup} unmarked"
+    items.rename(columns={"structure": "clause"}).to_csv(study / "items.csv", index=False)
+    done = cli("run", "study.toml", "--skip-bad-rows", "--column", "structure=clause")
+    assert "1 of 64 rows were skipped" in done.err
+    page = (study / "runs/study/report.html").read_text("utf-8")
+    assert "marquee" not in {tag for tag, _ in Elements(page).found}
+    assert "Row 4 was not scored: no cue is given" in page
+    assert markup in ElementTree.parse(study / "runs/study/figures/main-1.svg").getroot().itertext()
+
+
+def test_independent_fits_run_on_workers(study, cli):
+    fits = (f'[[fit]]\nname = "{name}"\nformula = "entropy@uniform ~ {name}"\n' for name in "ab")
+    job = '[stimuli]\npath = "items.csv"\n[score]\npredictors = "entropy@uniform"\n' + "".join(fits)
+    (study / "study.toml").write_text(job)
+    length = np.arange(3, 43)
+    items = {
+        "sentence": [" ".join("x" * n) for n in length],
+        "cue": length,
+        "a": length,
+        "b": -length,
+    }
+    pd.DataFrame(items).to_csv(study / "items.csv", index=False)
+    assert "fit: 2 of 2 partitions done" in cli("run", "study.toml", "--workers", 2).err
+    signs = [pd.read_csv(f"runs/study/fits/{name}/summary.csv")["p_positive"][1] for name in "ab"]
+    assert signs == [1, 0]
+
+
+def test_a_folder_with_other_files_of_those_names_is_left_alone(study, cli):
+    (study / "report.html").write_text("mine")
+    assert "would replace report.html" in cli("run", "study.toml", "-o", ".").refusal()
+    assert "is not a run folder" in cli("report", ".").refusal()

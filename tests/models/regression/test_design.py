@@ -1,0 +1,108 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cuebank import InputError
+from cuebank.models.regression.conditions import marginal_conditions
+from cuebank.models.regression.design import Specification, build_design
+from cuebank.models.regression.evidence import Estimate, judge
+
+DATA = pd.DataFrame(product("abc", ["hi", "lo"], "123", "pq"), columns=["f", "g", "item", "reader"])
+DATA["x"], DATA["y"] = np.random.default_rng(0).uniform(1, 2, (2, len(DATA)))
+DATA["emd@8-11"] = DATA["odd name"] = DATA["y"]
+
+
+def design(formula, **options):
+    return build_design(DATA, Specification(formula, **options))
+
+
+@pytest.mark.parametrize(
+    ("formula", "terms"),
+    [
+        ("y ~ x", ["Intercept", "x"]),
+        ("emd@8-11 ~ log(x) + (1|item)", ["Intercept", "log(x)"]),
+        ("`odd name` ~ 0 + g", ["g[hi]", "g[lo]"]),
+        ("y ~ g * x", ["Intercept", "g[lo]", "x", "g[lo]:x"]),
+        ("y ~ (1|item) + g - 1", ["g[hi]", "g[lo]"]),
+    ],
+)
+def test_terms_are_named_as_in_the_formula(formula, terms):
+    assert design(formula).terms == terms
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        ("(1|item) + (1|reader)", [("item", [1]), ("reader", [1])]),
+        ("(x|item)", [("item", [2])]),
+        ("(1 + x || item)", [("item", [1, 1])]),
+        ("(1|item) + (0 + x|item)", [("item", [1, 1])]),
+        ("(1|reader/item)", [("reader", [1]), ("reader:item", [1])]),
+    ],
+)
+def test_group_terms_mean_what_they_do_in_lme4(term, expected):
+    assert [(g.name, g.blocks) for g in design(f"y ~ x + {term}").groups] == expected
+
+
+def test_codings_follow_the_chosen_baseline():
+    treatment = design("y ~ f", baseline={"f": "b"})
+    assert treatment.terms == ["Intercept", "f[a]", "f[c]"]
+    assert treatment.matrix[DATA["f"] == "b"][0].tolist() == [1, 0, 0]
+    summed = design("y ~ f", baseline={"f": "b"}, coding={"f": "sum"})
+    assert summed.terms == ["Intercept", "f[S.a]", "f[S.c]"]
+    assert summed.matrix[DATA["f"] == "b"][0].tolist() == [1, -1, -1]
+
+
+@pytest.mark.parametrize("coding", [{}, {"f": "sum"}, {"f": "sum", "g": "sum"}])
+def test_condition_means_do_not_depend_on_the_coding(coding):
+    built = design("y ~ f * g", coding=coding)
+    conditions = marginal_conditions(built)
+    means = conditions.weights @ np.linalg.lstsq(built.matrix, built.outcome)[0]
+    for (factor, level, within), mean in zip(conditions.table.to_numpy(), means, strict=True):
+        other, _, value = (within or f"{factor}={level}").partition("=")
+        rows = DATA[(DATA[factor] == level) & (DATA[other] == value)]
+        assert mean == pytest.approx(rows["y"].mean())
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("y ~ exec(x)", "unknown function 'exec'"),
+        ("y ~ x + {print(1)}", "unexpected"),
+        ("y x", "no operator"),
+        ("y ~ x | item", "brackets of its own"),
+        ("y ~ x + scale(x)", "cannot tell 'scale"),
+        ("y ~ x + (1|f:g:item:reader)", "Every row has its own"),
+    ],
+)
+def test_a_bad_formula_is_explained_and_never_run(formula, message):
+    with pytest.raises(InputError, match=message):
+        design(formula)
+
+
+@given(st.lists(st.sampled_from([*"xfg+*:-()|10^2/", "item", "||", "log("]), max_size=9))
+def test_any_formula_is_built_or_refused(tokens):
+    try:
+        built = design("y ~ " + " ".join(tokens))
+    except InputError:
+        return
+    assert built.matrix.shape == (len(DATA), len(built.terms))
+
+
+@pytest.mark.parametrize(
+    ("centre", "expected", "verdict"),
+    [
+        (3, "higher", "replicates"),
+        (3, "lower", "reversed"),
+        (1, "higher", "inconclusive"),
+        (1, "same", "replicates"),
+        (-3, "same", "reversed"),
+    ],
+)
+def test_verdicts(centre, expected, verdict):
+    draws = np.random.default_rng(0).normal(centre, 1, 4000)
+    assert judge(Estimate.of(draws), expected) == verdict

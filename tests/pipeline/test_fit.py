@@ -1,0 +1,134 @@
+import arviz as az
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import cuebank
+from cuebank import CuebankWarning, InputError
+
+
+def simulate(readers=30, items=16, seed=0):
+    """Crossed intercepts, and by-reader slopes that correlate with the readers' intercepts."""
+    random = np.random.default_rng(seed)
+    reader, item, hard = np.indices((readers, items, 2)).reshape(3, -1)
+    own = random.multivariate_normal([0, 0], [[0.64, 0.24], [0.24, 0.25]], readers)
+    size = random.normal(5, 2, len(reader))
+    mean = own[reader, 0] + random.normal(0, 0.3, items)[item] + (1 + own[reader, 1]) * hard
+    mean += 0.5 - 0.2 * size
+    return pd.DataFrame(
+        {
+            "reader": reader,
+            "item": item,
+            "condition": np.where(hard, "hard", "easy"),
+            "size": size,
+            "y": random.normal(mean, 0.4),
+            "hit": random.random(len(mean)) < expit(mean),
+        }
+    )
+
+
+def assert_recovered(summary, planted):
+    found = summary.set_index("term").loc[list(planted)]
+    assert (abs(found["mean"] - pd.Series(planted)) < 3 * found["sd"]).all(), found
+
+
+def test_planted_effects_and_slopes_are_recovered(tmp_path):
+    formula = "y ~ condition + size + (condition|reader) + (1|item)"
+    summary = cuebank.fit(simulate(80), formula, output=tmp_path)
+    planted = {
+        "Intercept": 0.5,
+        "condition[hard]": 1,
+        "size": -0.2,
+        "sd(Intercept|reader)": 0.8,
+        "sd(condition[hard]|reader)": 0.5,
+        "cor(Intercept,condition[hard]|reader)": 0.6,
+        "sd(Intercept|item)": 0.3,
+        "sigma": 0.4,
+    }
+    assert_recovered(summary, planted)
+    assert summary["sd"].max() < 0.15
+    assert summary.attrs["cuebank"]["diagnostics"]["problems"] == []
+
+    written = pd.read_csv(tmp_path / "summary.csv")
+    assert ",".join(written.columns) == "term,mean,sd,lower,upper,p_positive,ess,r_hat"
+    draws = az.from_netcdf(tmp_path / "draws.nc").posterior["coefficient"]
+    np.testing.assert_allclose(draws.mean(("chain", "draw")), written["mean"][:3])
+    contrast = pd.read_csv(tmp_path / "contrasts.csv").iloc[0]
+    assert (contrast["level"], contrast["against"]) == ("hard", "easy")
+    assert contrast["mean"] == pytest.approx(written["mean"][1])
+
+
+@pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
+def test_a_bernoulli_outcome_is_recovered(tmp_path):
+    formula = "hit ~ condition + size + (1|reader)"
+    summary = cuebank.fit(
+        simulate(), formula, family="bernoulli", chains=2, draws=500, tune=500, output=tmp_path
+    )
+    assert_recovered(summary, {"Intercept": 0.5, "condition[hard]": 1, "size": -0.2})
+    assert summary["r_hat"].max() < 1.03
+    assert pd.read_csv(tmp_path / "conditions.csv")["response_mean"].between(0.2, 0.8).all()
+
+
+def test_the_marginal_route_has_the_row_wise_models_posterior(monkeypatch):
+    data, formula = simulate(12, 6), "y ~ condition + size + (condition|reader)"
+    marginal = cuebank.fit(data, formula)
+    monkeypatch.setattr("cuebank.models.regression.sampler.prefers_marginal", lambda _: False)
+    plain = cuebank.fit(data, formula, target_accept=0.97)
+    methods = [fit.attrs["cuebank"]["diagnostics"]["method"] for fit in (marginal, plain)]
+    assert methods == ["marginal", "row-wise"]
+    assert (abs(marginal["mean"] - plain["mean"]) < 0.15 * plain["sd"]).all()
+    np.testing.assert_allclose(marginal["sd"], plain["sd"], rtol=0.12)
+
+
+def test_priors_follow_the_datas_scale_and_lognormal_is_gaussian_on_logs():
+    data = simulate(10, 6).assign(rt=lambda d: 300 * np.exp(d["y"]), big=lambda d: 1e4 * d["y"])
+    plain, big, times = (
+        cuebank.fit(data, f"{outcome} ~ size + (1|reader)", family=family).set_index("term")
+        for outcome, family in (("y", "gaussian"), ("big", "gaussian"), ("rt", "lognormal"))
+    )
+    slope, error = plain.loc["size", ["mean", "sd"]]
+    assert big.loc["size", "mean"] / 1e4 == pytest.approx(slope, abs=0.1 * error)
+    assert times.loc["size", "mean"] == pytest.approx(slope, abs=0.1 * error)
+
+
+def test_a_seed_repeats_and_another_does_not(tmp_path):
+    data, formula = simulate(8, 4), "y ~ condition + (1|reader)"
+    first = cuebank.fit(data, formula, seed=1, output=tmp_path)
+    pd.testing.assert_frame_equal(cuebank.fit(data, formula, seed=1), first)
+    assert not cuebank.fit(data, formula, seed=2, output=tmp_path).equals(first)
+
+
+def test_a_spreadsheets_decimal_commas_give_the_same_fit(tmp_path):
+    data, formula = simulate(8, 4), "y ~ size + (1|reader)"
+    data.to_csv(tmp_path / "plain.csv", index=False)
+    data.rename(columns=str.title).to_csv(tmp_path / "saved.csv", index=False, sep=";", decimal=",")
+    plain, saved = (cuebank.fit(tmp_path / name, formula) for name in ("plain.csv", "saved.csv"))
+    pd.testing.assert_frame_equal(plain, saved)
+
+
+def test_poor_sampling_and_dropped_rows_are_said():
+    data = simulate(8, 4)
+    data.loc[:2, "y"] = np.nan
+    with pytest.warns(CuebankWarning) as caught:
+        cuebank.fit(data, "y ~ size + (1|reader)", draws=10, tune=10)
+    said = " ".join(str(warning.message) for warning in caught)
+    for problem in ("y is missing: 3", "chains disagree", "few effective samples"):
+        assert problem in said
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("y ~ conditon", {}, "Did you mean 'condition'"),
+        ("y ~ condition", {"baseline": {"condition": "esy"}}, "Did you mean 'easy'"),
+        ("y ~ condition", {"family": "lognormal"}, r"log\(y\) is undefined"),
+        ("y ~ condition", {"family": "bernoulli"}, "is 0 or 1"),
+        ("condition ~ size", {}, "row 1: 'easy'.*not a plain number"),
+        ("y ~ size", {"where": {"condition": "medium"}}, "no row with condition=medium"),
+    ],
+)
+def test_a_bad_request_is_refused_before_anything_is_written(tmp_path, formula, options, message):
+    with pytest.raises(InputError, match=message):
+        cuebank.fit(simulate(8, 4), formula, output=tmp_path, **options)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,44 @@
+import pytest
+
+from cuebank import InputError
+from cuebank.storage.job import parse_job
+
+JOB = """
+[stimuli]
+path = "items.csv"
+[score]
+predictors = "relret@4.3"
+[[fit]]
+name = "main"
+formula = "relret@4.3 ~ condition"
+baseline = { condition = 1 }
+[[report.figure]]
+name = "main"
+fit = "main"
+factor = "condition"
+"""
+
+
+def test_a_lone_name_or_a_number_is_taken_as_it_was_meant():
+    job = parse_job(JOB, "job.toml")
+    assert (job.score.predictors, job.fit[0].baseline) == (["relret@4.3"], {"condition": "1"})
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("predictors", "predicters", r"'predicters' in \[score\].*Did you mean 'predictors'"),
+        ("formula", "fromula", r"\[fit\] #1.*Did you mean 'formula'"),
+        ("[stimuli]", "[stimulus]", "Did you mean 'stimuli'"),
+        ("factor", "factr", "Did you mean 'factor'"),
+        ("[[fit]]", "[fit]", r"double brackets, \[\[fit\]\]"),
+        ('fit = "main"', 'fit = "mian"', "no fit named 'mian'. Did you mean 'main'"),
+        ('name = "main"', 'name = "../main"', "names a file"),
+        ('path = "items.csv"', "", "'path' is missing"),
+        ('"items.csv"', "items.csv", "not valid TOML.*line 3"),
+        ("[stimuli]", "version = 99\n[stimuli]", "Upgrade cuebank"),
+    ],
+)
+def test_a_slip_is_explained(right, wrong, message):
+    with pytest.raises(InputError, match=message):
+        parse_job(JOB.replace(right, wrong, 1), "job.toml")

@@ -1,0 +1,26 @@
+"""Model-written stimuli for tests."""
+
+from importlib.resources import files
+
+import pandas as pd
+
+
+def parker_items(count=24):
+    items = pd.read_csv(str(files("cuebank.jobs") / "bundled" / "parker-items.csv"))
+    return items[items["item"] <= count]
+
+
+def few_items():
+    """Sentences that share prefixes, with words of several pieces and edge punctuation."""
+    return pd.DataFrame(
+        [
+            ("The hostess who scolded the toddler left.", "left", "hostess", "toddler"),
+            ("The hostess who scolded the toddlers grumbled, twice.", "grumbled", "2", "6"),
+            ("The hostess near the kiosks was tired.", "was", "hostess", "kiosks"),
+            ("A plumber, whom the landlord phoned, overslept.", "overslept", "plumber", "landlord"),
+        ],
+        columns=["sentence", "cue", "target", "distractor"],
+    )
+
+
+FEW_PLACES = [(6, 1, 5), (6, 1, 5), (5, 1, 4), (6, 1, 4)]  # cue, target, distractor; from 0

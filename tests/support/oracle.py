@@ -1,0 +1,36 @@
+"""A sentence at a time through transformers, sharing no code with cuebank."""
+
+from functools import cache
+
+import numpy as np
+import torch
+import transformers
+
+GPT2 = "openai-community/gpt2"
+S = "The banker that the barber praised climbed the mountain."
+
+
+@cache
+def load(name):
+    model = transformers.AutoModelForCausalLM.from_pretrained(
+        name, attn_implementation="eager", dtype=torch.float32
+    )
+    return transformers.AutoTokenizer.from_pretrained(name), model.eval()
+
+
+@torch.inference_mode()
+def at_cue(words, name=GPT2, start=False):
+    """The last word's attention over (layer, head, word), and its surprisal in bits."""
+    tokenizer, model = load(name)
+    pieces = [
+        tokenizer(" " * (at > 0) + word, add_special_tokens=False, split_special_tokens=True)
+        for at, word in enumerate(words)
+    ]
+    pieces = [[tokenizer.bos_token_id]] * start + [word.input_ids for word in pieces]
+    ids = [piece for word in pieces for piece in word]
+    output = model(torch.tensor([ids]), output_attentions=True)
+    row = torch.stack(output.attentions)[:, 0, :, -1].double()
+    by_word = torch.stack([part.sum(-1) for part in row.split(list(map(len, pieces)), -1)], -1)
+    logs = output.logits[0].log_softmax(-1)
+    nats = -sum(logs[at - 1, ids[at]].item() for at in range(len(ids) - len(pieces[-1]), len(ids)))
+    return by_word[..., int(start) :].numpy(), nats / np.log(2)
