@@ -12,11 +12,14 @@ _MARK = re.compile(r"\{\s*(\w+)\s*:([^{}]*)\}")
 _BROKEN_MARK = re.compile(rf"\{{\s*(?:{'|'.join(ROLES)})\s*:", re.IGNORECASE)
 _POSITION = re.compile(r"(0|[1-9][0-9]{0,8})(?:[.,]0+)?")
 _APOSTROPHES = str.maketrans("’‘", "''")
+# Pasted text brings these along. No reader sees them, but a tokenizer would.
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 
 
 def split_words(text: str) -> list[str]:
     """Words between white space of any kind, with accents in their composed form."""
-    return unicodedata.normalize("NFC", text).split()
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split()
 
 
 def core_span(word: str) -> tuple[int, int]:
@@ -37,6 +40,9 @@ def read_marks(sentence: str) -> tuple[list[str], dict[str, int]]:
     >>> read_marks("The {target:hostess} will {cue:forget}.")
     (['The', 'hostess', 'will', 'forget.'], {'target': 1, 'cue': 3})
     """
+    if control := _CONTROL.search(sentence):
+        raise InputError(f"the sentence holds the control character {control[0]!r}. Remove it.")
+    sentence = sentence.translate(_INVISIBLE)
     marks: dict[str, int] = {}
     text, at = "", 0
     for match in _MARK.finditer(sentence):

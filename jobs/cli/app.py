@@ -1,5 +1,6 @@
 """The `cuebank` program: its commands, and how errors and warnings reach the user."""
 
+import io
 import sys
 import warnings
 from importlib.metadata import version
@@ -40,6 +41,8 @@ def _global_options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' words, on a terminal that lacks them
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         if not sys.warnoptions:  # other libraries' warnings are for developers
             warnings.simplefilter("ignore")

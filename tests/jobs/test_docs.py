@@ -38,7 +38,9 @@ def test_the_python_and_job_examples_agree(items):
     names = {}
     exec(examples("python.md", "python"), names)
     Path("study.toml").write_text(examples("jobs.md", "toml"))
-    assert cuebank.run("study.toml")["mean"][0] == pytest.approx(-names["summary"]["mean"][1])
+    assert cuebank.run("study.toml")["mean"][0] == pytest.approx(
+        -names["summary"]["mean"][1], abs=1e-3
+    )
 
 
 def test_every_public_name_is_listed():

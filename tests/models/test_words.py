@@ -47,7 +47,7 @@ def test_an_unclear_role_is_refused(given, message):
 @given(st.lists(words, min_size=1, max_size=8), st.data())
 def test_a_mark_gives_back_the_words_and_its_place(sentence, data):
     place = data.draw(st.integers(0, len(sentence) - 1))
-    space = data.draw(st.sampled_from([" ", "  ", "\u00a0", "\t"]))
+    space = data.draw(st.sampled_from([" ", "  ", "\u00a0", "\t", " \u200b ", "\u00ad "]))
     marked = [f"{{cue:{word}}}" if at == place else word for at, word in enumerate(sentence)]
     assert read_marks(space + space.join(marked)) == (sentence, {"cue": place})
 
@@ -68,6 +68,7 @@ def test_any_marks_are_read_or_refused(text):
         ("The {trget:a} b", "Did you mean 'target'"),
         ("The {cue:a b}", "exactly one word"),
         ("The {cue:a b", "not closed"),
+        ("The {cue:a}\x00", "control character"),
     ],
 )
 def test_a_broken_mark_is_refused(sentence, message):
