@@ -3,22 +3,25 @@
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
 from benchmarks.harness import against_target, figure, heading, peak_megabytes, use_one_core
 from benchmarks.materials import distinct_copies, factorial_set
 
 
 def main() -> None:
-    heading("Peak memory of attend in one worker")
+    heading("Peak memory of attend in one process, planning included")
     peaks = []
-    for copies in (1, 10):
-        items = distinct_copies(factorial_set(), copies)
+    sets = {f"{384 * n:,} sentences": distinct_copies(factorial_set(), n) for n in (1, 10)}
+    sets["2 texts of 1,024 pieces"] = pd.DataFrame({"sentence": [f"{w} " * 1024 for w in "ab"]})
+    for name, items in sets.items():
         with tempfile.TemporaryDirectory() as scratch:
             file, store = Path(scratch) / "items.csv", Path(scratch) / "attention.zarr"
             items.to_csv(file, index=False)
             peaks.append(peak_megabytes(["attend", file, "-o", store, "--workers", 0]))
             size = sum(path.stat().st_size for path in store.rglob("*")) / 1e6
-        figure(f"{len(items):,} sentences", f"{peaks[-1]:,.0f} MB, for a store of {size:,.0f} MB")
-    against_target("the greater", max(peaks) / 1000, 2, unit=" GB", at_most=True)
+        figure(name, f"{peaks[-1]:,.0f} MB, for a store of {size:,.0f} MB")
+    against_target("the greatest", max(peaks) / 1000, 2, unit=" GB", at_most=True)
     against_target("ten times the sentences against one", peaks[1] / peaks[0], 1.1, at_most=True)
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.harness import against_target, cpu_seconds, figure, heading, use_one_core
 
@@ -27,16 +28,19 @@ def main() -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
     model = transformers.AutoModelForCausalLM.from_pretrained(MODEL, attn_implementation="eager")
     scorer = IncrementalLMScorer(MODEL, "cpu")
-    surprisal = {}
+    surprisal, on_target = {}, {}
 
     @torch.inference_mode()
     def loop() -> None:
-        surprisal["loop"] = []
+        surprisal["loop"], on_target["loop"] = [], []
         for sentence, context, cue in zip(items["sentence"], contexts, cues, strict=True):
             ids = tokenizer(sentence, return_tensors="pt").input_ids
             first, stop = (len(tokenizer(text).input_ids) for text in (context, f"{context} {cue}"))
             output = model(ids, output_attentions=True)
-            torch.stack(output.attentions)[:, 0, :, stop - 1]
+            target_stop = len(tokenizer(" ".join(sentence.split()[:2])).input_ids)
+            on_target["loop"].append(
+                output.attentions[4][0, 3, stop - 1, 1:target_stop].sum().item()
+            )
             chosen = output.logits[0, first - 1 : stop - 1].log_softmax(-1)
             surprisal["loop"].append(-chosen[range(stop - first), ids[0, first:stop]].sum().item())
 
@@ -53,7 +57,11 @@ def main() -> None:
 
     def ours(name: str, source: object) -> None:
         scores = cuebank.score(source, PREDICTORS, choices={"logarithm": "nats"}, workers=0)
-        surprisal[name] = scores["surprisal"].tolist()
+        surprisal[name], on_target[name] = scores["surprisal"], scores["target@4.3"]
+
+    def with_torchs_products() -> None:
+        with patch("cuebank.models.language.tuned.FastProducts.helps", return_value=False):
+            ours("untuned products", items)
 
     with tempfile.TemporaryDirectory() as scratch:
         store = Path(scratch) / "attention.zarr"
@@ -61,19 +69,24 @@ def main() -> None:
         seconds = cpu_seconds(
             {
                 "model": lambda: ours("model", items),
+                "untuned products": with_torchs_products,
+                "loop": loop,
                 "store": lambda: ours("store", store),
                 **{f"minicons {n}": lambda n=n: minicons(n) for n in MINICONS_BATCHES},
-            }
-        ) | cpu_seconds({"loop": loop}, rounds=1)
+            },
+            rounds=2,
+        )
     seconds["minicons"] = min(seconds[f"minicons {batch}"] for batch in MINICONS_BATCHES)
-    for values in surprisal.values():
-        np.testing.assert_allclose(values, surprisal["loop"], atol=1e-3)
+    for results in (surprisal, on_target):
+        for values in results.values():
+            np.testing.assert_allclose(values, results["loop"], atol=1e-3)
 
     heading(f"Scoring {len(items)} sentences ({', '.join(PREDICTORS)}), models already loaded")
     for name, label in {
         "loop": "a transformers loop over sentences",
         "minicons": "minicons conditional_score, surprisal only",
         "model": "cuebank.score from the model",
+        "untuned products": "the same, with torch's default matrix products",
         "store": "cuebank.score from a store",
     }.items():
         figure(label, f"{len(items) / seconds[name]:,.0f} sentences a CPU-second")

@@ -16,6 +16,7 @@ from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.attend import plan_attend
 from cuebank.pipeline.fit.stage import FitRequest, check_fit, plan_fits
 from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.report.sections import check_section
 from cuebank.pipeline.score.plan import Alignment, Scoring, align, plan_score
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.pipeline.stimuli import COLUMN_ROLES, Stimuli, read_stimuli
@@ -116,19 +117,17 @@ def _check_fits(
     users: list[ClaimSection | FigureSection] = [*job.claim, *job.report.figure]
     for name, request in requests.items():
         stand_ins = random.uniform(0.1, 0.9, (len(frame), len(alignment.columns)))
-        if request.specification.family == "bernoulli":
-            stand_ins = stand_ins.round()
+        is_binary = np.array([c.lower().startswith("correct@") for c in alignment.columns])
+        stand_ins[:, is_binary] = stand_ins[:, is_binary].round()
+        outcome = spelling(parse_formula(request.specification.formula).outcome.column)
+        continuous = map(spelling, np.array(alignment.columns)[~is_binary])
+        if request.specification.family == "bernoulli" and outcome in continuous:
+            raise InputError(f"The fit '{name}' is bernoulli, but '{outcome}' is not 0 or 1.")
         stand_ins[[row not in alignment.rows for row in range(len(frame))]] = np.nan
         scores = pd.DataFrame(stand_ins, index=frame.index, columns=alignment.columns)
         try:
             _, design = check_fit(replace(stimuli.table, frame=frame.join(scores)), request)
+            for user in (user for user in users if user.fit == name):
+                check_section(user, design)
         except InputError as error:
-            raise InputError(f"The fit '{name}' cannot be made. {error}") from None
-        factors = [factor.column for factor in design.factors.values()]
-        for factor in (user.factor for user in users if user.fit == name):
-            if spelling(factor) not in map(spelling, factors):
-                hint = suggestion(factor, factors) if factors else "It has none."
-                raise InputError(
-                    f"A claim or figure names '{factor}', which is no factor of the fit "
-                    f"'{name}'. {hint}"
-                )
+            raise InputError(f"The fit '{name}' cannot be made as the job asks. {error}") from None

@@ -152,11 +152,13 @@ def attend_block(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath
         if start:
             on_start[:, layer] = weights[rows, :, places + 1]
             weights[rows, :, places + 1] = np.nan
+        workspace.check_planned(key)
         block.write_layer(layer, weights[:, :, :reach])
 
     reader = load_reader(info)
     surprisal = np.full(len(places), np.nan)
     surprisal[places + len(start) > 0] = reader.read(requests, range(info.layers), write_layer)
+    workspace.check_planned(key)
     for name, values in {**tokens, "surprisal": surprisal}.items():
         block.write(name, values)
     if start:

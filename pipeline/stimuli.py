@@ -56,11 +56,12 @@ class Stimuli:
     def refuse(self, problems: Problems) -> InputError:
         """One error that lists every bad row."""
         labels = self.table.frame.index
+        some_are_good = len(problems) < len(labels)
         lines = [f"  row {labels[row]}: {problems[row]}" for row in sorted(problems)]
         return InputError(
             f"{self.table.source}: {len(problems)} of {len(labels)} rows cannot be aligned.\n"
             + "\n".join(lines)
-            + "\nCorrect them, or leave them empty with --skip-bad-rows."
+            + "\nCorrect them, or leave them empty with --skip-bad-rows." * some_are_good
         )
 
     def _role_cells(self, role: str, texts: list[str]) -> list[str | int]:

@@ -26,6 +26,11 @@ def locate(location: Location) -> UPath:
         _ = path.fs
     except (ImportError, ValueError) as error:
         raise InputError(f"Cannot use '{location}': {error}") from error
+    if path.storage_options != UPath(str(path)).storage_options:
+        raise InputError(
+            f"The options of {path} would not reach workers. Give a plain URL, and set them in "
+            "the environment or in fsspec's configuration."
+        )
     return UPath(os.path.abspath(os.path.expanduser(path.path))) if _is_local(path) else path
 
 

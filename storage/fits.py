@@ -13,7 +13,7 @@ from upath import UPath
 from cuebank.errors import InputError
 from cuebank.storage.files import Format, Json, names_in, read_bytes, remove, write_bytes
 from cuebank.storage.tables.files import from_parquet, to_parquet, write_table
-from cuebank.storage.workspace import FOLDER
+from cuebank.storage.workspace import Workspace
 
 FIT = Format("cuebank-fit", 1)
 MANIFEST = "manifest.json"
@@ -24,9 +24,12 @@ _LABELS = ("term", "factor", "level", "against", "within")
 
 def check_fit_destination(folder: UPath) -> None:
     """Refuse to write over files that another program made."""
-    names = names_in(folder)
-    if folder.is_file() or ({MANIFEST, *FILES} & set(names) and FOLDER not in names):
-        raise InputError(f"{folder} holds files that a fit would replace. Choose another folder.")
+    stage = None if folder.is_file() else Workspace.inside(folder).stage()
+    taken = folder.is_file() or stage or {MANIFEST, *FILES} & set(names_in(folder))
+    if taken and stage != "fit":
+        raise InputError(
+            f"{folder} holds other work, which a fit would replace. Choose another folder."
+        )
 
 
 def write_results(
@@ -71,12 +74,10 @@ class StoredFit:
         numbers = [column for column in cells.columns if column not in _LABELS]
         return cells.assign(**{c: [float(cell or "nan") for cell in cells[c]] for c in numbers})
 
-    def condition_draws(self, factor: str) -> pd.DataFrame:
+    def condition_draws(self, factor: str, within: str) -> pd.DataFrame:
         """Draws of each level's mean, a column for each level."""
         conditions = self.table("conditions")
-        chosen = conditions[(conditions["factor"] == factor) & (conditions["within"] == "")]
-        if chosen.empty:
-            return pd.DataFrame()
+        chosen = conditions[(conditions["factor"] == factor) & (conditions["within"] == within)]
         content = io.BytesIO(read_bytes(self.folder / "draws.nc"))
         with xr.open_dataset(content, group="posterior", engine="h5netcdf") as posterior:
             draws = posterior["condition_mean"].values[:, :, chosen.index]

@@ -1,5 +1,6 @@
 """The job file: one schema, validated before any work starts."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
@@ -9,6 +10,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from cuebank.errors import InputError, suggestion
 
 JOB_VERSION = 1
+
+_TOML_SLIPS = {
+    r"\\": "Write a path with / in place of \\.",
+    r"[“”‘’]": 'Use straight quotes, as in "text".',
+    r"\xa0": "Replace its no-break space with an ordinary one.",
+    r"^\[": "Each fit, claim and figure begins with double brackets; other tables come once.",
+    r"^[^=]*$": 'A job holds lines of key = "value". Stimuli are named in it, under [stimuli].',
+}
 
 
 def _as_text(value: Any) -> Any:
@@ -62,6 +71,7 @@ class ClaimSection(Section):
     levels: Texts = Field(min_length=1)
     against: Texts = Field(min_length=1)
     expect: Literal["higher", "lower", "same"]
+    within: dict[str, Text] = Field(default={}, max_length=1)
     control: Text | None = None
 
 
@@ -70,6 +80,7 @@ class FigureSection(Section):
     fit: str
     factor: str
     levels: Texts = []
+    by: str | None = None
     striped: Texts = []
     title: str = ""
     label: str = ""
@@ -97,7 +108,7 @@ def parse_job(text: str, source: object) -> Job:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{source} is not valid TOML: {error}.") from None
+        raise InputError(f"{source} is not valid TOML: {error}.{_hint(text, error)}") from None
     if isinstance(version := document.get("version"), int) and version > JOB_VERSION:
         raise InputError(
             f"{source} is a job of version {version}, and this cuebank reads up to {JOB_VERSION}. "
@@ -113,6 +124,15 @@ def parse_job(text: str, source: object) -> Job:
         if not (problems := _cross_references(job)):
             return job
     raise InputError(f"{source}: " + "\n  ".join([""] * (len(problems) > 1) + problems))
+
+
+def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The line that failed, and its likeliest slip."""
+    if not (place := re.search(r"at line (\d+)", str(error))):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].strip()
+    hint = next((hint for slip, hint in _TOML_SLIPS.items() if re.search(slip, line)), "")
+    return f"\n  {line[:100]}\n{hint}".rstrip()
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

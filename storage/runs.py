@@ -69,6 +69,10 @@ class RunFolder:
             )
 
     def record(self, job: Job, provenance: Json, *, finished: bool) -> None:
+        if self._state.exists():  # fits that the job no longer has would pass for its own
+            earlier = Job.model_validate(RUN.read(self._state)["job"])
+            for name in {fit.name for fit in earlier.fit} - {fit.name for fit in job.fit}:
+                remove(self.fits / name)
         RUN.write(self._state, {"finished": finished, "job": job.model_dump(), **provenance})
 
     def keep_job_file(self, text: str) -> None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from upath import UPath
 
-from cuebank.errors import InputError
+from cuebank.errors import CuebankError, InputError
 from cuebank.storage.files import Format, Json, digest, names_in, remove, write_bytes
 
 FOLDER = ".cuebank"
@@ -65,6 +65,11 @@ class Workspace:
 
     def write_task(self, key: str, content: bytes) -> None:
         write_bytes(self.root / "tasks" / f"{key}.json", content)
+
+    def check_planned(self, key: str) -> None:
+        """Stop a task that outlived its plan, before it writes where a newer one belongs."""
+        if not (self.root / "tasks" / f"{key}.json").exists():
+            raise CuebankError(f"A later run has taken over {self.root.parent}.")
 
     def read_task(self, key: str) -> Json:
         return TASK.read(self.root / "tasks" / f"{key}.json")

@@ -9,7 +9,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import CuebankWarning, InputError
-from cuebank.storage.files import Json, Location, locate
+from cuebank.storage.files import Json, Location, digest, locate, read_bytes
 
 TableSource = Location | pd.DataFrame
 
@@ -37,11 +37,19 @@ def protect_input(source: TableSource, output: UPath) -> None:
         raise InputError(f"Writing {output} would change the input {source}. Choose another name.")
 
 
+def protect_stored_input(manifest: Json, output: UPath | None) -> None:
+    """A store's stimuli are known by their content, since the file may have moved."""
+    if output and output.is_file() and digest(read_bytes(output)) == manifest["input"]["sha256"]:
+        raise InputError(f"{output} holds the store's own stimuli. Choose another name.")
+
+
 def warn(message: str) -> None:
     warnings.warn(message, CuebankWarning, stacklevel=3)
 
 
 def warn_of_skipped_rows(manifest: Json) -> None:
+    for note in manifest.get("notes", []):
+        warn(note)
     if skipped := manifest["skipped"]:
         warn(
             f"{len(skipped)} of {manifest['input']['rows']} rows were skipped. The first is row "

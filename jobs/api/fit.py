@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from cuebank.jobs.api.common import TableSource, folder_or_scratch, several, warn
+from cuebank.jobs.api.common import TableSource, folder_or_scratch, protect_input, several, warn
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.regression.design import Specification
 from cuebank.models.regression.formula import parse_formula
@@ -12,7 +12,7 @@ from cuebank.models.regression.sampling import Sampling
 from cuebank.pipeline.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.stage import run_stage
 from cuebank.storage.files import Location, locate
-from cuebank.storage.fits import StoredFit, check_fit_destination
+from cuebank.storage.fits import FILES, StoredFit, check_fit_destination
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.workspace import Workspace
 
@@ -54,6 +54,8 @@ def fit(
     rows = read_table(table, wanted, encoding=encoding, sheet=sheet)
     with folder_or_scratch(None if output is None else locate(output)) as folder, cluster:
         check_fit_destination(folder)
+        for name in FILES:
+            protect_input(table, folder / name)
         run_stage(plan_fits(rows, {folder: request}, Workspace.inside(folder)), cluster)
         summary, manifest = StoredFit(folder).table("summary"), StoredFit(folder).manifest
     summary.attrs["cuebank"] = manifest

@@ -8,6 +8,7 @@ from cuebank.jobs.api.common import (
     TableSource,
     folder_or_scratch,
     protect_input,
+    protect_stored_input,
     several,
     warn_of_skipped_rows,
 )
@@ -59,6 +60,7 @@ def score(
     if not isinstance(stimuli, pd.DataFrame) and locate(stimuli).is_dir():
         source = StoredStimuli(locate(stimuli))
         source.check_model(model_name)
+        protect_stored_input(source.store.manifest, file)
         table, chosen = source.stimuli(columns), source.convention(convention, choices)
     else:
         chosen = resolve_convention(convention, choices)

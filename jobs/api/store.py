@@ -5,7 +5,12 @@ from collections.abc import Mapping
 import pandas as pd
 import xarray as xr
 
-from cuebank.jobs.api.common import TableSource, protect_input, warn_of_skipped_rows
+from cuebank.jobs.api.common import (
+    TableSource,
+    protect_input,
+    protect_stored_input,
+    warn_of_skipped_rows,
+)
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.conventions import resolve_convention
 from cuebank.pipeline.attend import plan_attend
@@ -70,6 +75,7 @@ def query(
     if output is not None:
         check_output(locate(output))
     stored = StoredStimuli(locate(store))
+    protect_stored_input(stored.store.manifest, None if output is None else locate(output))
     table = query_store(stored, text, str(heads), level, stored.convention(convention, choices))
     if plot is not None:
         from cuebank.pipeline.report.heat_map import draw_heat_map

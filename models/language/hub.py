@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub
+import safetensors
 import torch
 import transformers
 from torch import Tensor
@@ -45,6 +46,9 @@ def describe_model(name: str) -> ModelInfo:
             "Save it with transformers' save_pretrained, and give that folder."
         )
     with _loading(name):
+        for weights in folder.glob("*.safetensors"):  # a cut file must fail before work begins
+            with safetensors.safe_open(weights, "np"):
+                pass
         whole = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
     config, kinds = whole.get_text_config(), whole.architectures or []
     is_causal = not kinds or any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in kinds)

@@ -49,7 +49,13 @@ def prefers_marginal(design: Design) -> bool:
 def expected_seconds(design: Design, sampling: Sampling) -> float:
     """Roughly one core's time."""
     iterations = sampling.chains * (sampling.draws + sampling.tune)
-    return 2 + iterations * min(_marginal_seconds(design), _rowwise_seconds(design))
+    return 5 + iterations * min(_marginal_seconds(design), _rowwise_seconds(design))
+
+
+def expected_memory(design: Design, sampling: Sampling) -> float:
+    """Roughly the bytes: the libraries, and the draws in the few copies that exist at once."""
+    effects = len(design.terms) + sum(len(g.levels) * len(g.terms) for g in design.groups)
+    return 1.5e9 + 4 * 8 * effects * sampling.chains * sampling.draws
 
 
 def _marginal_seconds(design: Design) -> float:

@@ -11,7 +11,6 @@ from cuebank.models.retrieval.spread import Floats, Spread
 
 @dataclass(frozen=True)
 class Measure:
-    name: str
     compute: Callable[..., Floats]
     roles: tuple[str, ...]  # needed besides the cue
     paired: bool  # takes two conditions' weights on positions, their heads pooled first
@@ -26,7 +25,7 @@ def measure(
     """Register a function as the measure of its name."""
 
     def register(function: Callable[..., Floats]) -> Callable[..., Floats]:
-        MEASURES[function.__name__] = Measure(function.__name__, function, roles, paired)
+        MEASURES[function.__name__] = Measure(function, roles, paired)
         return function
 
     return register

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from cuebank.errors import InputError, listing, suggestion
+from cuebank.errors import InputError, suggestion
 from cuebank.models.regression.design import Specification
 from cuebank.models.regression.formula import Formula, parse_formula
 from cuebank.storage.tables.numbers import looks_numeric, parse_numbers
@@ -36,10 +36,10 @@ def select_data(
     dropped: dict[str, int] = {}
     for column, values in where.items():
         cells, wanted = table.texts(column), {value.strip().casefold() for value in values}
+        for value in sorted(wanted - {cell.casefold() for cell in cells}) if wanted else [""]:
+            hint = suggestion(value, set(cells))
+            raise InputError(f"{table.source} has no row with {column}={value}. {hint}")
         kept = np.array([cell.casefold() in wanted for cell in cells])
-        if not kept.any():
-            hint = suggestion(values[0] if values else "", set(cells))
-            raise InputError(f"{table.source} has no row with {column}={listing(values)}. {hint}")
         dropped[f"{column} is not {' or '.join(values)}"] = int((~kept).sum())
         table = replace(table, frame=table.frame[kept])
 
@@ -99,6 +99,13 @@ def _notes(frame: pd.DataFrame, formula: Formula) -> list[str]:
         f"'{column}' has a level 'NA', in {count} rows. If that means missing, empty those cells."
         for column in frame.columns
         if (count := int((frame[column] == "NA").sum()))
+    ]
+    notes += [
+        f"'{v.column}' is fitted as one slope. If its numbers are labels, write factor({v.column})."
+        for v in formula.predictors.values()
+        if spelling(v.column) in ("cond", "condition")
+        and frame[v.column].dtype.kind == "f"
+        and frame[v.column].nunique() > 2
     ]
     outcome = formula.outcome.column
     if outcome.lower().startswith("emd@") and (frame[outcome].value_counts() % 2 == 0).all():

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 
 from upath import UPath
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, listing
 from cuebank.models.regression.design import Design, Specification, build_design
-from cuebank.models.regression.sampling import Sampling, expected_seconds
+from cuebank.models.regression.sampling import Sampling, expected_memory, expected_seconds
 from cuebank.models.regression.scaling import describe_priors, standardise
 from cuebank.pipeline.fit.compile_folder import claim_compile_folder
 from cuebank.pipeline.fit.data import FitData, select_data
@@ -34,14 +34,16 @@ def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
     try:
         return data, build_design(data.frame, data.specification)
     except InputError as error:
-        raise InputError(f"{table.source}: {error}") from None
+        reasons = [f"{count} where {reason}" for reason, count in data.dropped.items()]
+        left_out = f" Rows left out first: {listing(reasons)}." if reasons else ""
+        raise InputError(f"{table.source}: {error}{left_out}") from None
 
 
 def plan_fits(
     table: Table, requests: Mapping[UPath, FitRequest], workspace: Workspace
 ) -> Stage[None]:
     """`requests` are keyed by the folder that each fit goes to."""
-    tasks, inputs, manifests = [], {}, []
+    tasks, inputs, manifests, memory = [], {}, [], 0.0
     for request in requests.values():
         data, design = check_fit(table, request)
         content = to_parquet(data.frame, index=True)
@@ -49,6 +51,7 @@ def plan_fits(
         inputs[name] = content
         settings = {"model": asdict(data.specification), "sampling": asdict(request.sampling)}
         seconds = expected_seconds(design, request.sampling)
+        memory = max(memory, expected_memory(design, request.sampling))
         tasks.append(Task.of({"revision": REVISION, "data": name, **settings}, seconds))
         manifests.append(
             {
@@ -70,7 +73,7 @@ def plan_fits(
             sealed = {**provenance(), **manifest, "diagnostics": report}
             fits.publish(workspace.part(task.key), folder, sealed)
 
-    return Stage("fit", workspace, tasks, sample_fit, finalise, Needs(memory=1.5e9), inputs)
+    return Stage("fit", workspace, tasks, sample_fit, finalise, Needs(memory), inputs)
 
 
 def sample_fit(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:

@@ -6,9 +6,11 @@ import pandas as pd
 
 from cuebank.models.regression.evidence import Estimate, judge
 from cuebank.pipeline.report.results import FitResult, Results
+from cuebank.pipeline.report.sections import matching, subset_name
 from cuebank.storage.job import ClaimSection
 
 NOT_TESTED = "not tested"
+NO_DIFFERENCE = "no difference found"
 CONFOUNDING_WORDS = 0.25  # a smaller mean difference is a few odd items, not the design
 
 
@@ -22,6 +24,8 @@ class Control:
 class Finding:
     claim: ClaimSection
     fit: FitResult
+    factor: str
+    within: str  # `column=level`, or empty
     levels: list[str]  # those of the claim that the data have
     against: list[str]
     absent: list[str]
@@ -34,6 +38,15 @@ class Finding:
         if self.difference is None:
             return NOT_TESTED
         return "inconclusive" if self.fit.problems else judge(self.difference, self.claim.expect)
+
+    @property
+    def basis(self) -> str:
+        """What the verdict rests on, so that a null is never mistaken for a finding."""
+        if self.difference is None:
+            return "absent levels"
+        if self.fit.problems:
+            return "poor sampling"
+        return NO_DIFFERENCE if self.difference.direction == "same" else "difference found"
 
     @property
     def is_confounded(self) -> bool:
@@ -51,19 +64,22 @@ class Finding:
 def examine_claim(claim: ClaimSection, results: Results) -> Finding:
     fit = results.fits[claim.fit]
     factor = fit.factor(claim.factor)
+    within = matching(subset_name(claim), ["", *fit.subsets(factor)], "in the fit")
     levels, against = fit.present(factor, claim.levels), fit.present(factor, claim.against)
     absent = [name for name in (*claim.levels, *claim.against) if not fit.present(factor, [name])]
     if not levels or not against:
-        return Finding(claim, fit, levels, against, absent)
+        return Finding(claim, fit, factor, within, levels, against, absent)
 
-    lengths = results.words_before_cue(fit, factor)
+    lengths = results.words_before_cue(fit, factor, within)
     own_length, control = lengths[levels].mean(), None
     for level in fit.present(factor, [claim.control] if claim.control else []):
         if abs(lengths[level] - own_length) < CONFOUNDING_WORDS:
-            control = Control(level, fit.difference(factor, [level], against))
-    difference = fit.difference(factor, levels, against)
+            control = Control(level, fit.difference(factor, [level], against, within))
+    difference = fit.difference(factor, levels, against, within)
     extra_words = float(own_length - lengths[against].mean())
-    return Finding(claim, fit, levels, against, absent, difference, extra_words, control)
+    return Finding(
+        claim, fit, factor, within, levels, against, absent, difference, extra_words, control
+    )
 
 
 def verdict_table(findings: list[Finding]) -> pd.DataFrame:
@@ -71,9 +87,11 @@ def verdict_table(findings: list[Finding]) -> pd.DataFrame:
         {
             "claim": finding.claim.text,
             "verdict": finding.verdict,
+            "basis": finding.basis,
             "fit": finding.fit.name,
             "levels": ", ".join(finding.levels or finding.claim.levels),
             "against": ", ".join(finding.against or finding.claim.against),
+            "within": finding.within,
             "expect": finding.claim.expect,
             **(
                 {**asdict(finding.difference), "extra_words": finding.extra_words}
@@ -83,5 +101,5 @@ def verdict_table(findings: list[Finding]) -> pd.DataFrame:
         }
         for finding in findings
     ]
-    labels = ["claim", "verdict", "fit", "levels", "against", "expect"]
+    labels = ["claim", "verdict", "basis", "fit", "levels", "against", "within", "expect"]
     return pd.DataFrame(rows, columns=[*labels, *(f.name for f in fields(Estimate)), "extra_words"])

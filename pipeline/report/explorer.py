@@ -67,13 +67,12 @@ def explorer_data(results: Results) -> Json | None:
 def _labels(results: Results) -> list[str]:
     """A row's number and the conditions that tell it from the others."""
     table, score = results.stimuli.table, results.job.score
-    names = [
-        *score.pair_by,
-        score.contrast,
-        *(f for fit in results.fits.values() for f in fit.factors),
+    fitted = [n for fit in results.fits.values() for n in (*fit.manifest["groups"], *fit.factors)]
+    found = (table.find(name) for name in (*score.pair_by, score.contrast, *fitted) if name)
+    cells = [
+        [f"{column} {cell}" if cell.isdigit() else cell for cell in table.texts(column)]
+        for column in list(dict.fromkeys(filter(None, found)))[:MAX_LABEL_COLUMNS]
     ]
-    columns = dict.fromkeys(filter(None, (table.find(name) for name in names if name)))
-    cells = [table.texts(column) for column in list(columns)[:MAX_LABEL_COLUMNS]]
     return [
         f"{row + 1}" + (f" ({', '.join(column[row] for column in cells)})" if cells else "")
         for row in range(len(table.frame))

@@ -1,18 +1,22 @@
 """The report's figures: conditions with their differences, or else coefficients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from cuebank.models.regression.design import INTERCEPT
 from cuebank.models.regression.evidence import Estimate
 from cuebank.pipeline.report import style
+from cuebank.pipeline.report.prose import scope
 from cuebank.pipeline.report.results import FitResult, Results
 from cuebank.storage.job import FigureSection
 
 MAX_DOTS = 200  # for each level
+MAX_INCHES = 90
 
 
 @dataclass(frozen=True)
@@ -32,67 +36,74 @@ def draw_figures(results: Results) -> list[Drawing]:
 
 
 def _default_figures(fit: FitResult) -> list[Drawing]:
-    drawings = [
-        _conditions(
-            fit,
-            FigureSection.model_construct(name=f"{fit.name}-{number}", fit=fit.name, factor=factor),
-        )
-        for number, factor in enumerate(fit.factors, 1)
-    ]
+    drawings = []
+    for number, factor in enumerate(fit.factors, 1):
+        by = next((subset.partition("=")[0] for subset in fit.subsets(factor)), None)
+        wanted = FigureSection(name="default", fit=fit.name, factor=factor, by=by)
+        drawings.append(replace(_conditions(fit, wanted), name=f"{fit.name}-{number}"))
     main_effects = sum(len(levels) - 1 for levels in fit.factors.values())
     has_more = len(fit.coefficients) > 1 + main_effects
     return [*drawings, _coefficients(fit)] if has_more else drawings
 
 
 def _conditions(fit: FitResult, wanted: FigureSection) -> Drawing:
-    factor = fit.factor(wanted.factor)
-    baseline = fit.factors[factor][0]
-    levels = fit.present(factor, wanted.levels) or fit.factors[factor]
-    striped = fit.present(factor, wanted.striped)
+    factor, by = fit.factor(wanted.factor), fit.factor(wanted.by) if wanted.by else None
+    baseline, striped = fit.factors[factor][0], fit.present(factor, wanted.striped)
+    subsets = [f"{by}={level}" for level in fit.factors[by]] if by else [""]
+    cells = list(product(subsets, fit.present(factor, wanted.levels) or fit.factors[factor]))
     has_dots = fit.quantity == fit.outcome.column
-    jitter = np.random.default_rng(0)
 
-    figure = Figure(figsize=(8.4, 1.0 + 0.42 * len(levels)))
+    figure = Figure(figsize=(8.4, min(1.0 + 0.42 * len(cells), MAX_INCHES)))
     means, differences = figure.subplots(
         1, 2, sharey=True, width_ratios=(3, 2), gridspec_kw={"wspace": 0.08}
     )
-    for row, level in enumerate(levels):
-        dark, pale = (
-            (style.ORANGE, style.PALE_ORANGE) if level in striped else (style.BLUE, style.PALE_BLUE)
-        )
-        mean = Estimate.of(fit.mean(factor, [level]))
-        fill = {"hatch": "////", "facecolor": "white"} if level in striped else {"facecolor": pale}
-        means.barh(row, mean.mean, height=0.7, edgecolor=pale, **fill)
+    for row, (within, level) in enumerate(cells):
+        colour = style.ORANGE if level in striped else style.BLUE
+        _bar(means, row, Estimate.of(fit.mean(factor, [level], within)), level in striped)
         if has_dots:
-            values = fit.data.loc[fit.data[factor] == level, fit.outcome.column].to_numpy()
-            values = jitter.permutation(values)[:MAX_DOTS]
-            heights = row + jitter.uniform(-0.25, 0.25, len(values))
-            means.plot(
-                values, heights, ".", color=dark, alpha=0.45, markersize=4, markeredgewidth=0
+            rows = fit.rows(within)
+            _dots(
+                means, row, rows.loc[rows[factor] == level, fit.outcome.column].to_numpy(), colour
             )
-        _interval(means, row, mean, style.INK)
         if level != baseline:
-            _interval(differences, row, fit.difference(factor, [level], [baseline]), dark)
-    means.set_yticks(range(len(levels)), [style.shortened(level) for level in levels])
+            _interval(differences, row, fit.difference(factor, [level], [baseline], within), colour)
+    labels = [f"{within.partition('=')[2]}: {level}" if by else level for within, level in cells]
+    means.set_yticks(range(len(cells)), [style.shortened(label) for label in labels])
     means.set(
-        ylim=(len(levels) - 0.4, -0.6), xlabel=style.shortened(wanted.label or fit.quantity, 60)
+        ylim=(len(cells) - 0.4, -0.6), xlabel=style.shortened(wanted.label or fit.quantity, 60)
     )
     _against_zero(differences, f"Difference from {style.shortened(baseline, 24)}")
-    key = "Lines are 95% credible intervals" + ("; dots are the fitted rows." if has_dots else ".")
-    title = wanted.title or f"{fit.quantity} by {factor}"
+    shown = [factor, by] if by else [factor]
+    key = f"Means{scope(fit, shown)} with 95% credible intervals{'; dots are rows' * has_dots}."
+    title = wanted.title or f"{fit.quantity} by {' within '.join(shown)}"
     return Drawing(wanted.name, title, f"{wanted.caption} {key}".strip(), style.render(figure))
+
+
+def _bar(axes: Axes, row: int, mean: Estimate, is_striped: bool) -> None:
+    if is_striped:
+        axes.barh(row, mean.mean, 0.7, color="white", edgecolor=style.PALE_ORANGE, hatch="////")
+    else:
+        axes.barh(row, mean.mean, 0.7, color=style.PALE_BLUE)
+    _interval(axes, row, mean, style.INK)
+
+
+def _dots(axes: Axes, row: int, values: NDArray[np.float64], colour: str) -> None:
+    random = np.random.default_rng(row)
+    values = random.permutation(values)[:MAX_DOTS]
+    heights = row + random.uniform(-0.25, 0.25, len(values))
+    axes.scatter(values, heights, s=7, color=colour, alpha=0.5, linewidths=0, zorder=1.5)
 
 
 def _coefficients(fit: FitResult) -> Drawing:
     terms = {term: effect for term, effect in fit.coefficients.items() if term != INTERCEPT}
-    figure = Figure(figsize=(8.4, 1.0 + 0.32 * len(terms)))
+    figure = Figure(figsize=(8.4, min(1.0 + 0.32 * len(terms), MAX_INCHES)))
     axes = figure.subplots()
     for row, effect in enumerate(terms.values()):
         _interval(axes, row, effect, style.BLUE)
     axes.set_yticks(range(len(terms)), [style.shortened(term, 60) for term in terms])
     axes.set_ylim(len(terms) - 0.4, -0.6)
     _against_zero(axes, f"Change in {style.shortened(fit.quantity)}")
-    caption = "Posterior means with 95% credible intervals."
+    caption = f"Posterior means{scope(fit)} with 95% credible intervals."
     return Drawing(
         f"{fit.name}-terms", f"Coefficients of {fit.name}", caption, style.render(figure)
     )

@@ -1,10 +1,11 @@
 """Results in words. Everything here is plain text; the template escapes it."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from cuebank.models.regression.design import INTERCEPT
 from cuebank.models.regression.evidence import Estimate
-from cuebank.pipeline.report.claims import CONFOUNDING_WORDS, NOT_TESTED, Finding
+from cuebank.pipeline.report.claims import CONFOUNDING_WORDS, NO_DIFFERENCE, NOT_TESTED, Finding
 from cuebank.pipeline.report.results import FitResult, Results
 
 _VERBS = {
@@ -32,14 +33,31 @@ def joined(names: list[str]) -> str:
 def headline(findings: list[Finding]) -> str:
     counts = Counter(finding.verdict for finding in findings)
     parts = [f"{n} {verbs[n > 1]}" for verdict, verbs in _VERBS.items() if (n := counts[verdict])]
-    return f"Of {len(findings)} claim{'s' * (len(findings) > 1)}, {joined(parts)}."
+    said = f"Of {len(findings)} claim{'s' * (len(findings) > 1)}, {joined(parts)}."
+    if nulls := sum((f.verdict, f.basis) == ("replicates", NO_DIFFERENCE) for f in findings):
+        rest = "rests" if nulls == 1 else "rest"
+        said += f" Of those that replicate, {nulls} {rest} only on finding no difference."
+    return said
+
+
+def scope(fit: FitResult, factors: Collection[str] = (), within: str = "") -> str:
+    """Which rows an estimate is about, and what it averages over besides `factors`."""
+    column, _, level = within.partition("=")
+    subsets = fit.manifest["where"] | ({column: [level]} if within else {})
+    where = [f"{name} is {' or '.join(values)}" for name, values in subsets.items()]
+    others = [name for name in fit.factors if factors and name not in (*factors, column)]
+    parts = [
+        f"where {joined(where)}" * bool(where),
+        f"averaged over {joined(others)}" * bool(others),
+    ]
+    return f" ({'; '.join(filter(None, parts))})" if any(parts) else ""
 
 
 def describe_finding(finding: Finding) -> str:
     absent = f"The items have no {joined(finding.absent)}." if finding.absent else ""
     if finding.difference is None:
         return absent
-    said = _comparison(finding.fit, finding.levels, finding.against, finding.difference)
+    said = _comparison(finding.fit, finding.factor, finding.levels, finding.against, finding.within)
     doubt = "This fit did not sample well, so it decides nothing." if finding.fit.problems else ""
     return " ".join(filter(None, [said, absent, doubt]))
 
@@ -59,20 +77,23 @@ def describe_fit(fit: FitResult, results: Results) -> list[tuple[str, str]]:
     """Each level against its baseline, with any confound, then slopes and interactions."""
     said, covered = [], {INTERCEPT}
     for factor, (baseline, *others) in fit.factors.items():
-        lengths = results.words_before_cue(fit, factor)
-        for level in others:
-            difference = fit.difference(factor, [level], [baseline])
-            confound = _length_confound([level], lengths[level] - lengths[baseline])
-            said.append((_comparison(fit, [level], [baseline], difference), confound))
+        for within in ("", *fit.subsets(factor)):
+            lengths = results.words_before_cue(fit, factor, within)
+            for level in others:
+                confound = _length_confound([level], lengths[level] - lengths[baseline])
+                said.append((_comparison(fit, factor, [level], [baseline], within), confound))
         covered |= {f"{factor}[{s}{level}]" for level in (baseline, *others) for s in ("", "S.")}
     for term, effect in fit.coefficients.items():
         if term not in covered:
             sign = _SIGNS[effect.direction]
-            said.append((f"The coefficient {term} is {sign}: {_evidence(effect)}.", ""))
+            said.append((f"The coefficient {term} is {sign}{scope(fit)}: {_evidence(effect)}.", ""))
     return said
 
 
-def _comparison(fit: FitResult, levels: list[str], against: list[str], difference: Estimate) -> str:
+def _comparison(
+    fit: FitResult, factor: str, levels: list[str], against: list[str], within: str
+) -> str:
+    difference = fit.difference(factor, levels, against, within)
     first, second = (
         names[0] if len(names) == 1 else f"the mean of {joined(names)}"
         for names in (levels, against)
@@ -82,7 +103,7 @@ def _comparison(fit: FitResult, levels: list[str], against: list[str], differenc
         if difference.direction == "same"
         else f"is {difference.direction} for {first} than for {second}"
     )
-    return f"{fit.quantity} {relation}: {_evidence(difference)}."
+    return f"{fit.quantity} {relation}{scope(fit, [factor], within)}: {_evidence(difference)}."
 
 
 def _length_confound(levels: list[str], extra_words: float) -> str:

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from cuebank.models.regression.design import match_level
 from cuebank.models.regression.evidence import Estimate
 from cuebank.models.regression.formula import Variable, parse_formula
+from cuebank.pipeline.report.sections import matching
 from cuebank.pipeline.stimuli import Sentence, Stimuli
 from cuebank.storage.files import Json
 from cuebank.storage.fits import StoredFit
 from cuebank.storage.job import ClaimSection, FigureSection, Job
 from cuebank.storage.runs import RunFolder
 from cuebank.storage.scores import read_scores
-from cuebank.storage.tables.table import spelling
 
 
 class FitResult:
@@ -28,7 +28,7 @@ class FitResult:
         self.family: str = self.manifest["model"]["family"]
         self.outcome: Variable = parse_formula(self.manifest["model"]["formula"]).outcome
         self.problems: list[str] = self.manifest["diagnostics"]["problems"]
-        self._draws: dict[str, pd.DataFrame] = {}
+        self._draws: dict[tuple[str, str], pd.DataFrame] = {}
 
     @property
     def quantity(self) -> str:
@@ -49,21 +49,33 @@ class FitResult:
         return {f["column"]: f["levels"] for f in self.manifest["factors"] if f["column"] in shown}
 
     def factor(self, given: str) -> str:
-        return next(column for column in self.factors if spelling(column) == spelling(given))
+        return matching(given, self.factors, f"a factor of the fit '{self.name}'")
+
+    def subsets(self, factor: str) -> list[str]:
+        """The levels of the factors that it interacts with, each as `column=level`."""
+        return (
+            self.conditions.loc[self.conditions["factor"] == factor, "within"].unique().tolist()[1:]
+        )
+
+    def rows(self, within: str) -> pd.DataFrame:
+        column, _, level = within.partition("=")
+        return self.data[self.data[column] == level] if within else self.data
 
     def present(self, factor: str, wanted: list[str]) -> list[str]:
         """Those of the wanted levels that the data have, as the data spell them."""
         matches = (match_level(level, self.factors[factor]) for level in wanted)
         return list(dict.fromkeys(level for level in matches if level is not None))
 
-    def mean(self, factor: str, levels: list[str]) -> NDArray[np.float64]:
+    def mean(self, factor: str, levels: list[str], within: str = "") -> NDArray[np.float64]:
         """Draws of the levels' mean, each level counting equally."""
-        if factor not in self._draws:
-            self._draws[factor] = self._stored.condition_draws(factor)
-        return self._draws[factor][levels].to_numpy().mean(axis=1)
+        if (factor, within) not in self._draws:
+            self._draws[factor, within] = self._stored.condition_draws(factor, within)
+        return self._draws[factor, within][levels].to_numpy().mean(axis=1)
 
-    def difference(self, factor: str, levels: list[str], against: list[str]) -> Estimate:
-        return Estimate.of(self.mean(factor, levels) - self.mean(factor, against))
+    def difference(
+        self, factor: str, levels: list[str], against: list[str], within: str = ""
+    ) -> Estimate:
+        return Estimate.of(self.mean(factor, levels, within) - self.mean(factor, against, within))
 
 
 @dataclass(frozen=True)
@@ -103,8 +115,10 @@ class Results:
                 absent += [level] * (level not in absent)
         return found
 
-    def words_before_cue(self, fit: FitResult, factor: str) -> "pd.Series[float]":
+    def words_before_cue(self, fit: FitResult, factor: str, within: str = "") -> "pd.Series[float]":
         """The mean for each level, over the rows that were fitted."""
-        rows = self.stimuli.table.frame.index.get_indexer(fit.data.index).tolist()
+        data = fit.rows(within)
+        rows = self.stimuli.table.frame.index.get_indexer(data.index).tolist()
         counts = [self.sentences[r].roles["cue"] if r in self.sentences else np.nan for r in rows]
-        return pd.Series(counts, dtype=float).groupby(fit.data[factor].to_numpy()).mean()
+        means = pd.Series(counts, dtype=float).groupby(data[factor].to_numpy()).mean()
+        return means.reindex(fit.factors[factor])

@@ -13,6 +13,7 @@ from cuebank.models.language.pieces import Pieces
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.score.cautions import cautions
 from cuebank.pipeline.score.pairs import pair_rows
 from cuebank.pipeline.score.partition import VALUES, score_rows
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
@@ -93,6 +94,7 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     rows = {
         row: _row(sentence, pieces.get(row), scoring.convention)
         for row, sentence in sentences.items()
+        if row not in problems
     }
     if isinstance(source, StoredStimuli):
         for row, described in rows.items():
@@ -145,6 +147,7 @@ def plan_score(
             "roles": sorted(scoring.roles),
             "contrast": scoring.contrast,
             "pair_by": list(scoring.pair_by),
+            "notes": cautions(alignment.rows, scoring.predictors),
             "paths": sorted({report["path"] for report in reports}),
             "skipped": [{"row": row + 1, "reason": problems[row]} for row in sorted(problems)],
         }

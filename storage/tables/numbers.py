@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cuebank.errors import InputError
 
-MISSING = {"", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
+MISSING = {"", ".", "na", "n/a", "#n/a", "nan"}  # not none or null: those name conditions
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 _WITH_POINT = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from cuebank.errors import InputError, suggestion
+from cuebank.errors import CuebankWarning, InputError, listing, suggestion
 
 HEADER_WITHIN = 50  # rows of titles and notes that may stand above the header
 
@@ -57,6 +58,8 @@ def cell_text(cell: object) -> str:
 def missing_column(source: str, name: str, columns: Iterable[str]) -> InputError:
     known = [column for column in columns if column.strip()]
     hint = suggestion(name, known) if known else "The file is empty."
+    if name == "sentence" and known and len(" ".join(known).split()) > 2 * len(known) + 1:
+        hint = "Its first line looks like a sentence: add a header above it."
     remedy = " A column of another name is used with --column sentence=NAME."
     return InputError(f"{source} has no column '{name}'. {hint}{remedy * (name == 'sentence')}")
 
@@ -79,6 +82,13 @@ def frame_from_grid(
                 f"{source}, {line_word} {line}: there are {len(cells)} cells, but the header has "
                 f"{len(header)}. Put quotes around a cell that holds the separator."
             )
+    if short := [line for line, cells in body if any(header[len(cells) :])]:
+        warnings.warn(
+            f"{source}, {line_word} {listing(short, 5)}: there are fewer cells than the header "
+            "has. The last columns are taken as empty; check that no earlier cell is missing.",
+            CuebankWarning,
+            stacklevel=2,
+        )
     columns: dict[str, list[str]] = {}
     for place, name in enumerate(header):
         values = [cells[place] if place < len(cells) else "" for _, cells in body]

@@ -56,6 +56,12 @@ def test_attend_query_and_plot(cli):
     assert "ids are 1 to 4" in cli("query", "store", "--text", 5, "--heads", "4.3").refusal()
     assert ".svg" in cli("query", "store", "--text", 1, "--heads", "0", "--plot", "a.doc").refusal()
 
+    for command in (
+        ["query", "store", "--text", 1, "--heads", "0"],
+        ["score", "store", "-p", "surprisal"],
+    ):
+        assert "store's own stimuli" in cli(*command, "-o", "items.csv").refusal()
+
     Path("bad.csv").write_text("sentence,item\n,1\n")
     assert "row 1" in cli("attend", "bad.csv", "-o", "store").refusal()
     assert cli("query", "store", "--text", 3, "--heads", "4.3").out == done.out

@@ -108,7 +108,7 @@ def test_a_scheduler_that_is_not_there_is_one_message(monkeypatch):
     with LocalCluster(n_workers=0, **LOOPBACK) as closed:
         address = closed.scheduler_address
     with (
-        Cluster(scheduler=address) as cluster,
         pytest.raises(cuebank.InputError, match="Cannot join"),
+        Cluster(scheduler=address) as cluster,
     ):
         cluster(batch())

@@ -131,7 +131,9 @@ def test_a_rerun_does_only_what_changed(study, cli):
     ("right", "wrong", "message"),
     [
         ("~ structure", "~ structur", "Did you mean 'structure'"),
-        ('factor = "structure"', 'factor = "item"', "no factor of the fit 'main'"),
+        ('factor = "structure"', 'factor = "item"', "'item' is not a factor of it"),
+        ("expect =", "within = { item = 1 }\nexpect =", "'item=1' is not in an interaction"),
+        ("formula =", 'family = "bernoulli"\nformula =', "is not 0 or 1"),
         ('"target@1"]', '"target@9"]', "layers run from 0 to 5"),
         ("items.csv", "item.csv", "item.csv"),
     ],
@@ -146,8 +148,29 @@ def test_a_fit_that_sampled_badly_decides_nothing(study):
     (study / "study.toml").write_text(JOB + "draws = 10\n" + CLAIM)
     with pytest.warns(cuebank.CuebankWarning, match="Fit main: "):
         verdicts = cuebank.run(study / "study.toml")
-    assert verdicts["verdict"].tolist() == ["inconclusive"]
+    assert verdicts.loc[0, ["verdict", "basis"]].tolist() == ["inconclusive", "poor sampling"]
     assert "few effective samples" in Path(verdicts.attrs["report"]).read_text("utf-8")
+
+
+def test_a_claim_within_a_level_says_which_rows_it_is_about(study):
+    job = JOB.replace("~ structure", "~ structure * referent")
+    job += 'where = { referent = ["name", "pronoun"] }\n' + CLAIM + 'within = { Referent = "NAME" }'
+    (study / "study.toml").write_text(job)
+    verdict = cuebank.run(study / "study.toml").iloc[0]
+    scores = pd.read_csv(study / "runs/study/scores.csv").query("referent == 'name'")
+    means = scores.groupby("structure")["target@1"].mean()
+    assert verdict["mean"] == pytest.approx(means["SRC"] - means["ORC"], abs=0.1 * verdict["sd"])
+    assert "ORC (where referent is name): " in (study / "runs/study/report.html").read_text("utf-8")
+    assert ">pronoun: SRC<" in (study / "runs/study/figures/main-1.svg").read_text("utf-8")
+
+
+def test_a_changed_job_leaves_no_fit_or_figure_of_the_earlier_one(study):
+    cuebank.run(study / "study.toml")
+    (study / "runs/study/figures/mine.svg").write_text("<svg/>")
+    (study / "study.toml").write_text(JOB.replace('"main"', '"other"'))
+    cuebank.run(study / "study.toml")
+    kept = {path.name for path in study.glob("runs/study/fi*/[!.]*")}
+    assert kept == {"other", "other-1.svg", "mine.svg"}
 
 
 def test_users_text_stays_text_and_skipped_rows_are_shown(study, cli):

@@ -107,6 +107,19 @@ def test_a_spreadsheets_decimal_commas_give_the_same_fit(tmp_path):
     pd.testing.assert_frame_equal(plain, saved)
 
 
+def test_a_fit_never_replaces_its_own_input(tmp_path):
+    cuebank.fit(simulate(8, 4), "y ~ size + (1|reader)", output=tmp_path)
+    with pytest.raises(InputError, match="would change the input"):
+        cuebank.fit(tmp_path / "data.parquet", "y ~ 1", output=tmp_path)
+
+
+def test_rows_that_were_left_out_are_named_when_they_spoil_the_design():
+    data = simulate(8, 4)
+    data["item"] = data["item"].where(data["condition"] == "easy")  # as merged cells export
+    with pytest.raises(InputError, match="32 where item is missing"):
+        cuebank.fit(data, "y ~ condition + (1|item)")
+
+
 def test_poor_sampling_and_dropped_rows_are_said():
     data = simulate(8, 4)
     data.loc[:2, "y"] = np.nan
@@ -125,7 +138,7 @@ def test_poor_sampling_and_dropped_rows_are_said():
         ("y ~ condition", {"family": "lognormal"}, r"log\(y\) is undefined"),
         ("y ~ condition", {"family": "bernoulli"}, "is 0 or 1"),
         ("condition ~ size", {}, "row 1: 'easy'.*not a plain number"),
-        ("y ~ size", {"where": {"condition": "medium"}}, "no row with condition=medium"),
+        ("y ~ size", {"where": {"condition": ["easy", "hrd"]}}, "=hrd. Did you mean 'hard'"),
     ],
 )
 def test_a_bad_request_is_refused_before_anything_is_written(tmp_path, formula, options, message):

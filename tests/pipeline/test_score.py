@@ -111,6 +111,26 @@ def test_bad_rows_are_listed_together_or_left_empty():
     assert scores["target@0"].isna().tolist() == [True, False, True, False]
 
 
+def test_a_row_without_its_partner_is_wholly_empty():
+    with pytest.warns(cuebank.CuebankWarning, match="1 of 15"):
+        scores = cuebank.score(
+            parker_items(1)[1:], ["emd@0", "target@0"], skip_bad_rows=True, **PAIRS
+        )
+    assert scores[["emd@0", "target@0"]].isna().sum(axis=1).tolist() == [2] + [0] * 14
+
+
+@pytest.mark.parametrize(
+    ("sentence", "predictor", "message"),
+    [
+        ("It wasn’t open", "surprisal", "Row 1: .* curly"),
+        ("It was open", "entropy@1,0", "written 1.0"),
+    ],
+)
+def test_a_likely_slip_is_pointed_out(sentence, predictor, message):
+    with pytest.warns(cuebank.CuebankWarning, match=message):
+        cuebank.score(pd.DataFrame({"sentence": [sentence], "cue": 3}), predictor)
+
+
 def test_a_changed_setting_or_sentence_reuses_nothing_stale(tmp_path):
     def score(items, **options):
         kept = cuebank.score(items, "entropy@1", output=tmp_path / "out.csv", **options)

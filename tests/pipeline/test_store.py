@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from items import few_items, parker_items
-from oracle import at_cue
+from oracle import at_cue, load
 
 import cuebank
 from cuebank import CuebankError, InputError
@@ -136,6 +137,33 @@ def test_new_rows_are_appended_and_nothing_is_rewritten(copy):
     assert shards == {path: path.stat().st_mtime_ns for path in shards}
     direct = cuebank.score(items, "target@1", model=SMALL)["target@1"]
     np.testing.assert_allclose(cuebank.score(copy, "target@1")["target@1"], direct, atol=1e-5)
+
+
+def test_a_task_that_outlives_its_plan_writes_nothing(tmp_path):
+    root, items = tmp_path / "store", few_items()
+    stage = plan_attend(
+        read_stimuli(items),
+        locate(root),
+        PlannedModel(SMALL, DEFAULT_CONVENTION),
+        DEFAULT_CONVENTION,
+    )
+    newer = cuebank.attend(items[::-1], root, model=SMALL).load()
+    with pytest.raises(CuebankError, match="A later run"):
+        stage.partition(stage.workspace, stage.tasks[0].key, json.loads(stage.tasks[0].content))
+    xr.testing.assert_equal(xr.open_zarr(root), newer)
+
+
+def test_a_broken_model_or_scheduler_or_a_fit_leaves_the_store_whole(blocks, copy, tmp_path):
+    for part in load(SMALL):
+        part.save_pretrained(tmp_path / "model")
+    os.truncate(tmp_path / "model" / "model.safetensors", 10**6)
+    with pytest.raises(InputError, match="could not be loaded"):
+        cuebank.attend(few_items(), copy, model=tmp_path / "model")
+    with pytest.raises(InputError, match="Cannot join"):
+        cuebank.attend(few_items(), copy, model=SMALL, scheduler="nonsense://")
+    with pytest.raises(InputError, match="holds other work"):
+        cuebank.fit(pd.DataFrame({"y": [1, 2, 4]}), "y ~ 1", output=copy)
+    xr.testing.assert_equal(xr.open_zarr(copy), xr.open_zarr(blocks))
 
 
 def test_other_stimuli_leave_nothing_of_the_earlier_ones(copy, tmp_path):

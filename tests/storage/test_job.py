@@ -36,6 +36,8 @@ def test_a_lone_name_or_a_number_is_taken_as_it_was_meant():
         ('name = "main"', 'name = "../main"', "names a file"),
         ('path = "items.csv"', "", "'path' is missing"),
         ('"items.csv"', "items.csv", "not valid TOML.*line 3"),
+        ("items.csv", r"C:\Users\items.csv", "with / in place"),
+        ('"items.csv"', "“items.csv”", "straight quotes"),
         ("[stimuli]", "version = 99\n[stimuli]", "Upgrade cuebank"),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuebank import InputError
+from cuebank import CuebankWarning, InputError
 from cuebank.storage.files import Format, locate
 from cuebank.storage.tables.delimited import parse_delimited
 from cuebank.storage.tables.files import read_table
@@ -79,6 +79,11 @@ def test_an_encoding_is_never_guessed(tmp_path):
     assert cells(tmp_path / "items.csv", encoding="cp1252") == ROWS
 
 
+def test_a_short_row_is_pointed_out():
+    with pytest.warns(CuebankWarning, match="line 3: there are fewer cells"):
+        parse_delimited("item,cond,rt\n1,a,310\n2,450\n", ["rt"], "times")
+
+
 def test_a_lone_quote_in_an_unquoted_file_swallows_no_rows():
     frame = parse_delimited('word\trt\n"Well,\t310\nno"\t280\n', ["word"], "times")
     assert frame["word"].tolist() == ['"Well,', 'no"']
@@ -93,6 +98,7 @@ def test_a_lone_quote_in_an_unquoted_file_swallows_no_rows():
         ("sentence,cue\nYes, he left,left\n", "line 2: there are 3 cells"),
         ('sentence,cue\n"Yes, he\nleft",left\n', "line 2: .*one row or several"),
         ('sentence\n"He\nleft"\n', "line 2: .*one row or several"),
+        ("The key, sadly, was rusty and bent out of shape.\n", "add a header"),
         ("sentence,cue,cue\na,b,c\n", "two columns named 'cue'"),
         ('sentence,cue\n"a, b,b\nc,c\n', "line 2: a quoted cell is not closed"),
     ],
@@ -133,6 +139,7 @@ def test_numbers_take_either_decimal_mark():
     [
         (("310", "1,234"), r"row 2.*thousands"),
         (("310", "1.234"), r"row 2.*thousands"),
+        (("1", "2", "none"), r"row 3.*factor\(rt\)"),
         (("0,5", "0.5"), "one decimal mark"),
         (("310", "280 ms"), r"row 2.*not a plain number"),
     ],

@@ -1,0 +1,36 @@
+"""Whether a claim or a figure can be had from a fit, known before it is sampled."""
+
+from collections.abc import Iterable
+
+from cuebank.errors import InputError, suggestion
+from cuebank.models.regression.conditions import marginal_conditions
+from cuebank.models.regression.design import Design
+from cuebank.storage.job import ClaimSection, FigureSection
+from cuebank.storage.tables.table import spelling
+
+
+def check_section(section: ClaimSection | FigureSection, design: Design) -> None:
+    conditions = marginal_conditions(design).table
+    factor = matching(section.factor, conditions["factor"].unique(), "a factor of it")
+    subsets = conditions.loc[conditions["factor"] == factor, "within"].unique().tolist()[1:]
+    interacting = f"in an interaction with '{factor}'"
+    if isinstance(section, FigureSection):
+        if section.by is not None:
+            matching(section.by, {subset.partition("=")[0] for subset in subsets}, interacting)
+    elif section.within:
+        matching(subset_name(section), subsets, interacting)
+
+
+def subset_name(claim: ClaimSection) -> str:
+    return "".join(f"{column}={level}" for column, level in claim.within.items())
+
+
+def matching(given: str, known: Iterable[str], kind: str) -> str:
+    """The name that the user means, in whatever case or spacing."""
+    names = list(known)
+    for name in sorted(names, key=lambda name: name != given):
+        if spelling(name) == spelling(given):
+            return name
+    raise InputError(
+        f"'{given}' is not {kind}. {suggestion(given, names) if names else ''}".strip()
+    )
