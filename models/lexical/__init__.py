@@ -1,0 +1,1 @@
+"""Yue & Hale's lexical model, Asymw2v: its pairs, its vocabularies and its training."""

@@ -1,0 +1,78 @@
+"""A trained Asymw2v model: one vector for each word as a cue, and one for each word in a role."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuebank.errors import InputError, suggestion
+from cuebank.models.lexical.names import (
+    UNKNOWN,
+    canonical_relation,
+    canonical_word,
+    context_name,
+    split_context,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class LexicalModel:
+    """`words` holds UNKNOWN, and `contexts` holds UNKNOWN/relation for every relation."""
+
+    words: Sequence[str]
+    contexts: Sequence[str]
+    word_vectors: NDArray[np.float32]
+    context_vectors: NDArray[np.float32]
+    word_counts: NDArray[np.int64]
+    context_counts: NDArray[np.int64]
+    about: Mapping[str, Any] = field(default_factory=dict)  # settings and provenance
+
+    @cached_property
+    def word_index(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def context_index(self) -> dict[str, int]:
+        return {context: row for row, context in enumerate(self.contexts)}
+
+    @cached_property
+    def relations(self) -> list[str]:
+        parts = map(split_context, self.contexts)
+        return [relation for word, relation in parts if word == UNKNOWN]
+
+    def relation(self, label: str) -> str:
+        """This model's name for a relation, given in ClearNLP's terms or UD's."""
+        relation = canonical_relation(label)
+        if context_name(UNKNOWN, relation) not in self.context_index:
+            raise InputError(
+                f"The lexical model has no relation '{label}'. {suggestion(label, self.relations)}"
+            )
+        return relation
+
+    def word_rows(self, words: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Each word's row, or else the unknown word's, and whether it had its own."""
+        return _rows(self.word_index, map(canonical_word, words), UNKNOWN)
+
+    def context_rows(
+        self, words: Iterable[str], relation: str
+    ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """As `word_rows`, for the words as dependents in a relation."""
+        relation = self.relation(relation)
+        names = (context_name(canonical_word(word), relation) for word in words)
+        return _rows(self.context_index, names, context_name(UNKNOWN, relation))
+
+    def scores(self, head: str, dependents: Iterable[str], relation: str) -> NDArray[np.float32]:
+        """How well each word suits `head` in the relation: the paper's dot product."""
+        rows, _ = self.context_rows(dependents, relation)
+        return self.context_vectors[rows] @ self.word_vectors[self.word_rows([head])[0][0]]
+
+
+def _rows(
+    index: Mapping[str, int], names: Iterable[str], unknown: str
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    fallback = index[unknown]
+    rows = np.fromiter((index.get(name, fallback) for name in names), np.intp)
+    return rows, rows != fallback

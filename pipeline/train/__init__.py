@@ -1,0 +1,1 @@
+"""From a parsed corpus to a lexical model."""
