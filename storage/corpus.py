@@ -1,0 +1,137 @@
+"""The parsed corpus: a folder of Parquet parts with a row per token, sealed by a manifest.
+
+    part-00000.parquet   whole sentences in source order; no row group cuts a sentence
+    _manifest.json       written last; pyarrow and DuckDB pass over it
+"""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.storage.files import (
+    Format,
+    Json,
+    Location,
+    digest,
+    locate,
+    names_in,
+    read_bytes,
+    remove,
+    write_bytes,
+)
+from cuebank.storage.workspace import FOLDER
+
+CORPUS = Format("cuebank-corpus", 1)
+MANIFEST = "_manifest.json"
+STAGING = f"{FOLDER}/split"  # the source, cut into chunks for the parser
+GROUP_TOKENS = 131_072
+
+SCHEMA = pa.schema(
+    [
+        pa.field("article_id", pa.string(), nullable=False),
+        pa.field("sentence_id", pa.int32(), nullable=False),  # from 1 in the article
+        pa.field("position", pa.int32(), nullable=False),  # from 1 in the sentence
+        pa.field("word", pa.string(), nullable=False),
+        pa.field("head", pa.int32(), nullable=False),  # the head's position; 0 for a root
+        pa.field("relation", pa.string(), nullable=False),  # the parser's own label
+        pa.field("pos", pa.string()),
+        pa.field("lemma", pa.string()),
+    ],
+    metadata={"format": CORPUS.name, "version": str(CORPUS.version)},
+)
+
+_PART_NAME = re.compile(r"part-\d{5,}\.parquet")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    sha256: str
+    sentences: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Corpus:
+    root: UPath
+    manifest: Json
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part(**part) for part in self.manifest["parts"]]
+
+    @property
+    def sha256(self) -> str:
+        """Identifies the rows, wherever the folder lies."""
+        return digest("".join(part.sha256 for part in self.parts).encode())
+
+
+def open_corpus(location: Location) -> Corpus:
+    root = locate(location)
+    if (root / MANIFEST).exists():
+        return Corpus(root, CORPUS.read(root / MANIFEST))
+    if (root / STAGING).exists():
+        raise InputError(f"{root} is unfinished. Run the same `cuebank parse` again to finish it.")
+    raise InputError(
+        f"{root} is not a parsed corpus: it has no {MANIFEST}. "
+        "Make one with `cuebank parse SOURCE -o CORPUS`."
+    )
+
+
+def read_part(root: UPath, part: Part, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """Tables of whole sentences, about GROUP_TOKENS rows each."""
+    path = root / part.name
+    content = read_bytes(path)
+    if digest(content) != part.sha256:
+        raise InputError(
+            f"{path} has changed since it was parsed. Delete it and run `cuebank parse` again."
+        )
+    file = pq.ParquetFile(pa.BufferReader(content))
+    for group in range(file.num_row_groups):
+        yield file.read_row_group(group, columns, use_threads=False)
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:05}.parquet"
+
+
+def write_part(path: UPath, tokens: pa.Table) -> Part:
+    starts = np.flatnonzero(tokens["position"].to_numpy() == 1)
+    _, firsts = np.unique(starts // GROUP_TOKENS, return_index=True)
+    cuts = [*starts[firsts].tolist(), len(tokens)]
+    buffer = io.BytesIO()
+    with pq.ParquetWriter(buffer, SCHEMA, compression="zstd") as writer:
+        for start, end in pairwise(cuts):
+            writer.write_table(tokens.slice(start, end - start), row_group_size=end - start)
+    write_bytes(path, buffer.getvalue())
+    return Part(path.name, digest(buffer.getvalue()), len(starts), len(tokens))
+
+
+def check_destination(root: UPath) -> None:
+    """A corpus is read as a whole folder, so it cannot share one."""
+    names = [name for name in names_in(root) if not name.startswith(".")]
+    ours = (root / STAGING).exists() or (MANIFEST in names and CORPUS.read(root / MANIFEST))
+    if root.is_file() or (names and not ours):
+        raise InputError(f"{root} holds something other than a corpus. Choose an empty folder.")
+
+
+def unseal(root: UPath, keep: set[str]) -> None:
+    """Mark the corpus unfinished, and delete the parts that will not belong to it."""
+    remove(root / MANIFEST)
+    for name in names_in(root):
+        if _PART_NAME.fullmatch(name) and name not in keep:
+            remove(root / name)
+
+
+def seal(root: UPath, parts: Sequence[Part], manifest: Json) -> Corpus:
+    sealed = {**manifest, "parts": [asdict(part) for part in parts]}
+    CORPUS.write(root / MANIFEST, sealed)
+    return Corpus(root, sealed)
