@@ -1,0 +1,1 @@
+"""Trained models against human judgements and gold labels."""

@@ -1,0 +1,63 @@
+"""Trained models by kind: the bundled one, or the user's in its place."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+from typing import Any
+
+from upath import UPath
+
+from cuebank.errors import CuebankError, InputError, suggestion
+from cuebank.pipeline.train.weights import load_lexical
+from cuebank.storage.files import Location, digest, locate, read_bytes
+from cuebank.storage.lexical.weights import WEIGHTS
+
+LOADERS: dict[str, Callable[[UPath], Any]] = {"lexical": load_lexical}
+
+
+@dataclass(frozen=True)
+class Trained:
+    """Names a model by its content, so that results of other weights are never taken for its."""
+
+    kind: str
+    path: str | None  # None for the bundled model, which each worker finds in its own package
+    sha256: str
+
+    def load(self) -> Any:
+        return _load(self)
+
+
+def find_trained(kind: str, location: Location | None) -> Trained:
+    path = None if location is None else str(locate(location))
+    if not (file := _file(kind, path)).exists():
+        raise InputError(
+            f"There is no {kind} model at {path or file}. Make one with `cuebank train {kind}`, "
+            "or run that command again if it did not finish."
+        )
+    return Trained(kind, path, digest(read_bytes(file)))
+
+
+def weights_by_kind(weights: Mapping[str, Location] | None) -> dict[str, Location]:
+    given = {kind.strip().lower(): location for kind, location in (weights or {}).items()}
+    for kind in given.keys() - LOADERS.keys():
+        raise InputError(f"There are no weights of the kind '{kind}'. {suggestion(kind, LOADERS)}")
+    return given
+
+
+@lru_cache(maxsize=4)
+def _load(trained: Trained) -> Any:
+    model = LOADERS[trained.kind](_file(trained.kind, trained.path))
+    if find_trained(trained.kind, trained.path) != trained:
+        raise CuebankError(
+            f"The {trained.kind} model at {trained.path or 'a worker'} is not the one that the run "
+            "began with. Run it again, with the same version of cuebank on every worker."
+        )
+    return model
+
+
+def _file(kind: str, path: str | None) -> UPath:
+    if path is None:
+        return locate(str(files("cuebank.storage") / "bundled" / f"{kind}.safetensors"))
+    location = locate(path)
+    return location / WEIGHTS if location.is_dir() else location
