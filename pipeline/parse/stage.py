@@ -1,0 +1,119 @@
+"""The second stage: each chunk becomes one part of the corpus."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from upath import UPath
+
+from cuebank.errors import CuebankWarning, InputError
+from cuebank.models.parsing.parser import describe_pipeline, find_pipeline, load_parser
+from cuebank.models.parsing.trees import Trees
+from cuebank.pipeline.parse.split import Split, chunk_folder
+from cuebank.pipeline.parse.tokens import tabulate
+from cuebank.pipeline.stage import Needs, Stage, Task, provenance
+from cuebank.storage import corpus
+from cuebank.storage.files import Json, read_bytes, write_bytes
+from cuebank.storage.sources.chunks import read_chunk
+from cuebank.storage.workspace import Workspace
+
+REVISION = 1  # raise it when a change alters rows, so that no earlier part is reused
+CHARACTERS_A_SECOND = {"parse": 80e3, "import": 5e6}
+
+
+def plan_parse(split: Split, root: UPath, pipeline: str, tags: bool) -> Stage[corpus.Corpus]:
+    parser = None
+    if not all(chunk.parsed for chunk in split.chunks):
+        parser = {**describe_pipeline(pipeline), "spacy": version("spacy"), "tags": tags}
+    # A folder must mean the same to a worker elsewhere; a name is looked up on each worker.
+    where = str(find_pipeline(pipeline)) if parser and Path(pipeline).is_dir() else pipeline
+    names = [corpus.part_name(number) for number in range(len(split.chunks))]
+    tasks = [
+        Task.of(
+            {"revision": REVISION, "chunk": chunk.name, "part": name, "parser": parser},
+            chunk.characters / CHARACTERS_A_SECOND["import" if chunk.parsed else "parse"],
+        )
+        for chunk, name in zip(split.chunks, names, strict=True)
+    ]
+    workspace = Workspace.inside(root)
+
+    def prepare(done: set[str]) -> None:
+        corpus.unseal(root, {n for n, task in zip(names, tasks, strict=True) if task.key in done})
+
+    def finalise(reports: list[Json]) -> corpus.Corpus:
+        parts = [corpus.Part(**report["part"]) for report in reports]
+        dropped = sum((Counter(report["dropped"]) for report in reports), Counter[str]())
+        ids = np.concatenate([_read_ids(workspace, task.key) for task in tasks])
+        articles = len(np.unique(ids))
+        manifest = {
+            **provenance(),
+            "parser": parser,
+            "articles": len(ids),
+            "sentences": sum(part.sentences for part in parts),
+            "tokens": sum(part.tokens for part in parts),
+            "dropped": dict(dropped.most_common()),
+            "repeated_ids": len(ids) - articles,
+            **split.record,
+        }
+        sealed = corpus.seal(root, parts, manifest)
+        _warn(manifest)
+        return sealed
+
+    inputs = {"pipeline": where.encode()}  # not in the keys: where it lies changes no row
+    needs = Needs(memory=1.5e9)
+    return Stage("parse", workspace, tasks, parse_chunk, finalise, needs, inputs, prepare)
+
+
+def parse_chunk(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+    def parser(passages: Sequence[str]) -> Trees:
+        where, planned = read_bytes(workspace.input("pipeline")).decode(), task["parser"]
+        if describe_pipeline(where)["sha256"] != planned["sha256"]:
+            raise InputError(
+                f"A worker has another version of '{where}'. "
+                f"Install {planned['name']} {planned['version']} on every worker."
+            )
+        return load_parser(find_pipeline(where), planned["sha256"], planned["tags"])(passages)
+
+    root = workspace.root.parent
+    tokens, dropped = tabulate(read_chunk(chunk_folder(root) / task["chunk"]), parser)
+    path = root / task["part"]
+    part = corpus.write_part(path, tokens)
+    return [path, _write_ids(workspace, key, tokens)], {"part": asdict(part), "dropped": dropped}
+
+
+def _write_ids(workspace: Workspace, key: str, tokens: pa.Table) -> UPath:
+    """Eight bytes for each article that starts here, enough to find ids that are used twice."""
+    first = pc.and_(pc.equal(tokens["sentence_id"], 1), pc.equal(tokens["position"], 1))
+    ids = pd.util.hash_array(tokens["article_id"].filter(first).to_numpy())
+    write_bytes(path := workspace.part(key) / "ids", ids.astype("<u8").tobytes())
+    return path
+
+
+def _read_ids(workspace: Workspace, key: str) -> np.ndarray:
+    return np.frombuffer(read_bytes(workspace.part(key) / "ids"), "<u8")
+
+
+def _warn(manifest: Json) -> None:
+    messages = [
+        f"Kept only what came before the damage in {bad['file']}: {bad['fault']}."
+        for bad in manifest["damaged_files"]
+    ]
+    if count := manifest["skipped_articles"].get("damaged"):
+        first = manifest["damaged_articles"][0]
+        messages.append(f"Skipped {count:,} damaged article(s). The first is in {first}.")
+    if count := manifest["repeated_ids"]:
+        messages.append(
+            f"{count:,} article(s) have the id of an earlier one. All are kept, so article_id and "
+            "sentence_id do not identify a sentence; check the source for copies."
+        )
+    if not manifest["tokens"]:
+        messages.append(f"The corpus is empty: all was dropped ({manifest['dropped']}).")
+    for message in messages:
+        warnings.warn(message, CuebankWarning, stacklevel=2)

@@ -1,0 +1,152 @@
+"""Finding a source's files, and telling each one's format from how it begins."""
+
+import codecs
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from glob import has_magic
+from typing import BinaryIO, TextIO
+
+import pyarrow as pa
+import webencodings
+from fsspec.utils import infer_compression
+from upath import UPath
+
+from cuebank.errors import InputError, listing
+from cuebank.storage.files import Json, digest
+from cuebank.storage.sources.article import DamagedFile, Entry, Skipped
+from cuebank.storage.sources.extractor import read_docs, read_json_lines
+from cuebank.storage.sources.hub import read_parquet
+from cuebank.storage.sources.mediawiki import read_dump
+from cuebank.storage.sources.plain import read_plain
+from cuebank.storage.sources.treebank import read_conllu
+
+COMPRESSIONS = ("gzip", "bz2", "xz", "lzma")
+OPENING_BYTES = 1 << 16
+
+_SOURCE_NAME = re.compile(r"[^.]+|.*\.(parquet|pq|xml(-p\w+)?|jsonl?|ndjson|te?xt|conllu?)", re.I)
+_PAPERWORK = re.compile(r"(readme|licen[cs]e)(\.\w+)?|.*multistream-index.*", re.I)
+_CONLLU_WORD = re.compile(r"^\d+(\t[^\t\n]*){9}$", re.MULTILINE)
+_READ_ERRORS = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, pa.ArrowException)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    url: str
+    name: str  # its path below the source folder; empty if it is the whole source
+    size: int
+    stamp: str  # changes when the file does
+
+
+def list_source(source: UPath, output: UPath) -> tuple[list[SourceFile], list[str]]:
+    """The files to read, in order, and the names of those passed over."""
+    try:
+        if source.is_file():
+            return [_file(source, "", source.fs.info(source.path))], []
+        root = source
+        while has_magic(root.path) and not root.exists():
+            root = root.parent
+        search = source.fs.find if root == source else source.fs.glob
+        found: dict[str, Json] = search(source.path, detail=True)
+        files, passed_over = [], []
+        for path, info in sorted(found.items()):
+            name = path.removeprefix(root.path.rstrip("/")).lstrip("/")
+            hidden = any(part.startswith((".", "_")) for part in name.split("/"))
+            if hidden or info["type"] == "directory" or path.startswith(f"{output.path}/"):
+                continue
+            bare = _uncompressed(name.rpartition("/")[2])
+            if _SOURCE_NAME.fullmatch(bare) and not _PAPERWORK.fullmatch(bare):
+                # A link's own entry says nothing about its target; the hub's cache is all links.
+                target = source.fs.info(path) if info.get("islink") else info
+                files.append(_file(root / name, name, target))
+            else:
+                passed_over.append(name)
+    except OSError as error:
+        raise InputError(f"Cannot read {source}: {error}") from error
+    if not files:
+        only = f" It holds only {listing(passed_over, 5)}." if passed_over else ""
+        raise InputError(
+            f"Found nothing to parse at {source}.{only} Give a file, or a folder of Parquet, "
+            "MediaWiki XML, WikiExtractor, CoNLL-U or .txt files."
+        )
+    return files, passed_over
+
+
+def _file(path: UPath, name: str, info: Json) -> SourceFile:
+    marks = ("mtime", "ETag", "Last-Modified", "LastModified", "generation", "blob_id", "created")
+    stamp = digest(str([info.get(mark) for mark in marks]).encode())[:16]
+    return SourceFile(str(path), name, info.get("size") or 0, stamp)
+
+
+def _uncompressed(name: str) -> str:
+    return name.rpartition(".")[0] if infer_compression(name) in COMPRESSIONS else name
+
+
+def check_encoding(name: str) -> None:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise InputError(f"There is no encoding '{name}'. Try cp1252 or utf-16.") from None
+
+
+def read_source(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
+    """Raises DamagedFile if the file cannot be read to its end, or holds nothing but damage."""
+    first_damage, sound = "", False
+    try:
+        for entry in _entries(path, _uncompressed(name), encoding):
+            if isinstance(entry, Skipped) and entry.detail:
+                first_damage = first_damage or entry.detail
+            else:
+                sound = True
+            yield entry
+    except _READ_ERRORS as error:
+        raise DamagedFile(str(error).strip().rstrip(".") or type(error).__name__) from error
+    if first_damage and not sound:
+        raise DamagedFile(f"nothing in it can be read; {first_damage}")
+
+
+def _entries(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
+    bare = _uncompressed(path.name)
+    with _opened(path) as stream:
+        opening = stream.read(OPENING_BYTES)
+        if opening.startswith(b"PAR1") or bare.lower().endswith((".parquet", ".pq")):
+            yield from read_parquet(stream)
+            return
+    fallback = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    start, found = webencodings.decode(opening, fallback, errors="replace")
+    if "\0" in start:
+        raise DamagedFile(
+            "it is not text. Unpack archives, name compressed files .gz, .bz2 or .xz, "
+            "and give --encoding for UTF-16 without a byte-order mark"
+        )
+    # The codecs that consume the byte-order mark which was found.
+    codec = {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}
+    chosen = encoding if found is fallback else codec[found.name]
+    with _opened(path) as stream:
+        text = io.TextIOWrapper(stream, chosen, errors="surrogateescape")
+        yield from _read_text(text, start.replace("\r", "\n").lstrip(), name, bare)
+
+
+def _opened(path: UPath) -> BinaryIO:
+    compression = infer_compression(path.name)
+    return path.fs.open(path.path, compression=compression if compression in COMPRESSIONS else None)
+
+
+def _read_text(stream: TextIO, start: str, name: str, file: str) -> Iterator[Entry]:
+    suffix = file.lower().rpartition(".")[2]
+    if start.startswith(("<mediawiki", "<?xml", "<page>")) or suffix.startswith("xml"):
+        if "<mediawiki" not in start:
+            raise DamagedFile("it is not a MediaWiki dump: <mediawiki> does not open it")
+        return read_dump(stream)
+    if re.search(r"^<doc \w+=", start, re.MULTILINE):
+        return read_docs(stream)
+    if re.search(r'^\{\s*"\w+"\s*:', start, re.MULTILINE) or suffix in ("json", "jsonl", "ndjson"):
+        return read_json_lines(stream)
+    if _CONLLU_WORD.search(start) or suffix in ("conllu", "conll"):
+        return read_conllu(stream, name or file)
+    if suffix in ("csv", "tsv", "html", "htm", "pdf", "rtf"):
+        raise DamagedFile(f"a .{suffix} file is not running text. Save its text as .txt")
+    return read_plain(stream, f"{name}:" if name else "")
