@@ -1,5 +1,6 @@
 """A trained Asymw2v model: one vector for each word as a cue, and one for each word in a role."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,12 +11,15 @@ from numpy.typing import NDArray
 
 from cuebank.errors import InputError, suggestion
 from cuebank.models.lexical.names import (
+    PREPOSITION,
     UNKNOWN,
     canonical_relation,
     canonical_word,
     context_name,
     split_context,
 )
+
+_WITH_PREPOSITION = r"^(nmod|obl)(?=:(?!poss|tmod|npmod|unmarked))"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,8 @@ class LexicalModel:
 
     def relation(self, label: str) -> str:
         """This model's name for a relation, given in ClearNLP's terms or UD's."""
-        relation = canonical_relation(label)
+        # Enhanced UD names the preposition, as in obl:in.
+        relation = canonical_relation(re.sub(_WITH_PREPOSITION, PREPOSITION, label.lower()))
         if context_name(UNKNOWN, relation) not in self.context_index:
             raise InputError(
                 f"The lexical model has no relation '{label}'. {suggestion(label, self.relations)}"

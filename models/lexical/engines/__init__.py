@@ -1,0 +1,1 @@
+"""Three ways to train skip-gram with negative sampling, behind one interface."""
