@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Any
 from cuebank.errors import CuebankError, CuebankWarning, InputError
 
 if TYPE_CHECKING:
+    from cuebank.jobs.api.data import fetch_data, list_data
+    from cuebank.jobs.api.evaluate import evaluate_lexical
     from cuebank.jobs.api.fit import fit
+    from cuebank.jobs.api.lexical import export_vectors, neighbours, subjects
+    from cuebank.jobs.api.parse import parse
     from cuebank.jobs.api.run import demo, report, run
     from cuebank.jobs.api.score import score
     from cuebank.jobs.api.store import attend, query
+    from cuebank.jobs.api.train import train_lexical
 
 __all__ = [
     "CuebankError",
@@ -17,18 +22,31 @@ __all__ = [
     "InputError",
     "attend",
     "demo",
+    "evaluate_lexical",
+    "export_vectors",
+    "fetch_data",
     "fit",
+    "list_data",
+    "neighbours",
+    "parse",
     "query",
     "report",
     "run",
     "score",
+    "subjects",
+    "train_lexical",
 ]
 
 _MODULES = {
+    "data": ("fetch_data", "list_data"),
+    "evaluate": ("evaluate_lexical",),
     "fit": ("fit",),
+    "lexical": ("export_vectors", "neighbours", "subjects"),
+    "parse": ("parse",),
     "run": ("demo", "report", "run"),
     "score": ("score",),
     "store": ("attend", "query"),
+    "train": ("train_lexical",),
 }
 
 

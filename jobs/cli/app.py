@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from cuebank.errors import CuebankError, CuebankWarning
-from cuebank.jobs.cli import fit, run, score, store
+from cuebank.jobs.cli import data, evaluate, fit, lexical, parse, run, score, store, train
 from cuebank.jobs.progress import say
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (run, score, store, fit):
+for module in (run, score, store, fit, parse, train, evaluate, lexical, data):
     app.add_typer(module.commands)
 
 

@@ -22,7 +22,7 @@ TIMEOUT = 30  # seconds of silence from the server
 
 
 def cache_folder(given: Location | None) -> UPath:
-    default = os.environ.get("CUEBANK_DATA") or platformdirs.user_cache_path("cuebank") / "data"
+    default = os.environ.get("CUEBANK_CACHE") or platformdirs.user_cache_path("cuebank") / "data"
     folder = locate(given or default)
     if not isinstance(folder, Path):
         raise InputError(f"The cache must be a local folder, not {folder}.")

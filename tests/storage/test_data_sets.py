@@ -5,15 +5,14 @@ import lzma
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
+from public_data import public
 
 from cuebank.errors import CuebankError, CuebankWarning, InputError
 from cuebank.storage.datasets.cache import cache_folder, fetch, is_cached
 from cuebank.storage.datasets.catalogue import CATALOGUE, DataSet, RemoteFile, find_data_set
 
-SHARED = Path(__file__).parents[2].parent / "shared" / "data"
 CONTENT = b"verb,subject,rating\nbarked,dog,7\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
@@ -141,7 +140,7 @@ def test_someone_elses_folder_is_left_alone(server, cache):
 
 
 def test_the_cache_is_local_and_can_be_set_in_the_environment(tmp_path, monkeypatch):
-    monkeypatch.setenv("CUEBANK_DATA", str(tmp_path))
+    monkeypatch.setenv("CUEBANK_CACHE", str(tmp_path))
     assert cache_folder(None).path == str(tmp_path)
     with pytest.raises(InputError, match="local folder"):
         cache_folder("memory://cache")
@@ -152,9 +151,8 @@ def test_a_mistyped_name_gets_a_suggestion():
         find_data_set("simlex")
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="the public data is not in ../shared/data")
 def test_every_checksum_is_that_of_a_real_copy():
     for file in (file for entry in CATALOGUE.values() for file in entry.files if file.sha256):
-        copy = next(SHARED.glob(f"*/{file.name}*"))
+        copy = next(public("dtfit").parent.glob(f"*/{file.name}*"))
         content = lzma.decompress(copy.read_bytes()) if copy.suffix == ".xz" else copy.read_bytes()
         assert hashlib.sha256(content).hexdigest() == file.sha256, file.name

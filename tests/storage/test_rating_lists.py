@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cuebank.errors import InputError
@@ -54,7 +54,6 @@ def test_a_similarity_list_reads_the_same_in_every_form(read, text):
     ),
     st.sampled_from("\t,; "),
 )
-@settings(derandomize=True, max_examples=40, deadline=None, database=None)
 def test_no_first_row_is_mistaken_for_a_header(tmp_path_factory, pairs, separator):
     file = tmp_path_factory.mktemp("list") / "list.txt"
     file.write_text("\n".join(separator.join(map(str, pair)) for pair in pairs), "utf-8")

@@ -1,0 +1,54 @@
+"""`cuebank.subjects`, `cuebank.neighbours` and `cuebank.export_vectors`."""
+
+import pandas as pd
+
+from cuebank.errors import InputError, suggestion
+from cuebank.models.lexical.lookup import rank_dependents, rank_neighbours
+from cuebank.pipeline.trained import find_trained
+from cuebank.storage.files import Location, locate
+from cuebank.storage.lexical.word2vec import write_word2vec
+
+
+def subjects(
+    verb: str,
+    *,
+    relation: str = "nsubj",
+    by: str = "probability",
+    top: int = 20,
+    weights: Location | None = None,
+) -> pd.DataFrame:
+    """The likeliest subjects of a verb, or the likeliest dependents of a word in any relation.
+
+    By `probability` common words lead. By `score`, which the retriever uses, telling ones do.
+    """
+    _check_choice("by", by, ("probability", "score"))
+    model = find_trained("lexical", weights).load()
+    return _first(rank_dependents(model, verb, relation, by), top)
+
+
+def neighbours(word: str, *, top: int = 20, weights: Location | None = None) -> pd.DataFrame:
+    """The words whose vectors are nearest to this word's, by cosine."""
+    return _first(rank_neighbours(find_trained("lexical", weights).load(), word), top)
+
+
+def export_vectors(
+    output: Location, *, vectors: str = "words", weights: Location | None = None
+) -> None:
+    """Write the vectors of the `words`, or of the `contexts`, in word2vec's text format."""
+    _check_choice("vectors", vectors, ("words", "contexts"))
+    model = find_trained("lexical", weights).load()
+    if vectors == "words":
+        write_word2vec(locate(output), model.words, model.word_vectors)
+    else:
+        write_word2vec(locate(output), model.contexts, model.context_vectors)
+
+
+def _check_choice(option: str, given: str, choices: tuple[str, ...]) -> None:
+    if given not in choices:
+        raise InputError(f"--{option} cannot be '{given}'. {suggestion(given, choices)}")
+
+
+def _first(table: pd.DataFrame, top: int) -> pd.DataFrame:
+    if top < 1:
+        raise InputError(f"--top is {top}. Give 1 or more.")
+    return table.head(top)

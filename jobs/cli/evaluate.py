@@ -1,0 +1,86 @@
+"""`cuebank evaluate lexical`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer, echo
+
+import cuebank
+from cuebank.jobs.cli import options
+from cuebank.jobs.cli.lexical import Weights, lexical_weights
+from cuebank.jobs.progress import say
+
+commands, group = Typer(), Typer(no_args_is_help=True)
+commands.add_typer(group, name="evaluate", help="Test a trained model against people's data.")
+
+
+@group.command()
+def lexical(
+    data: Annotated[
+        str, Argument(help="A list of rated word pairs, or WordNet's folder for the animacy probe.")
+    ],
+    weights: Weights = None,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="A .json file. [default: print]")
+    ] = None,
+    relation: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Score each pair as head and dependent. [default: nsubj if there is a column "
+            "`subject`; otherwise the pair's similarity]",
+        ),
+    ] = None,
+    columns: options.Columns = None,
+    details: Annotated[
+        str | None, Option(metavar="FILE", help="Write a table with each pair or noun.")
+    ] = None,
+    plot: Annotated[
+        str | None, Option(metavar="FILE", help="Draw the probe, as .svg, .png or .pdf.")
+    ] = None,
+    encoding: options.Encoding = None,
+    seed: options.Seed = 0,
+    _workers: options.UnusedWorkers = None,
+) -> None:
+    """Correlate a lexical model with ratings, or probe it for animacy.
+
+    \b
+    Example:
+      cuebank evaluate lexical ratings.csv --relation nsubj -o result.json
+    """
+    from cuebank.storage.evaluations import EVALUATION
+
+    result: dict[Any, Any] = cuebank.evaluate_lexical(
+        data,
+        weights=lexical_weights(weights),
+        relation=relation,
+        columns=options.assignments("--column", columns),
+        output=output,
+        details=details,
+        plot=plot,
+        encoding=encoding,
+        seed=seed,
+    ).to_dict()
+    say(_probe_table(result) if result["task"] == "animacy" else _correlation_line(result))
+    if output is None:
+        echo(EVALUATION.dumps(result))
+
+
+def _correlation_line(result: Mapping[str, Any]) -> str:
+    return (
+        "{task}: Spearman's rho {score:.3f} (95% interval {lower:.3f} to {upper:.3f}) on "
+        "{pairs_scored} of {pairs} pairs (coverage {coverage:.1%})."
+    ).format_map(result)
+
+
+def _probe_table(result: Mapping[str, Any]) -> str:
+    """The paper's Table 3."""
+    lines = [f"{'':10}{'Precision':>10}{'Recall':>8}{'F1':>6}{'Support':>9}"]
+    for name in ("inanimate", "animate"):
+        row = (result[f"{name}_{metric}"] for metric in ("precision", "recall", "f1", "support"))
+        lines.append("{:10}{:10.2f}{:8.2f}{:6.2f}{:9}".format(name.title(), *row))
+    overall = (
+        "Accuracy {accuracy:.4f} (the larger class is {majority_accuracy:.4f}), ROC-AUC {auc:.4f}. "
+        "The model knows {coverage:.1%} of {nouns:,} labelled nouns."
+    )
+    return "\n".join([*lines, overall.format_map(result)])
