@@ -97,6 +97,7 @@ def _scoring(job: Job) -> Scoring:
         score.contrast,
         score.pair_by,
         job.stimuli.skip_bad_rows,
+        score.weights,
     )
 
 

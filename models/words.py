@@ -11,6 +11,7 @@ ROLES = ("cue", "target", "distractor")
 _MARK = re.compile(r"\{\s*(\w+)\s*:([^{}]*)\}")
 _BROKEN_MARK = re.compile(rf"\{{\s*(?:{'|'.join(ROLES)})\s*:", re.IGNORECASE)
 _POSITION = re.compile(r"(0|[1-9][0-9]{0,8})(?:[.,]0+)?")
+_CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:s|d|m|re|ve|ll))$", re.IGNORECASE)
 _APOSTROPHES = str.maketrans("’‘", "''")
 
 
@@ -29,6 +30,15 @@ def core_span(word: str) -> tuple[int, int]:
         return 0, len(word)
     kept = [at for at, char in enumerate(word) if unicodedata.category(char)[0] != "P"]
     return (kept[0], kept[-1] + 1) if kept else (0, len(word))
+
+
+def host_token(word: str) -> str:
+    """The token that stands for a word in a parsed corpus, where punctuation and clitics are apart.
+
+    >>> host_token("“nurse’s”"), host_token("didn't,"), host_token("o'clock")
+    ('nurse', 'did', "o'clock")
+    """
+    return _CLITIC.sub("", _core(word))
 
 
 def read_marks(sentence: str) -> tuple[list[str], dict[str, int]]:

@@ -36,6 +36,7 @@ class StimuliSection(Section):
 class ScoreSection(Section):
     predictors: Texts = Field(min_length=1)
     model: str | None = None
+    weights: dict[str, str] = {}
     convention: str | None = None
     set: dict[str, Text] = {}
     contrast: str | None = None

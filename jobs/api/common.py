@@ -47,3 +47,13 @@ def warn_of_skipped_rows(manifest: Json) -> None:
             f"{len(skipped)} of {manifest['input']['rows']} rows were skipped. The first is row "
             f"{skipped[0]['row']}: {skipped[0]['reason']}"
         )
+
+
+def warn_of_unknown_words(manifest: Json) -> None:
+    for retriever, known in manifest.get("coverage", {}).items():
+        if known.get("all", 1) < 1:
+            shares = ", ".join(f"{role} {known[role]:.1%}" for role in known if role != "all")
+            warn(
+                f"'{retriever}' does not know every role word (known: {shares}), and scored the "
+                f"others as a typical rare word. See the column unknown_roles@{retriever}."
+            )

@@ -9,11 +9,18 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import listing
-from cuebank.jobs.api.common import TableSource, protect_input, warn, warn_of_skipped_rows
+from cuebank.jobs.api.common import (
+    TableSource,
+    protect_input,
+    warn,
+    warn_of_skipped_rows,
+    warn_of_unknown_words,
+)
 from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.study import run_study
 from cuebank.pipeline.report.page import write_report
 from cuebank.pipeline.report.results import Results
+from cuebank.pipeline.trained import weights_by_kind
 from cuebank.storage.files import Location, decode, locate, read_bytes
 from cuebank.storage.job import Section, parse_job
 from cuebank.storage.runs import RunFolder
@@ -30,6 +37,7 @@ def run(
     stimuli: TableSource | None = None,
     columns: Mapping[str, str] | None = None,
     model: Location | None = None,
+    weights: Mapping[str, Location] | None = None,
     convention: str | None = None,
     choices: Mapping[str, str | bool] | None = None,
     skip_bad_rows: bool = False,
@@ -55,6 +63,8 @@ def run(
         stimuli = _beside(file, given.stimuli.path)
     if model is None and given.score.model and _beside(file, given.score.model).is_dir():
         model = _beside(file, given.score.model)
+    trained = weights_by_kind({kind: _beside(file, at) for kind, at in given.score.weights.items()})
+    trained |= weights_by_kind(weights)
     for own_file in (folder.scores, folder.readable_scores, folder.verdicts):
         protect_input(stimuli, own_file)
 
@@ -72,6 +82,7 @@ def run(
         score=_replaced(
             given.score,
             model=model and str(model),
+            weights={kind: str(locate(at)) for kind, at in trained.items()},
             convention=convention,
             set={**given.score.set, **{name: str(v) for name, v in (choices or {}).items()}},
         ),
@@ -88,6 +99,7 @@ def report(run: Location) -> pd.DataFrame:
     verdicts = write_report(results)
     verdicts.attrs["report"] = str(results.folder.report)
     warn_of_skipped_rows(results.scoring)
+    warn_of_unknown_words(results.scoring)
     for fit in results.fits.values():
         for message in (*fit.manifest["notes"], *fit.problems):
             warn(f"Fit {fit.name}: {message}")

@@ -10,6 +10,7 @@ from cuebank.jobs.api.common import (
     protect_input,
     several,
     warn_of_skipped_rows,
+    warn_of_unknown_words,
 )
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.conventions import resolve_convention
@@ -31,6 +32,7 @@ def score(
     *,
     output: Location | None = None,
     model: Location | None = None,
+    weights: Mapping[str, Location] | None = None,
     convention: str | None = None,
     choices: Mapping[str, str | bool] | None = None,
     columns: Mapping[str, str] | None = None,
@@ -45,8 +47,9 @@ def score(
     """The rows of `stimuli`, a table or an attention store, plus a column for each predictor.
 
     `choices` overrides parts of the convention, and `columns` gives the table's own names for
-    `sentence`, `cue`, `target` and `distractor`. The result's `attrs["cuebank"]` records how it
-    was made. With `output` it is also written there, and a second call does only what is missing.
+    `sentence`, `cue`, `target` and `distractor`. `weights` replaces bundled models, as in
+    `{"lexical": folder}`. The result's `attrs["cuebank"]` records how it was made. With `output`
+    it is also written there, and a second call does only what is missing.
     """
     cluster, parsed = Cluster(workers, scheduler), parse_predictors(several(predictors))
     model_name = None if model is None else str(model)
@@ -63,7 +66,7 @@ def score(
     else:
         chosen = resolve_convention(convention, choices)
         table = read_stimuli(stimuli, columns, encoding, sheet)
-    scoring = Scoring(parsed, chosen, contrast, several(pair_by), skip_bad_rows)
+    scoring = Scoring(parsed, chosen, contrast, several(pair_by), skip_bad_rows, weights or {})
     if source is None and scoring.uses_language_model:
         source = PlannedModel(model_name, chosen)
 
@@ -72,4 +75,5 @@ def score(
     if file is not None:
         write_scores(scores, scores.attrs["cuebank"], file)
     warn_of_skipped_rows(scores.attrs["cuebank"])
+    warn_of_unknown_words(scores.attrs["cuebank"])
     return scores

@@ -34,6 +34,10 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="ROLE=NAME", help="The input's own name for a column. Repeatable."),
 ]
+Weights = Annotated[
+    list[str] | None,
+    Option(metavar="KIND=PATH", help="Your own model for a bundled one, as in lexical=my-model."),
+]
 SkipBadRows = Annotated[
     bool, Option("--skip-bad-rows", help="Leave rows that cannot be aligned empty, with a reason.")
 ]
@@ -70,6 +74,15 @@ def assignments(option: str, given: list[str] | None) -> dict[str, str]:
         if pairs.setdefault(name, value) != value:
             raise InputError(f"{option} sets '{name}' twice, to '{pairs[name]}' and '{value}'.")
     return pairs
+
+
+def weights(given: list[str] | None) -> dict[str, str]:
+    for text in given or []:
+        if "=" not in text:
+            raise InputError(
+                f"Say which kind of model '{text}' is, as in --weights lexical={text}."
+            )
+    return assignments("--weights", given)
 
 
 def comma_separated(given: list[str] | None) -> list[str]:

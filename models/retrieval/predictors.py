@@ -1,13 +1,13 @@
 """Predictors: `measure@retriever`, or a property of the cue word alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cuebank.errors import InputError, suggestion
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.retrieval.heads import check_selection, select_heads
 from cuebank.models.retrieval.measures import MEASURES, Measure
-from cuebank.models.retrieval.retrievers import RETRIEVERS
+from cuebank.models.retrieval.retrievers import RETRIEVERS, Retriever
 
 SURPRISAL = "surprisal"
 
@@ -17,6 +17,7 @@ class Predictor:
     name: str  # as typed
     measure: Measure | None  # None for surprisal
     retriever: str = ""
+    word_retriever: Retriever | None = None  # None for heads
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -28,11 +29,16 @@ class Predictor:
 
     @property
     def uses_heads(self) -> bool:
-        return self.measure is not None and self.retriever not in RETRIEVERS
+        return self.measure is not None and self.word_retriever is None
 
     @property
     def uses_language_model(self) -> bool:
-        return self.retriever not in RETRIEVERS
+        return self.word_retriever is None
+
+    @property
+    def is_built_in(self) -> bool:
+        parts: list[Measure | Retriever | None] = [self.measure, self.word_retriever]
+        return all(part.compute.__module__.startswith("cuebank.") for part in parts if part)
 
     def columns(self, model: ModelInfo | None) -> list[str]:
         """One column, or one for every head."""
@@ -61,6 +67,12 @@ def _parse(name: str) -> Predictor:
         raise InputError(
             f"The predictor '{name}' needs a retriever, as in {measure}@4.3 or {measure}@all."
         )
-    if retriever not in RETRIEVERS:
+    base, colon, variant = retriever.partition(":")
+    if (found := RETRIEVERS.get(base)) is None:
         check_selection(retriever, tuple(RETRIEVERS))
-    return Predictor(name, MEASURES[measure], retriever)
+    elif colon and not (variant and found.variant):
+        example = f"{base}:{found.variant}" if found.variant else base
+        raise InputError(f"There is no retriever '{retriever}'. Did you mean '{example}'?")
+    elif colon:
+        found = replace(found, variant=variant)
+    return Predictor(name, MEASURES[measure], retriever, found)

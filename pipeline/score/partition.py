@@ -1,5 +1,6 @@
 """One partition of `score`: rows to spreads, and spreads to numbers."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -10,10 +11,12 @@ from cuebank.models.conventions import Convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.measures import Measure
-from cuebank.models.retrieval.predictors import parse_predictors
-from cuebank.models.retrieval.retrievers import RETRIEVERS
+from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.retrieval.retrievers import Retrieval
 from cuebank.models.retrieval.spread import Floats, Spread, pool_heads, spread_from_lags
 from cuebank.pipeline.score.sources import read_cues
+from cuebank.pipeline.score.unknown import describe_unknown, unknown_columns
+from cuebank.pipeline.trained import Trained
 from cuebank.storage.files import Json, write_bytes
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.workspace import Workspace
@@ -21,9 +24,16 @@ from cuebank.storage.workspace import Workspace
 VALUES = "values.parquet"
 
 
-def score_rows(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
-    predictors, rows = parse_predictors(task["predictors"]), task["rows"]
-    convention = Convention(**task["convention"])
+def score_rows(
+    predictors: Sequence[Predictor], workspace: Workspace, key: str, task: Json
+) -> tuple[list[UPath], Json]:
+    """The predictors travel as objects, so that workers also have those of a user's script."""
+    rows, convention = task["rows"], Convention(**task["convention"])
+    models = {record["kind"]: Trained(**record).load() for record in task["weights"]}
+    by_word = {p.retriever: p.word_retriever for p in predictors if p.word_retriever}
+    found = {
+        name: [r.retrieve(row["words"], models) for row in rows] for name, r in by_word.items()
+    }
     info = ModelInfo(**task["model"]) if "model" in task else None
     heads = {
         p.retriever: select_heads(p.retriever, info) for p in predictors if info and p.uses_heads
@@ -35,7 +45,9 @@ def score_rows(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath],
     @cache
     def spreads(retriever: str) -> list[Spread]:
         if cues is None or retriever not in heads:
-            return [_word_spread(retriever, row, convention) for row in rows]
+            return [
+                _word_spread(*both, convention) for both in zip(found[retriever], rows, strict=True)
+            ]
         places = [layers.index(layer) for layer, _ in heads[retriever]]
         chosen = cues.weights[:, places, [head for _, head in heads[retriever]]]
         return [
@@ -53,8 +65,10 @@ def score_rows(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath],
             columns |= dict(zip(predictor.columns(info), values, strict=True))
         elif cues is not None:
             columns[predictor.name] = cues.surprisal * convention.per_nat
-    file = workspace.part(key) / VALUES
-    write_bytes(file, to_parquet(pd.DataFrame(columns)))
+    frame, file = pd.DataFrame(columns), workspace.part(key) / VALUES
+    for retriever, names in unknown_columns(predictors).items():
+        frame[list(names)] = list(map(describe_unknown, rows, found[retriever]))
+    write_bytes(file, to_parquet(frame))
     return [file], {"path": cues.path if cues else "no model"}
 
 
@@ -71,6 +85,6 @@ def _measure(
     return values
 
 
-def _word_spread(retriever: str, row: Json, convention: Convention) -> Spread:
-    weights = np.append(RETRIEVERS[retriever](row["words"]), 0.0)[None]
+def _word_spread(found: Retrieval, row: Json, convention: Convention) -> Spread:
+    weights = np.append(found.weights, 0.0)[None]
     return Spread(weights, range(len(row["words"])), np.empty((1, 0)), row["roles"], convention)

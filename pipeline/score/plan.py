@@ -1,7 +1,9 @@
 """The plan and the finalise step of `score`. Every fault of the input is found here."""
 
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -15,10 +17,12 @@ from cuebank.models.retrieval.predictors import Predictor
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.score.pairs import pair_rows
 from cuebank.pipeline.score.partition import VALUES, score_rows
+from cuebank.pipeline.score.unknown import coverage, unknown_columns
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
 from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
 from cuebank.pipeline.stored import StoredStimuli
-from cuebank.storage.files import Json, read_bytes
+from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
+from cuebank.storage.files import Json, Location, read_bytes
 from cuebank.storage.tables.files import from_parquet
 from cuebank.storage.workspace import Workspace
 
@@ -37,8 +41,10 @@ class Scoring:
     contrast: str | None = None
     pair_by: Sequence[str] = ()
     skip_bad_rows: bool = False
+    weights: Mapping[str, Location] = field(default_factory=dict)  # in place of bundled models
 
     def __post_init__(self) -> None:
+        weights_by_kind(self.weights)
         paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
         if paired and not (self.contrast and self.pair_by):
             raise InputError(
@@ -54,6 +60,19 @@ class Scoring:
     def uses_language_model(self) -> bool:
         return any(predictor.uses_language_model for predictor in self.predictors)
 
+    @cached_property
+    def trained(self) -> list[Trained]:
+        """The models that the retrievers need."""
+        given = weights_by_kind(self.weights)
+        kinds = {
+            kind for p in self.predictors if p.word_retriever for kind in p.word_retriever.models
+        }
+        return [find_trained(kind, given.get(kind)) for kind in sorted(kinds)]
+
+    @property
+    def note_columns(self) -> list[str]:
+        return [name for names in unknown_columns(self.predictors).values() for name in names]
+
 
 @dataclass(frozen=True)
 class Alignment:
@@ -68,7 +87,7 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     info = source.info if source else None
     _layers(scoring.predictors, info)
     columns = list(dict.fromkeys(c for p in scoring.predictors for c in p.columns(info)))
-    for column in [*columns, *[REASON_COLUMN] * scoring.skip_bad_rows]:
+    for column in [*columns, *scoring.note_columns, *[REASON_COLUMN] * scoring.skip_bad_rows]:
         if column in stimuli.table.frame.columns:
             raise InputError(
                 f"{stimuli.table.source} already has a column '{column}', which the scores would "
@@ -97,6 +116,11 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     if isinstance(source, StoredStimuli):
         for row, described in rows.items():
             described["first_token"] = source.store.texts[row].start
+    # One row shows whether the weights can be read, and have the relation that is asked for.
+    models = {trained.kind: trained.load() for trained in scoring.trained}
+    for predictor in scoring.predictors:
+        if predictor.word_retriever and rows:
+            predictor.word_retriever.retrieve(next(iter(rows.values()))["words"], models)
     return Alignment(rows, pairs, problems, columns)
 
 
@@ -110,7 +134,10 @@ def plan_score(
         "revision": REVISION,
         "predictors": names,
         "convention": scoring.convention.record(),
+        "weights": [asdict(trained) for trained in scoring.trained],
     }
+    if not all(predictor.is_built_in for predictor in scoring.predictors):
+        settings["once"] = uuid.uuid4().hex  # nothing tells whether a user's function has changed
     needs = Needs()
     if isinstance(source, PlannedModel):
         settings, needs = settings | source.record(), source.needs
@@ -127,11 +154,15 @@ def plan_score(
     def finalise(reports: list[Json]) -> pd.DataFrame:
         frame = stimuli.table.frame.reset_index(drop=True)
         values = np.full((len(frame), len(alignment.columns)), np.nan)
+        notes = np.full((len(frame), len(scoring.note_columns)), "", dtype=object)
         for units, task in zip(partitions, tasks, strict=True):
             file = workspace.part(task.key) / VALUES
             part = from_parquet(read_bytes(file), file)
-            values[[row for unit in units for row in unit]] = part[alignment.columns].to_numpy()
+            rows = [row for unit in units for row in unit]
+            values[rows] = part[alignment.columns].to_numpy()
+            notes[rows] = part[scoring.note_columns].to_numpy()
         frame = pd.concat([frame, pd.DataFrame(values, columns=alignment.columns)], axis=1)
+        frame = frame.join(pd.DataFrame(notes, columns=scoring.note_columns, dtype="str"))
         problems = alignment.problems
         if scoring.skip_bad_rows:
             frame[REASON_COLUMN] = [problems.get(row, "") for row in range(len(frame))]
@@ -140,6 +171,11 @@ def plan_score(
             "input": stimuli.record(),
             "model": settings.get("model"),
             "store": settings.get("store"),
+            "weights": settings["weights"],
+            "coverage": {
+                retriever: coverage(frame[roles].iloc[list(alignment.rows)], scoring.roles)
+                for retriever, (roles, _) in unknown_columns(scoring.predictors).items()
+            },
             "convention": scoring.convention.record(),
             "predictors": names,
             "roles": sorted(scoring.roles),
@@ -150,7 +186,9 @@ def plan_score(
         }
         return frame
 
-    return Stage("score", workspace, tasks, score_rows, finalise, needs)
+    return Stage(
+        "score", workspace, tasks, partial(score_rows, scoring.predictors), finalise, needs
+    )
 
 
 def _row(sentence: Sentence, pieces: Pieces | None, convention: Convention) -> Json:

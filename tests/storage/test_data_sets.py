@@ -146,6 +146,18 @@ def test_the_cache_is_local_and_can_be_set_in_the_environment(tmp_path, monkeypa
         cache_folder("memory://cache")
 
 
+def test_the_commands_list_fetch_and_credit(cli, server, cache, monkeypatch):
+    monkeypatch.setitem(CATALOGUE, "toy", data_set(server))
+    before = cli("data", "list", "--cache", cache).out
+    assert "checksum  unverified" in before
+    assert str(cache) not in before
+    done = cli("data", "fetch", "toy", "--cache", cache)
+    assert (done.out, done.err) == (f"{cache / 'toy'}\n", "Licence: CC0. Cite: A citation.\n")
+    assert str(cache / "toy") in cli("data", "list", "--cache", cache).out
+    refused = cli("data", "fetch", "dtfit", "--cache", cache, "--mirror", server.url)
+    assert "answered 404" in refused.refusal()
+
+
 def test_a_mistyped_name_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'simlex-999'"):
         find_data_set("simlex")

@@ -1,0 +1,33 @@
+"""Which words of each row were outside a retriever's vocabulary."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.retrieval.retrievers import Retrieval
+from cuebank.models.words import ROLES, core_span
+from cuebank.storage.files import Json
+
+
+def unknown_columns(predictors: Sequence[Predictor]) -> dict[str, tuple[str, str]]:
+    """By retriever as named: the column of roles, and the column of all words."""
+    return {
+        p.retriever: (f"unknown_roles@{p.retriever}", f"unknown_words@{p.retriever}")
+        for p in predictors
+        if p.word_retriever and p.word_retriever.has_vocabulary
+    }
+
+
+def describe_unknown(row: Json, found: Retrieval) -> tuple[str, str]:
+    roles = [role for role in ROLES if row["roles"].get(role) in found.unknown]
+    words = [row["words"][place] for place in found.unknown]
+    return " ".join(roles), " ".join(word[slice(*core_span(word))] for word in words)
+
+
+def coverage(unknown_roles: "pd.Series[str]", roles: Collection[str]) -> dict[str, float]:
+    """The share of scored rows in which each role's word is known, and in which `all` are."""
+    listed = unknown_roles.str.split().tolist()
+    known = {role: [role not in row for row in listed] for role in ROLES if role in roles}
+    known["all"] = [not row for row in listed]
+    return {name: sum(rows) / len(rows) for name, rows in known.items() if rows}
