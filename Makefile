@@ -1,16 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIPELINE := en_core_web_sm
+PIPELINE_VERSION := 3.8.0
 PACKAGES := jobs models pipeline storage
 
 .PHONY: install demo test check bench links
 
-install: .venv/.installed
+install: .venv/.installed .venv/.pipeline
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable '.[dev]'
 	touch $@
+
+# spaCy's pipelines are not on PyPI. Only `parse` needs one, so a failure stops nothing else.
+.venv/.pipeline: | .venv/.installed
+	@site=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))'); \
+	if test -d "$$site/$(PIPELINE)" \
+		|| { command -v micromamba >/dev/null \
+			&& micromamba create --quiet --yes --prefix "$(CURDIR)/build/pipeline" --no-deps \
+				--channel conda-forge spacy-model-$(PIPELINE)=$(PIPELINE_VERSION) \
+			&& cp -R build/pipeline/$(PIPELINE)* "$$site"; } \
+		|| $(BIN)/python -m spacy download --direct $(PIPELINE)-$(PIPELINE_VERSION); \
+	then touch $@; \
+	else echo "cuebank parse still needs: $(BIN)/python -m spacy download $(PIPELINE)" >&2; fi
 
 demo: install
 	$(BIN)/cuebank demo -o runs/demo

@@ -1,7 +1,7 @@
 """The parsed corpus: a folder of Parquet parts with a row per token, sealed by a manifest.
 
-    part-00000.parquet   whole sentences in source order; no row group cuts a sentence
-    _manifest.json       written last; pyarrow and DuckDB pass over it
+part-00000.parquet   whole sentences in source order; no row group cuts a sentence
+_manifest.json       written last; pyarrow and DuckDB pass over it
 """
 
 import io

@@ -22,7 +22,8 @@ _NEEDS_OBJECT = (
 _MEASURE = "long|wide|tall|high|deep|thick"
 _FAULTS = re.compile(
     r"(?P<placeholder>\b(?:formula|codice)_\d)"
-    r"|(?P<markup>\[\[|\]\]|\{\{|\}\}|\|\||</?[a-zA-Z]+(?: ?/?>| [a-z]+=)|\b__[A-Z]+__|\boverlong_0)"
+    r"|(?P<markup>\[\[|\]\]|\{\{|\}\}|\|\||</?[a-zA-Z]+(?: ?/?>| [a-z]+=)"
+    r"|\b__[A-Z]+__|\boverlong_0)"
     r"|(?P<hole>\b(?:template_0"
     rf"|(?:{_NEEDS_OBJECT}) [.,;)](?![\w.])"
     r"|(?:of|the|approximately|roughly) (?:and|or) (?:a|an|the|is|was|has) "
@@ -45,7 +46,8 @@ def tidy(paragraph: str) -> str:
 
 
 def mend_brackets(paragraph: str) -> str:
-    return _BRACKET_DEBRIS.sub("(", _EMPTY_BRACKETS.sub("", paragraph))
+    mended = _BRACKET_DEBRIS.sub("(", _EMPTY_BRACKETS.sub("", paragraph))
+    return paragraph if mended == paragraph else tidy(mended)
 
 
 def is_short(paragraph: str) -> bool:

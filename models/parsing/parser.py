@@ -10,6 +10,7 @@ from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from cuebank.errors import InputError
 from cuebank.models.parsing.trees import Trees
@@ -53,10 +54,17 @@ def describe_pipeline(name: str) -> dict[str, str]:
 class Parser:
     def __init__(self, folder: Path, tags: bool) -> None:
         import spacy
+        from thinc.api import Model, NumpyOps
 
         wanted = _PARSING | _TAGGING if tags else _PARSING
         components = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
         self._nlp = spacy.load(folder, exclude=[c for c in components if c not in wanted])
+        # NumPy's BLAS uses the processor's widest vectors, which spaCy's own BLIS often does not.
+        operations = NumpyOps(use_blis=False)
+        for _, component in self._nlp.pipeline:
+            if isinstance(model := getattr(component, "model", None), Model):
+                for layer in model.walk():
+                    layer.ops = operations
         self._tags = tags
         self._cold = WARMING_CHARACTERS
         self._lock = Lock()  # a memory zone belongs to the whole pipeline, not to a thread
@@ -64,7 +72,8 @@ class Parser:
     def __call__(self, passages: Sequence[str]) -> Trees:
         """Passages are not empty, and have no white space but single spaces."""
         columns = ["SENT_START", "HEAD", "IDX", "ORTH", "DEP", "POS", "LEMMA"]
-        with self._lock:
+        # One thread, so that sums are taken in the same order however many workers there are.
+        with self._lock, threadpool_limits(1):
             self._warm(passages)
             with self._nlp.memory_zone():  # otherwise every new word stays for ever
                 docs = [doc.to_array(columns) for doc in self._nlp.pipe(passages, batch_size=BATCH)]
@@ -73,6 +82,8 @@ class Parser:
                 pos = lemma = np.full(len(tokens), None)
                 if self._tags:
                     pos, lemma = self._spelt(tokens[:, 5]), self._spelt(tokens[:, 6])
+            for _, component in self._nlp.pipeline:
+                getattr(component, "cache", {}).clear()  # the lemmatizer's outlives the zone
         starts, to_head, offset = tokens[:, :3].astype(np.int64).T
         row = np.arange(len(tokens))
         position = row + 1 - np.maximum.accumulate(np.where((starts == 1) | (offset == 0), row, 0))
@@ -85,7 +96,8 @@ class Parser:
         for passage in passages:
             if self._cold <= 0:
                 return
-            self._cold -= len(self._nlp.make_doc(passage).text)
+            self._nlp.make_doc(passage)
+            self._cold -= len(passage)
 
     def _spelt(self, hashes: NDArray[np.uint64]) -> NDArray[np.object_]:
         distinct, which = np.unique(hashes, return_inverse=True)

@@ -13,7 +13,7 @@ from upath import UPath
 from cuebank.errors import InputError
 from cuebank.pipeline.stage import Needs, Stage, Task
 from cuebank.storage import corpus
-from cuebank.storage.files import Json, locate, names_in, remove
+from cuebank.storage.files import Json, digest, locate, names_in, remove
 from cuebank.storage.sources.article import Article, DamagedFile
 from cuebank.storage.sources.chunks import CHUNK, runs_of, write_chunk
 from cuebank.storage.sources.files import SourceFile, check_encoding, list_source, read_source
@@ -70,24 +70,26 @@ def plan_split(
 
         chunks = [Chunk(**chunk) for chunk in gathered("chunks")]
         skipped = sum((Counter(report["skipped"]) for report in reports), Counter[str]())
-        if (bad_files := gathered("damaged_files")) and not (skip_bad_files and chunks):
-            for task, report in zip(tasks, reports, strict=True):
-                if report["damaged_files"]:  # it may have been the network, so try again next time
-                    remove(workspace.root / "done" / f"{task.key}.json")
+        if bad_files := gathered("damaged_files"):
+            # The fault may have been the network's, so these files are read again next time.
+            sound = [t.key for t, r in zip(tasks, reports, strict=True) if not r["damaged_files"]]
+            workspace.write_plan("split", sound, {})
+        if bad_files and not (skip_bad_files and chunks):
             raise _refusal(bad_files, any_sound=len(bad_files) < len(files))
         if not chunks:
             counts = "".join(f" Skipped as {why}: {count}." for why, count in skipped.items())
             raise InputError(f"{source} holds no text to parse.{counts}")
         wanted = {chunk.name for chunk in chunks}
         for name in set(names_in(chunk_folder(root))) - wanted:
-            remove(chunk_folder(root) / name)
+            if not name.startswith("."):  # a second copy of a task may still be writing
+                remove(chunk_folder(root) / name)
         record = {
             "source": {
                 "location": str(source),
                 "encoding": encoding,
                 "files": [{"name": file.name or source.name, "bytes": file.size} for file in files],
                 "passed_over": passed_over,
-                "chunks": [chunk.name.partition(".")[0] for chunk in chunks],
+                "text_sha256": digest("".join(chunk.name for chunk in chunks).encode()),
             },
             "skipped_articles": dict(skipped),
             "damaged_articles": gathered("damaged_articles")[:EXAMPLES],

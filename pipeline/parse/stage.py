@@ -1,6 +1,5 @@
 """The second stage: each chunk becomes one part of the corpus."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from cuebank.errors import CuebankWarning, InputError
+from cuebank.errors import InputError
 from cuebank.models.parsing.parser import describe_pipeline, find_pipeline, load_parser
 from cuebank.models.parsing.trees import Trees
 from cuebank.pipeline.parse.split import Split, chunk_folder
@@ -51,7 +50,6 @@ def plan_parse(split: Split, root: UPath, pipeline: str, tags: bool) -> Stage[co
         parts = [corpus.Part(**report["part"]) for report in reports]
         dropped = sum((Counter(report["dropped"]) for report in reports), Counter[str]())
         ids = np.concatenate([_read_ids(workspace, task.key) for task in tasks])
-        articles = len(np.unique(ids))
         manifest = {
             **provenance(),
             "parser": parser,
@@ -59,12 +57,10 @@ def plan_parse(split: Split, root: UPath, pipeline: str, tags: bool) -> Stage[co
             "sentences": sum(part.sentences for part in parts),
             "tokens": sum(part.tokens for part in parts),
             "dropped": dict(dropped.most_common()),
-            "repeated_ids": len(ids) - articles,
+            "repeated_ids": len(ids) - len(np.unique(ids)),
             **split.record,
         }
-        sealed = corpus.seal(root, parts, manifest)
-        _warn(manifest)
-        return sealed
+        return corpus.seal(root, parts, manifest)
 
     inputs = {"pipeline": where.encode()}  # not in the keys: where it lies changes no row
     needs = Needs(memory=1.5e9)
@@ -98,22 +94,3 @@ def _write_ids(workspace: Workspace, key: str, tokens: pa.Table) -> UPath:
 
 def _read_ids(workspace: Workspace, key: str) -> np.ndarray:
     return np.frombuffer(read_bytes(workspace.part(key) / "ids"), "<u8")
-
-
-def _warn(manifest: Json) -> None:
-    messages = [
-        f"Kept only what came before the damage in {bad['file']}: {bad['fault']}."
-        for bad in manifest["damaged_files"]
-    ]
-    if count := manifest["skipped_articles"].get("damaged"):
-        first = manifest["damaged_articles"][0]
-        messages.append(f"Skipped {count:,} damaged article(s). The first is in {first}.")
-    if count := manifest["repeated_ids"]:
-        messages.append(
-            f"{count:,} article(s) have the id of an earlier one. All are kept, so article_id and "
-            "sentence_id do not identify a sentence; check the source for copies."
-        )
-    if not manifest["tokens"]:
-        messages.append(f"The corpus is empty: all was dropped ({manifest['dropped']}).")
-    for message in messages:
-        warnings.warn(message, CuebankWarning, stacklevel=2)

@@ -1,18 +1,26 @@
 """Finding a source's files, and telling each one's format from how it begins."""
 
+import bz2
 import codecs
+import gzip
 import io
 import lzma
 import re
+import shutil
+import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from glob import has_magic
-from typing import BinaryIO, TextIO
+from pathlib import PurePosixPath
+from stat import S_ISDIR
+from typing import Any, BinaryIO, TextIO
 
+import aiohttp
 import pyarrow as pa
 import webencodings
-from fsspec.utils import infer_compression
+from fsspec.implementations.local import LocalFileSystem
 from upath import UPath
 
 from cuebank.errors import InputError, listing
@@ -24,13 +32,28 @@ from cuebank.storage.sources.mediawiki import read_dump
 from cuebank.storage.sources.plain import read_plain
 from cuebank.storage.sources.treebank import read_conllu
 
-COMPRESSIONS = ("gzip", "bz2", "xz", "lzma")
+DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda raw: io.BufferedReader(pa.CompressedInputStream(raw, "zstd")),
+}
+SECONDS_OF_SILENCE = 120
 OPENING_BYTES = 1 << 16
 
 _SOURCE_NAME = re.compile(r"[^.]+|.*\.(parquet|pq|xml(-p\w+)?|jsonl?|ndjson|te?xt|conllu?)", re.I)
 _PAPERWORK = re.compile(r"(readme|licen[cs]e)(\.\w+)?|.*multistream-index.*", re.I)
 _CONLLU_WORD = re.compile(r"^\d+(\t[^\t\n]*){9}$", re.MULTILINE)
-_READ_ERRORS = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, pa.ArrowException)
+_DOCUMENT_OPENINGS = ("<!doctype html", "<html", "%pdf", "{\\rtf")
+_READ_ERRORS = (
+    OSError,
+    EOFError,
+    UnicodeError,
+    zlib.error,
+    lzma.LZMAError,
+    pa.ArrowException,
+    aiohttp.ClientError,
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +67,8 @@ class SourceFile:
 def list_source(source: UPath, output: UPath) -> tuple[list[SourceFile], list[str]]:
     """The files to read, in order, and the names of those passed over."""
     try:
-        if source.is_file():
+        # Not is_file(), which takes a web server's folder for the page that lists it.
+        if source.exists() and not S_ISDIR(source.stat().st_mode):
             return [_file(source, "", source.fs.info(source.path))], []
         root = source
         while has_magic(root.path) and not root.exists():
@@ -58,13 +82,17 @@ def list_source(source: UPath, output: UPath) -> tuple[list[SourceFile], list[st
             if hidden or info["type"] == "directory" or path.startswith(f"{output.path}/"):
                 continue
             bare = _uncompressed(name.rpartition("/")[2])
-            if _SOURCE_NAME.fullmatch(bare) and not _PAPERWORK.fullmatch(bare):
+            if _PAPERWORK.fullmatch(bare):
+                continue
+            if _SOURCE_NAME.fullmatch(bare):
                 # A link's own entry says nothing about its target; the hub's cache is all links.
-                target = source.fs.info(path) if info.get("islink") else info
+                # A web server's listing has no sizes.
+                known = info.get("size") is not None and not info.get("islink")
+                target = info if known else source.fs.info(path)
                 files.append(_file(root / name, name, target))
             else:
                 passed_over.append(name)
-    except OSError as error:
+    except (OSError, aiohttp.ClientError) as error:
         raise InputError(f"Cannot read {source}: {error}") from error
     if not files:
         only = f" It holds only {listing(passed_over, 5)}." if passed_over else ""
@@ -82,7 +110,7 @@ def _file(path: UPath, name: str, info: Json) -> SourceFile:
 
 
 def _uncompressed(name: str) -> str:
-    return name.rpartition(".")[0] if infer_compression(name) in COMPRESSIONS else name
+    return name.rpartition(".")[0] if PurePosixPath(name).suffix.lower() in DECOMPRESSORS else name
 
 
 def check_encoding(name: str) -> None:
@@ -113,13 +141,13 @@ def _entries(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
     with _opened(path) as stream:
         opening = stream.read(OPENING_BYTES)
         if opening.startswith(b"PAR1") or bare.lower().endswith((".parquet", ".pq")):
-            yield from read_parquet(stream)
+            yield from _read_parquet(path, opening, stream)
             return
     fallback = webencodings.Encoding(encoding, codecs.lookup(encoding))
     start, found = webencodings.decode(opening, fallback, errors="replace")
     if "\0" in start:
         raise DamagedFile(
-            "it is not text. Unpack archives, name compressed files .gz, .bz2 or .xz, "
+            "it is not text. Unpack archives, name compressed files .gz, .bz2, .xz or .zst, "
             "and give --encoding for UTF-16 without a byte-order mark"
         )
     # The codecs that consume the byte-order mark which was found.
@@ -130,9 +158,26 @@ def _entries(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
         yield from _read_text(text, start.replace("\r", "\n").lstrip(), name, bare)
 
 
-def _opened(path: UPath) -> BinaryIO:
-    compression = infer_compression(path.name)
-    return path.fs.open(path.path, compression=compression if compression in COMPRESSIONS else None)
+def _read_parquet(path: UPath, opening: bytes, rest: BinaryIO) -> Iterator[Entry]:
+    if isinstance(path.fs, LocalFileSystem) and path.name == _uncompressed(path.name):
+        yield from read_parquet(rest)
+        return
+    # Nearly every byte is needed, and one download is faster than many ranges.
+    with tempfile.TemporaryFile() as copy:
+        copy.write(opening)
+        shutil.copyfileobj(rest, copy)
+        yield from read_parquet(copy)
+
+
+@contextmanager
+def _opened(path: UPath) -> Iterator[BinaryIO]:
+    options = {}
+    if path.protocol in ("http", "https"):  # as one stream, which may last for hours
+        patience = aiohttp.ClientTimeout(sock_read=SECONDS_OF_SILENCE, connect=SECONDS_OF_SILENCE)
+        path, options = UPath(str(path), client_kwargs={"timeout": patience}), {"block_size": 0}
+    decompress = DECOMPRESSORS.get(PurePosixPath(path.name).suffix.lower(), nullcontext)
+    with path.fs.open(path.path, **options) as raw, decompress(io.BufferedReader(raw)) as stream:
+        yield stream
 
 
 def _read_text(stream: TextIO, start: str, name: str, file: str) -> Iterator[Entry]:
@@ -147,6 +192,6 @@ def _read_text(stream: TextIO, start: str, name: str, file: str) -> Iterator[Ent
         return read_json_lines(stream)
     if _CONLLU_WORD.search(start) or suffix in ("conllu", "conll"):
         return read_conllu(stream, name or file)
-    if suffix in ("csv", "tsv", "html", "htm", "pdf", "rtf"):
-        raise DamagedFile(f"a .{suffix} file is not running text. Save its text as .txt")
+    if suffix in ("csv", "tsv") or start.lower().startswith(_DOCUMENT_OPENINGS):
+        raise DamagedFile("it is a table, web page or document. Save its text as .txt")
     return read_plain(stream, f"{name}:" if name else "")

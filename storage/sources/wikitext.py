@@ -5,6 +5,7 @@ from collections import Counter
 
 import mwparserfromhell
 from mwparserfromhell import nodes
+from mwparserfromhell.parser import ParserError
 from mwparserfromhell.wikicode import Wikicode
 
 # The cleaning drops a sentence that holds one of these.
@@ -15,14 +16,17 @@ _STAND_INS = dict.fromkeys(("math", "chem", "ce", "hiero", "score"), FORMULA) | 
 )
 _UNSEEN_TAGS = {"ref", "references", "gallery", "imagemap", "timeline", "graph", "mapframe"}
 _UNSEEN_LINK = re.compile(r"\s*(?:(?i:file|image|category)\s*|[a-z]{2,3}(?:-[a-z]+)*|simple):")
-_TEXT_TEMPLATES = {"nowrap", "nobr", "small", "big", "em", "sc", "smallcaps", "lang", "transl"}
+# Templates that show one of their arguments, and which.
+_TEXT_TEMPLATES = {"lang": -1, "transl": -1} | dict.fromkeys(
+    ("nowrap", "nobr", "small", "smaller", "big", "em", "sc", "smallcaps", "nihongo", "vanchor"), 0
+)
 _FIXED_TEMPLATES = {"'": "'", "'s": "'s", "nbsp": " ", "ndash": "–", "mdash": "—"} | dict.fromkeys(
     ("snd", "spaced ndash", "snds"), " – "
 )
 _NOTE_TEMPLATE = re.compile(
     r"sfn\w*|efn.*|refn|rp?|cn|fact|cit(?:e|ation).*|ref.*|note.*|#tag:ref|harvnb|anchor|sic|ipa.*"
-    r"|respell|pron.*|audio.*|lang-.*|clarify|dubious|wh(?:o|en|ich|ere)\??|(?:by|according to) whom"
-    r"|.*(?:needed|verification|inline|source\??|link)"
+    r"|respell|pron.*|audio.*|lang-.*|clarify|dubious|wh(?:o|en|ich|ere)\??"
+    r"|(?:by|according to) whom|.*(?:needed|verification|inline|source\??|link)"
 )
 _MEASURE = re.compile(r"[-−+]?[\d.,]+|to|and|by|or|[-–x×]")
 
@@ -40,7 +44,10 @@ def strip_markup(wikitext: str) -> tuple[str, Counter[str]]:
     """The prose, and how many headings, list items and tables were left out."""
     dropped: Counter[str] = Counter()
     text = _without_tables(_REFERENCE.sub("", _COMMENT.sub("", wikitext)), dropped)
-    text = _prose(mwparserfromhell.parse(text, skip_style_tags=True), dropped)
+    try:
+        text = _prose(mwparserfromhell.parse(text, skip_style_tags=True), dropped)
+    except (ParserError, RecursionError):
+        return "", Counter({"unreadable page": 1})
     text = _SWITCH.sub("", _EMPHASIS.sub("", text))
     # A template that stands alone is a box, and one that follows punctuation is a note.
     text = _AFTER_SENTENCE.sub("", _ONLY_TEMPLATES.sub("", text))
@@ -115,7 +122,9 @@ def _template(template: nodes.Template, dropped: Counter[str]) -> str:
     if name in _FIXED_TEMPLATES:
         return _FIXED_TEMPLATES[name]
     if name in _TEXT_TEMPLATES and values:
-        return _prose(values[-1], dropped)
+        return _prose(values[_TEXT_TEMPLATES[name]], dropped)
+    if name == "as of" and values:
+        return f"{'as' if template.has('lc') else 'As'} of {values[0].strip()}"
     if name in ("convert", "cvt"):
         # The amount, or range, and its unit as written: {{convert|3|to|5|km|mi}} is "3 to 5 km".
         words = [str(value).strip() for value in values]

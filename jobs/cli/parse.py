@@ -1,0 +1,53 @@
+"""`cuebank parse`."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import cuebank
+from cuebank.jobs.cli import options
+
+commands = Typer()
+
+
+@commands.command()
+def parse(
+    source: Annotated[
+        str,
+        Argument(
+            help="A file, folder, quoted pattern or URL: Wikipedia Parquet, a MediaWiki dump, "
+            "WikiExtractor output, plain text or CoNLL-U, compressed or not."
+        ),
+    ],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="CORPUS", help="A folder for the Parquet parts.")
+    ],
+    pipeline: Annotated[
+        str, Option("--pipeline", "--model", metavar="NAME_OR_FOLDER", help="The spaCy pipeline.")
+    ] = "en_core_web_sm",
+    tags: Annotated[bool, Option("--tags", help="Also fill pos and lemma; slower.")] = False,
+    skip_bad_files: Annotated[
+        bool, Option("--skip-bad-files", help="Keep what precedes a file's damage, and go on.")
+    ] = False,
+    encoding: options.Encoding = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    _seed: options.UnusedSeed = None,
+) -> None:
+    """Parse a corpus into Parquet, a row per token. Run it again to resume.
+
+    \b
+    Example:
+      cuebank parse hf://datasets/wikimedia/wikipedia/20231101.simple -o corpus
+    """
+    counts = cuebank.parse(
+        source,
+        output,
+        pipeline=pipeline,
+        tags=tags,
+        skip_bad_files=skip_bad_files,
+        encoding=encoding,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    print(counts.to_string(index=False))
