@@ -80,7 +80,8 @@ def _probe_table(result: Mapping[str, Any]) -> str:
         row = (result[f"{name}_{metric}"] for metric in ("precision", "recall", "f1", "support"))
         lines.append("{:10}{:10.2f}{:8.2f}{:6.2f}{:9}".format(name.title(), *row))
     overall = (
-        "Accuracy {accuracy:.4f} (the larger class is {majority_accuracy:.4f}), ROC-AUC {auc:.4f}. "
+        "Accuracy {accuracy:.4f} (balanced {balanced_accuracy:.4f}; the larger class is "
+        "{majority_accuracy:.4f}), ROC-AUC {auc:.4f}.\n"
         "The model knows {coverage:.1%} of {nouns:,} labelled nouns."
     )
     return "\n".join([*lines, overall.format_map(result)])

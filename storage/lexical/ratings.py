@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -65,7 +66,8 @@ def read_ratings(
     if shape is None:
         raise InputError(
             f"{table.source} needs the columns verb, subject and rating, or word1, word2 and "
-            f"rating. It has: {listing(table.frame.columns)}. Name yours with --column rating=NAME."
+            f"rating. It has: {listing(table.frame.columns)}. Name yours with --column ROLE=NAME. "
+            "A list with no header must begin with a row of two words and a number."
         )
     first, second, rating = found[shape[0]], found[shape[1]], found["rating"]
     heads, dependents = _words(table, first), _words(table, second)
@@ -120,7 +122,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _words(table: Table, column: str) -> list[str]:
-    words = table.texts(column)
+    words = [unicodedata.normalize("NFC", word) for word in table.texts(column)]
     if "" in words:
         row = table.frame.index[words.index("")]
         raise InputError(
