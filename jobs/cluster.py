@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from cuebank.errors import CuebankError, InputError
 from cuebank.jobs.progress import counting, say
-from cuebank.pipeline.stage import Batch
+from cuebank.pipeline.stage import Batch, Needs
 
 # Each worker spends some ten seconds importing libraries and loading a model.
 SECONDS_THAT_REPAY_A_CLUSTER = 40
@@ -47,24 +47,40 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._open.close()
 
-    def __call__(self, batch: Batch) -> None:
+    def __call__(self, batch: Batch, *, quiet: bool = False) -> None:
         if not batch.keys:
             return
         self._connect(batch)
         is_long = self._client is not None or batch.seconds > SECONDS_THAT_SHOW_PROGRESS
         total = batch.already_done + len(batch.keys)
         shown = counting(batch.stage, batch.already_done, total)
-        with shown if is_long else nullcontext(lambda: None) as advance:
+        with shown if is_long and not quiet else nullcontext(lambda: None) as advance:
             for _ in self._on_workers(batch) if self._client else map(batch.run, batch.keys):
                 advance()
 
+    def size(self, needs: Needs) -> int:
+        """How many of the workers that were asked for, or joined, would take such work."""
+        if self._scheduler is None:
+            workers = self._workers or 1
+            return min(workers, needs.local_gpus or workers)
+        self._join(self._scheduler)
+        self._client.wait_for_workers(1)
+        return self._gpu_workers(needs) or len(self._client.nthreads())
+
+    def _join(self, scheduler: str) -> None:
+        if self._client is None:
+            self._client = self._open.enter_context(_joined(scheduler))
+            say(f"Joined {scheduler}. Dashboard: {self._client.dashboard_link}")
+            if not self._client.nthreads():
+                say("It has no workers yet. Waiting for one.")
+
+    def _gpu_workers(self, needs: Needs) -> int:
+        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        return sum(w["resources"].get("GPU", 0) >= 1 for w in workers) if needs.uses_gpu else 0
+
     def _connect(self, batch: Batch) -> None:
         if self._scheduler is not None:
-            if self._client is None:
-                self._client = self._open.enter_context(_joined(self._scheduler))
-                say(f"Joined {self._scheduler}. Dashboard: {self._client.dashboard_link}")
-                if not self._client.nthreads():
-                    say("It has no workers yet. Waiting for one.")
+            self._join(self._scheduler)
             return
         size = local_size(batch) if self._workers is None else self._workers
         if size > self._local_size:
@@ -77,8 +93,7 @@ class Cluster:
         from distributed import KilledWorker, as_completed
 
         # A resource that no worker has would be waited for without end.
-        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
-        on_gpus = batch.needs.uses_gpu and any(w["resources"].get("GPU", 0) >= 1 for w in workers)
+        on_gpus = self._gpu_workers(batch.needs) > 0
         futures = self._client.map(
             batch.run,
             batch.keys,

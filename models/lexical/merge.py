@@ -1,46 +1,82 @@
-"""Joining copies of a model that were trained apart, from one start, on different pairs.
+"""Joining replicas of a model that were trained apart, from one start, on different pairs.
 
-Averaging their changes would divide a rare word's change by the number of copies, although only
-one copy met it. Adding them would overshoot for a common word, which every copy has already moved
-all the way. So each row is treated by how much it was used: n updates take it the fraction
-1 - exp(-CURVATURE * rate * n) of the way to where it belongs. The sum of the changes is scaled by
-the fraction that all the updates in a row would have covered, over the fractions that the copies
-did cover. That is the sum for rare rows, the mean for common ones, and exact for a row that only
-one copy met.
+Averaging their changes would divide a rare word's change by the number of replicas, although only
+one of them met it. Adding them would overshoot for a common word, which every replica has already
+moved all the way. The right scale lies between, and follows from a quadratic model of the loss.
+
+Along an axis of curvature c, n updates take a row the fraction 1 - exp(-c * rate * n) of the way to
+its optimum. So the summed change is scaled by the fraction that all the updates in turn would have
+covered, over the fractions that the replicas did cover. That gives the sum for rare rows and flat
+axes, the mean for common rows and steep axes, and the change itself if one replica met the row.
+
+The axes matter: curvature varies a thousandfold among them, and one figure for all either diverges
+on the steepest or dilutes the rest.
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from cuebank.models.lexical.engines.base import Floats, Rows
 
-CURVATURE = 0.1  # chosen by held-out loss: see docs/training.md
-
-
-def covered(uses: NDArray[np.generic], rate: float) -> NDArray[np.float64]:
-    """The fraction of the way to its optimum that so many updates take a row."""
-    return -np.expm1(-CURVATURE * rate * uses.astype(np.float64))
+SAMPLE = 2048  # pairs that the curvature is measured on
+AXES = 64  # the steepest are told apart, and the rest count as the last of them
+BOTH_SIDES = 2  # a word and its context both move to mend the same error
+LEAST_CURVATURE = 0.01  # a row has steep axes of its own, which the mean over rows misses
 
 
-def merge_copies(
-    start: Floats, copies: Iterable[tuple[Floats, NDArray[np.int64]]], rate: float
+class Curvature(NamedTuple):
+    axes: Floats  # orthonormal columns
+    steepness: Floats  # along each axis, for one use of a row, in falling order
+
+
+def measure_curvature(
+    vectors: Floats, cues: Rows, contexts: Rows, negatives: Rows
+) -> tuple[Curvature, Curvature]:
+    """Of the loss, for a typical word and a typical context. Each pair has its own negatives."""
+    words, targets = vectors[cues], vectors[np.column_stack([contexts, negatives])]
+    logits = np.einsum("pd,ptd->pt", words, targets)
+    bend = (1 - np.tanh(logits / 2) ** 2) / 4  # the second derivative of the logistic loss
+    targets *= np.sqrt(bend)[:, :, None]
+    words *= np.sqrt(bend.sum(axis=1))[:, None]
+
+    def principal(samples: Floats) -> Curvature:
+        values, axes = np.linalg.eigh(samples.T @ samples / len(cues))
+        steepness = BOTH_SIDES * values[::-1][:AXES].clip(0) + LEAST_CURVATURE
+        return Curvature(np.ascontiguousarray(axes[:, ::-1][:, :AXES]), steepness)
+
+    return principal(targets.reshape(-1, vectors.shape[1])), principal(words)
+
+
+def merge_replicas(
+    start: Floats,
+    replicas: Iterable[tuple[Floats, NDArray[np.int64]]],
+    curvature: Curvature,
+    rate: float,
 ) -> Floats:
-    """Each copy is (planes, rows, width) with its uses of each row, and is used up.
+    """A replica is its state, which is used up, and how often it used each row.
 
-    The first plane is the vectors. Any others are an optimiser's averages, and are averaged.
+    States are (planes, rows, width). Planes after the first are an optimiser's, and are averaged.
     """
     change = np.zeros_like(start)
-    uses, apart, count = np.zeros(start.shape[1]), np.zeros(start.shape[1]), 0
-    for state, used in copies:
+    uses, squares, count = np.zeros(start.shape[1]), np.zeros(start.shape[1]), 0
+    for state, used in replicas:
         state -= start
         change += state
         uses += used
-        apart += covered(used, rate)
+        squares += used.astype(float) ** 2
         count += 1
-    scale = np.divide(covered(uses, rate), apart, out=np.ones_like(apart), where=apart > 0)
-    change[0] *= scale.astype(np.float32)[:, None]
+
+    # As if each row's uses had been split evenly among this many replicas.
+    sharers = (uses**2 / squares.clip(1)).clip(1)[:, None]
+    reach = uses.clip(1)[:, None] * rate * curvature.steepness
+    scale = (np.expm1(-reach) / np.expm1(-reach / sharers) / sharers).astype(np.float32)
+    rest = scale[:, -1:]
+    along_axes = (change[0] @ curvature.axes) * (scale - rest)
+    change[0] *= rest
+    change[0] += along_axes @ curvature.axes.T
     change[1:] /= count
     change += start
     return change

@@ -3,13 +3,16 @@
 import threading
 import time
 from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.models.lexical.engines.base import Block, Floats, empty_state, initial_state
-from cuebank.models.lexical.merge import merge_copies
+from cuebank.models.lexical.engines.choice import choose_engine
+from cuebank.models.lexical.merge import SAMPLE, Curvature, measure_curvature, merge_replicas
 from cuebank.models.lexical.settings import Training
 from cuebank.models.lexical.vocabulary import CUE, fill_unseen_unknowns, row_names
 from cuebank.pipeline.stage import provenance
@@ -25,18 +28,18 @@ from cuebank.storage.lexical.training import (
 from cuebank.storage.lexical.weights import Embedding, write_weights
 from cuebank.storage.workspace import Workspace
 
-BAND_VALUES = 4_000_000  # of the vectors, in one file of the state
+BAND_VALUES = 4_000_000  # in one file of the state, which has either words or contexts
 RUNAWAY_LOSS = 10  # times that of an untrained model
 
 
 def train_replica(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
     # Imported here: only workers that train need Numba.
-    from cuebank.models.lexical.engines.choice import choose_engine
     from cuebank.models.lexical.engines.noise import Noise
 
     folder, training = TrainingFolder.around(workspace), Training(**task["training"])
     weights = read_group(folder.root / task["vocabulary"])["noise"].to_numpy()
-    engine = choose_engine(training.engine, Noise(weights, training.negatives), task["threads"])
+    noise = Noise(weights, training.negatives)
+    engine = choose_engine(training.engine, noise, task["threads"])
     if task["start"]:
         state = _read_state(folder, task["start"], len(weights), training)
     else:
@@ -44,15 +47,11 @@ def train_replica(workspace: Workspace, key: str, task: Json) -> tuple[list[UPat
     uses, counting = np.zeros(len(weights), np.int64), threading.Lock()
 
     def fetch(file: str, group: int, seen: int) -> Block:
-        cues, contexts = (rows.to_numpy() for rows in read_group(folder.root / file, group))
-        # The kernels check no bounds.
-        if min(cues.min(), contexts.min()) < 0 or max(cues.max(), contexts.max()) >= len(uses):
-            raise InputError(f"{folder.root / file} is damaged. Delete it and train again.")
+        block = read_block(folder.root / file, group, seen, task["total"], training, len(uses))
         with counting:
-            np.add.at(uses, cues, 1)
-            np.add.at(uses, contexts, 1)
-        rate = training.rate_at((seen + len(cues) / 2) / task["total"])
-        return Block(cues, contexts, rate, np.random.default_rng([training.seed, 1, seen]), seen)
+            np.add.at(uses, block.cues, 1)
+            np.add.at(uses, block.contexts, 1)
+        return block
 
     began = time.perf_counter()
     loss = engine.train(state, [partial(fetch, *visit) for visit in task["visits"]])
@@ -60,19 +59,46 @@ def train_replica(workspace: Workspace, key: str, task: Json) -> tuple[list[UPat
     if not loss / pairs < RUNAWAY_LOSS * (1 + training.negatives) * np.log(2):
         raise InputError(f"Training diverged: the loss is {loss / pairs:.3g}. Lower --rate.")
 
-    step, files = max(1, BAND_VALUES // state.shape[2]), []
-    for band, first in enumerate(range(0, len(uses), step)):
-        files.append(workspace.part(key) / band_name(band))
-        write_band(files[-1], state=state[:, first : first + step], uses=uses[first : first + step])
+    sides: list[Json] = [{}, {}]
+    if task["measure"]:
+        file, group, seen = task["visits"][-1]
+        block = read_block(folder.root / file, group, seen, task["total"], training, len(uses))
+        sample = (rows[:SAMPLE] for rows in (block.cues, block.contexts, noise.draw(block, 1)))
+        with threadpool_limits(1):  # so that the last digits do not depend on the worker
+            sides = [side._asdict() for side in measure_curvature(state[0], *sample)]
+
+    files: list[UPath] = []
+    step, edges = BAND_VALUES // state.shape[2], (0, task["words"], len(uses))
+    for curvature, (start, end) in zip(sides, pairwise(edges), strict=True):
+        for first in range(start, end, step):
+            rows = slice(first, min(first + step, end))
+            files.append(workspace.part(key) / band_name(len(files)))
+            write_band(files[-1], state=state[:, rows], uses=uses[rows], **curvature)
     report = {"engine": engine.name, "pairs": pairs, "loss": loss, "seconds": seconds}
     return files, {**report, "bands": _sizes(folder, files)}
+
+
+def read_block(
+    file: UPath, group: int, seen: int, total: int, training: Training, rows: int
+) -> Block:
+    """The block that follows `seen` of the `total` pairs, for a state of so many `rows`."""
+    cues, contexts = (column.to_numpy() for column in read_group(file, group))
+    # The kernels check no bounds.
+    if min(cues.min(), contexts.min()) < 0 or max(cues.max(), contexts.max()) >= rows:
+        raise InputError(f"{file} is damaged. Delete it and train again.")
+    rate = training.rate_at((seen + len(cues) / 2) / total)
+    return Block(cues, contexts, rate, np.random.default_rng([training.seed, 1, seen]), seen)
 
 
 def merge_band(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
     folder = TrainingFolder.around(workspace)
     start = read_band(folder.root / task["start"])["state"]
     bands = (read_band(folder.root / file) for file in task["copies"])
-    merged = merge_copies(start, ((band["state"], band["uses"]) for band in bands), task["pace"])
+    first = next(bands)
+    replicas = ((band["state"], band["uses"]) for band in chain([first], bands))
+    curvature = Curvature(first["axes"], first["steepness"])
+    with threadpool_limits(1):
+        merged = merge_replicas(start, replicas, curvature, task["pace"])
     file = workspace.part(key) / band_name(task["band"])
     write_band(file, state=merged)
     return [file], {"bands": _sizes(folder, [file])}

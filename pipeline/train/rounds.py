@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
 from cuebank.models.lexical.engines.base import state_bytes
+from cuebank.models.lexical.engines.choice import usable_gpus
 from cuebank.models.lexical.schedule import Round, default_share, plan_rounds
 from cuebank.models.lexical.settings import Training, check_range
 from cuebank.models.lexical.vocabulary import SMOOTHING
@@ -50,9 +51,11 @@ class Trainer:
     runner: Runner
     say: Callable[[str], None]
 
-    def train(self, workers: int, local_gpus: int) -> Json:
+    def train(self, count_workers: Callable[[Needs], int]) -> Json:
         """Returns what the model's file says about itself."""
-        checkpoint = self._checkpoint(workers)
+        engine = self.training.engine
+        needs = Needs(self._memory(1), usable_gpus(engine), uses_gpu=engine != "cpu")
+        checkpoint = self._checkpoint(count_workers(needs))
         publish = self._plan_publish(checkpoint)
         if (about := publish.workspace.finished(publish.tasks[0].key)) is not None:
             self.say("This model is already trained.")
@@ -69,7 +72,6 @@ class Trainer:
             f"and {sum(sizes):,} pairs. Replicas: {checkpoint.replicas}."
             + (f" Going on after round {done}." if done else "")
         )
-        needs = Needs(self._memory(1), local_gpus, uses_gpu=self.training.engine != "cpu")
         for shares in rounds[done:]:
             self._run_round(shares, checkpoint, needs)
             self.say(_progress_line(checkpoint.history[-1], len(rounds)))
@@ -137,13 +139,13 @@ class Trainer:
             "start": list(checkpoint.bands),
         }
         speed = PAIRS_A_SECOND_WITH_ADAM if self.training.adam else PAIRS_A_SECOND
-        tasks = [
-            Task.of(
-                {**common, "visits": [(*self.prepared.blocks[v.block], v.seen) for v in visits]},
-                sum(visit.pairs for visit in visits) / speed,
-            )
-            for visits in shares
-        ]
+        tasks = []
+        for replica, visits in enumerate(shares):
+            own = {
+                "visits": [(*self.prepared.blocks[visit.block], visit.seen) for visit in visits],
+                "measure": replica == 0 and len(shares) > 1,  # the curvature, for the merge
+            }
+            tasks.append(Task.of(common | own, sum(visit.pairs for visit in visits) / speed))
         workspace = self.folder.workspace("train", number)
         return Stage("train", workspace, tasks, train_replica, list, needs)
 

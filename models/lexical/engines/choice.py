@@ -3,10 +3,13 @@
 import os
 from importlib.metadata import version
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from cuebank.errors import InputError
 from cuebank.models.lexical.engines.base import Engine
-from cuebank.models.lexical.engines.noise import Noise
+
+if TYPE_CHECKING:
+    from cuebank.models.lexical.engines.noise import Noise
 
 
 def usable_gpus(engine: str) -> int:
@@ -20,7 +23,7 @@ def usable_gpus(engine: str) -> int:
     return torch.cuda.device_count()
 
 
-def choose_engine(engine: str, noise: Noise, threads: int) -> Engine:
+def choose_engine(engine: str, noise: "Noise", threads: int) -> Engine:
     device = "cuda" if usable_gpus(engine) else "cpu"
     if engine == "torch":
         from cuebank.models.lexical.engines.recipe import RecipeEngine

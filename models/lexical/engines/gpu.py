@@ -7,16 +7,16 @@ import torch
 from cuebank.models.lexical.engines.base import GROUP, Blocks, Floats
 from cuebank.models.lexical.engines.gpu_kernel import constants, descend_groups
 from cuebank.models.lexical.engines.noise import Noise
-from cuebank.models.lexical.merge import CURVATURE
 
 LAUNCH = 8192  # pairs in one launch, and so the most that can be in flight at once
+CURVATURE = 1.0  # of the loss along its steepest axis, roughly, for one use of a row
 
 
 def damped_rates(rows: torch.Tensor, size: int, share: float, rate: float) -> torch.Tensor:
     """A rate for each of `size` rows, when this `share` of `rows` is updated at once.
 
     Simultaneous updates all start from the same stale row, and those of a common word would add
-    up to far too long a step. This is the rule that merges workers, with a worker for each pair.
+    up to far too long a step. So they cover only the distance that they would have in turn.
     """
     reach = (torch.bincount(rows, minlength=size) * (share * rate * CURVATURE)).clamp(min=1e-9)
     return rate * -torch.expm1(-reach) / reach

@@ -44,7 +44,7 @@ def by_autograd(state, noise, block):
     return vectors.detach().numpy(), total
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40)
 @given(st.integers(0, 99), st.integers(1, 30), st.integers(1, 70), st.integers(1, 7))
 def test_the_cpu_kernel_follows_autograd(seed, pairs, dimensions, negatives):
     state, noise, block = problem(seed, pairs, dimensions, negatives)

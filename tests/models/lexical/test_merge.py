@@ -4,24 +4,40 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuebank.models.lexical.merge import CURVATURE, merge_copies
+from cuebank.models.lexical.merge import (
+    BOTH_SIDES,
+    LEAST_CURVATURE,
+    Curvature,
+    measure_curvature,
+    merge_replicas,
+)
 from cuebank.models.lexical.schedule import plan_rounds
 from cuebank.models.lexical.settings import Training
 
-quick = settings(max_examples=50, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=50)
+
+
+STEEP, FLAT, RATE = 0.5, 0.02, 0.025
+TURNED = np.array([[0.6, -0.8], [0.8, 0.6]], np.float32)
+CURVATURE = Curvature(TURNED, np.array([STEEP, FLAT], np.float32))
 
 
 def merged_change(changes, uses):
-    start = np.full((1, 1, 1), 3, np.float32)
-    copies = [(start + change, np.array([n])) for change, n in zip(changes, uses, strict=True)]
-    return (merge_copies(start, copies, 0.025) - start).item()
+    """For one row, with changes given along the steep and the flat axis."""
+    start = np.full((1, 1, 2), 3, np.float32)
+    replicas = [
+        (start + TURNED @ (np.ones(2) * change), np.array([n]))
+        for change, n in zip(changes, uses, strict=True)
+    ]
+    return (merge_replicas(start, replicas, CURVATURE, RATE) - start)[0, 0] @ TURNED
 
 
 def test_a_row_that_one_replica_met_is_not_diluted():
-    assert merged_change([0.5] + [0] * 99, [10_000] + [0] * 99) == pytest.approx(0.5)
+    assert merged_change([0.5] + [0] * 99, [10_000] + [0] * 99) == pytest.approx(0.5, rel=1e-5)
 
 
 def test_changes_add_up_for_a_rare_row_and_are_averaged_for_a_common_one():
@@ -30,21 +46,39 @@ def test_changes_add_up_for_a_rare_row_and_are_averaged_for_a_common_one():
 
 
 @quick
-@given(st.lists(st.integers(0, 3000), min_size=1, max_size=20))
-def test_on_a_quadratic_loss_merging_equals_training_in_turn(uses):
+@given(st.integers(0, 1000), st.integers(1, 10), st.integers(0, 3))
+def test_on_a_quadratic_loss_merging_equals_training_in_turn(each, busy, idle):
     def descend(steps):
-        value = 0.0
-        for _ in range(steps):
-            value += 0.025 * CURVATURE * (1 - value)
-        return value
+        return 1 - (1 - RATE * np.array([STEEP, FLAT])) ** steps
 
+    uses = [each] * busy + [0] * idle
     merged = merged_change([descend(n) for n in uses], uses)
     assert merged == pytest.approx(descend(sum(uses)), rel=0.01, abs=1e-5)
 
 
+def test_the_curvature_is_the_hessian_that_autograd_gives():
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(9, 4)).astype(np.float32)
+    rows = [random.integers(0, 3, 50), random.integers(3, 9, 50), random.integers(3, 9, (50, 5))]
+    for side, curvature in zip(
+        (slice(3), slice(3, 9)), measure_curvature(vectors, *rows), strict=True
+    ):
+
+        def loss(shift, side=side):
+            moved = torch.tensor(vectors)
+            moved[side] += shift
+            logits = torch.einsum("pd,ptd->pt", moved[rows[0]], moved[np.column_stack(rows[1:])])
+            return torch.nn.functional.softplus(logits * torch.tensor([-1, *[1] * 5])).sum() / 50
+
+        values = (curvature.steepness - LEAST_CURVATURE) / BOTH_SIDES
+        hessian = torch.autograd.functional.hessian(loss, torch.zeros(4))
+        np.testing.assert_allclose(curvature.axes * values @ curvature.axes.T, hessian, atol=1e-4)
+
+
 def test_an_optimisers_moments_are_averaged():
-    copies = [(np.full((3, 1, 1), value, np.float32), np.array([0])) for value in (1, 3)]
-    assert merge_copies(np.zeros((3, 1, 1), np.float32), copies, 0.05).ravel().tolist() == [4, 2, 2]
+    replicas = [(np.full((3, 1, 2), value, np.float32), np.array([0])) for value in (1, 3)]
+    merged = merge_replicas(np.zeros((3, 1, 2), np.float32), replicas, CURVATURE, RATE)
+    assert merged[:, 0, 0].tolist() == [4, 2, 2]
 
 
 @quick

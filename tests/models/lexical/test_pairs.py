@@ -20,7 +20,7 @@ from cuebank.models.lexical.vocabulary import (
     pool_rare,
 )
 
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=40)
 
 
 def table(*sentences):

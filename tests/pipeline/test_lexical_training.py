@@ -1,0 +1,142 @@
+"""From a parsed corpus to a model's file, in this process."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from toy_corpus import PEOPLE, preference, write_toy_corpus
+
+from cuebank.errors import InputError
+from cuebank.models.lexical.names import UNKNOWN
+from cuebank.models.lexical.settings import Training
+from cuebank.pipeline.train import pairs, replica
+from cuebank.pipeline.train.pairs import prepare_pairs, read_rows
+from cuebank.pipeline.train.rounds import Parallel, Trainer
+from cuebank.pipeline.train.weights import load_lexical
+from cuebank.storage.files import locate
+from cuebank.storage.lexical.training import TrainingFolder
+
+SMALL = Training(dimensions=20, min_count=5, seed=1, engine="cpu")
+
+
+class Stopped(Exception):
+    pass
+
+
+class Recorder:
+    """A runner that notes each partition, and stops dead after a given number."""
+
+    def __init__(self, stop_after=None):
+        self.ran, self.stop_after = [], stop_after
+
+    def __call__(self, batch):
+        for key in batch.keys:
+            if len(self.ran) == self.stop_after:
+                raise Stopped
+            batch.run(key)
+            self.ran.append((batch.stage, key))
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return write_toy_corpus(tmp_path_factory.mktemp("corpus"))
+
+
+@pytest.fixture(autouse=True)
+def small_partitions(monkeypatch):
+    """So that the toy corpus has several slices, buckets, blocks and bands."""
+    sizes = {"SLICE_TOKENS": 12_000, "BUCKET_TOKENS": 8000, "SMALLEST_BLOCK": 500}
+    for name, size in {**sizes, "ROWS_BEFORE_ADDING": 10}.items():
+        monkeypatch.setattr(pairs, name, size)
+    monkeypatch.setattr(replica, "BAND_VALUES", 32 * 30)
+
+
+def train(corpus, output, training=SMALL, workers=1, runner=None, merge_every=6000):
+    runner, folder = runner or Recorder(), TrainingFolder.claim(locate(output))
+    prepared = prepare_pairs(corpus, training.min_count, folder, runner)
+    parallel = Parallel(merge_every=merge_every)
+    Trainer(corpus, prepared, training, parallel, folder, runner, print).train(lambda _: workers)
+    return load_lexical(output)
+
+
+def same(one, other):
+    return np.array_equal(one.word_vectors, other.word_vectors) and np.array_equal(
+        one.context_vectors, other.context_vectors
+    )
+
+
+def test_slices_and_buckets_change_neither_vocabulary_nor_pairs(corpus, tmp_path, monkeypatch):
+    def prepare(name):
+        folder = TrainingFolder.claim(locate(tmp_path / name))
+        prepared = prepare_pairs(corpus, 5, folder, Recorder())
+        blocks = pd.concat(read_rows(folder, *block) for block in prepared.blocks)
+        return read_rows(folder, prepared.vocabulary), blocks.value_counts().sort_index()
+
+    rows, counted = prepare("cut")
+    monkeypatch.setattr(pairs, "SLICE_TOKENS", 10**9)
+    monkeypatch.setattr(pairs, "BUCKET_TOKENS", 10**9)
+    whole_rows, whole_counted = prepare("whole")
+    pd.testing.assert_frame_equal(rows, whole_rows)
+    pd.testing.assert_series_equal(counted, whole_counted)
+    assert counted.sum() == 6000 * 4
+    assert rows.set_index(["word", "relation"])["count"][UNKNOWN, "nsubj"] == 600
+
+
+@pytest.mark.parametrize(("engine", "workers"), [("cpu", 1), ("cpu", 4), ("torch", 2)])
+def test_the_model_prefers_plausible_subjects_even_unknown_ones(corpus, tmp_path, engine, workers):
+    training = replace(SMALL, engine=engine, rate=0.03)
+    model = train(corpus, tmp_path, training, workers, merge_every=3000)
+    assert preference(model) > 2
+    assert model.scores("said", ["Zoë"], "nsubj") > model.scores("broke", ["Zoë"], "nsubj") + 2
+    assert model.scores("Zoë", ["the"], "det") > model.scores("Zoë", PEOPLE, "nsubj").max()
+    history = model.about["history"]
+    assert history[-1]["loss"] < history[0]["loss"]
+    assert sum(entry["pairs"] for entry in history) == 2 * model.about["pairs"]
+    assert model.word_vectors.shape == (len(model.words), 20)
+
+
+def test_a_seed_repeats_exactly_wherever_the_checkpoints_fall(corpus, tmp_path):
+    first = train(corpus, tmp_path / "first")
+    assert same(first, train(corpus, "memory://lexical-training/model", merge_every=20_000))
+
+    runner = Recorder()
+    assert not same(first, train(corpus, tmp_path / "first", replace(SMALL, seed=2), 1, runner))
+    assert {stage for stage, _ in runner.ran} == {"train", "publish"}  # the pairs are reused
+
+
+def test_a_run_stopped_anywhere_goes_on_to_the_same_model(corpus, tmp_path):
+    unbroken, ran = Recorder(), []
+    expected = train(corpus, tmp_path / "whole", workers=3, runner=unbroken, merge_every=10_000)
+    for attempt in range(len(unbroken.ran) - 1):
+        runner, workers = Recorder(stop_after=1), 3 if attempt <= 8 else 1
+        with pytest.raises(Stopped):
+            train(corpus, tmp_path / "broken", SMALL, workers, runner, 10_000)
+        ran += runner.ran
+    shutil.move(tmp_path / "broken", tmp_path / "moved")
+    for last in (Recorder(), Recorder()):  # the second has nothing to do
+        assert same(expected, train(corpus, tmp_path / "moved", SMALL, 1, last, 10_000))
+        ran += last.ran
+    assert ran == unbroken.ran
+    assert not list((tmp_path / "moved").rglob("band-*"))
+
+
+def test_a_damaged_checkpoint_is_not_used(corpus, tmp_path, capsys):
+    with pytest.raises(Stopped):
+        train(corpus, tmp_path / "model", runner=Recorder(stop_after=10))
+    next((tmp_path / "model").rglob("band-0*")).write_bytes(b"cut short")
+    assert same(train(corpus, tmp_path / "model"), train(corpus, tmp_path / "fresh"))
+    assert "starts again" in capsys.readouterr().out
+
+
+def test_divergence_is_reported_and_leaves_no_model(corpus, tmp_path):
+    with pytest.raises(InputError, match="Lower --rate"):
+        train(corpus, tmp_path, replace(SMALL, rate=50))
+    with pytest.raises(InputError, match="no lexical model"):
+        load_lexical(tmp_path)
+
+
+def test_a_corpus_below_the_minimum_count_is_refused(corpus, tmp_path):
+    with pytest.raises(InputError, match="Lower --min-count"):
+        train(corpus, tmp_path, replace(SMALL, min_count=10**6))
