@@ -60,7 +60,8 @@ def read_json_lines(stream: TextIO) -> Iterator[Entry]:
         except (ValueError, RecursionError):
             record = None
         if isinstance(record, dict):
-            yield _unescaped(from_record(*map(record.get, ("id", "title", "text")), where=where))
+            id, title, text = map(record.get, ("id", "title", "text"))
+            yield _unescaped(from_record(id, title, text, where))
         else:
             yield damaged(where, "it is not one JSON object")
 

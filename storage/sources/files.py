@@ -134,6 +134,8 @@ def read_source(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
         raise DamagedFile(str(error).strip().rstrip(".") or type(error).__name__) from error
     if first_damage and not sound:
         raise DamagedFile(f"nothing in it can be read; {first_damage}")
+    if not sound:
+        yield Skipped("empty file")
 
 
 def _entries(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
@@ -186,9 +188,11 @@ def _read_text(stream: TextIO, start: str, name: str, file: str) -> Iterator[Ent
         if "<mediawiki" not in start:
             raise DamagedFile("it is not a MediaWiki dump: <mediawiki> does not open it")
         return read_dump(stream)
-    if re.search(r"^<doc \w+=", start, re.MULTILINE):
+    # The first article may be the damaged one, but a .txt file may merely quote these formats.
+    find = re.match if suffix == "txt" else re.search
+    if find(r"^<doc \w+=", start, re.MULTILINE):
         return read_docs(stream)
-    if re.search(r'^\{\s*"\w+"\s*:', start, re.MULTILINE) or suffix in ("json", "jsonl", "ndjson"):
+    if find(r'^\{\s*"\w+"\s*:', start, re.MULTILINE) or suffix in ("json", "jsonl", "ndjson"):
         return read_json_lines(stream)
     if _CONLLU_WORD.search(start) or suffix in ("conllu", "conll"):
         return read_conllu(stream, name or file)

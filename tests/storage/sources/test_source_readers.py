@@ -171,6 +171,12 @@ def test_plain_text_is_unwrapped_but_separate_lines_stay_apart(tmp_path):
     ]
 
 
+def test_a_text_that_quotes_json_is_still_text_and_an_empty_file_is_counted(tmp_path):
+    entries = read(saved(tmp_path, "a.txt", 'It printed this.\n{"id": 1}\n'))
+    assert [entry.kind for entry in entries] == ["plain", "plain"]
+    assert read(saved(tmp_path, "wiki_07", "")) == [Skipped("empty file")]
+
+
 def test_conllu_keeps_words_and_leaves_out_ranges_and_empty_nodes(tmp_path):
     first, second = read(saved(tmp_path, "trees", TREEBANK))
     assert [token.word for token in tokens_of(first.text)] == ["Dogs", "ca", "n't", "fly"]
