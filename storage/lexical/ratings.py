@@ -132,7 +132,7 @@ def _words(table: Table, column: str) -> list[str]:
 
 
 def _inflected(table: Table, subjects: Sequence[str]) -> list[str]:
-    """DTFit's verbs as its raters read them: `The cook stirred .` has the verb `stir`."""
+    """DTFit's verbs as its sentences have them: a bare verb cannot follow a singular subject."""
     verbs = []
     for row, subject, sentence in zip(
         table.frame.index, subjects, table.texts("sentence"), strict=True

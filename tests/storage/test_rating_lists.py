@@ -68,7 +68,7 @@ def test_the_columns_tell_the_relation_unless_one_is_given(read):
     assert read("ate\towl\t6\n", "nsubj").relation == "nsubj"
 
 
-def test_dtfit_gives_the_verb_that_was_rated(read):
+def test_dtfit_gives_the_verb_of_its_sentence(read):
     text = "SUBJECT\tVERB\tmean_rat\tstd_rat\tsentence\nowl\tfly \t6.5\t1.1\tThe owl flew .\n"
     assert rows(read(text)) == [("flew", "owl", 6.5)]
     assert rows(read(text, columns={"verb": "VERB"})) == [("fly", "owl", 6.5)]
