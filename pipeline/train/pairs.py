@@ -41,7 +41,7 @@ REVISION = 1  # raise it when a change alters the pairs, so that no earlier ones
 
 SLICE_TOKENS = 2_000_000
 BUCKET_TOKENS, MOST_BUCKETS = 4_000_000, 256
-BLOCKS, SMALLEST_BLOCK, LARGEST_BLOCK = 1024, 4096, 262_144
+BLOCKS, SMALLEST_BLOCK, LARGEST_BLOCK = 1024, 16_384, 262_144
 ROWS_BEFORE_ADDING = 500_000
 SECONDS_PER_TOKEN = 1e-6
 
@@ -79,7 +79,7 @@ def _slice_tasks(corpus: Corpus, settings: Json) -> list[Task]:
     """A task for each run of parts with about SLICE_TOKENS tokens."""
     slices: dict[int, list[Part]] = {}
     before = 0
-    for part in corpus.parts:
+    for part in (part for part in corpus.parts if part.tokens):
         slices.setdefault(before // SLICE_TOKENS, []).append(part)
         before += part.tokens
     shared = {"revision": REVISION, "corpus": str(corpus.root), **settings}

@@ -6,11 +6,18 @@ from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.models.lexical.engines.base import Block, Floats, empty_state, initial_state
+from cuebank.models.lexical.engines.base import (
+    Block,
+    Floats,
+    empty_state,
+    initial_state,
+    state_bytes,
+)
 from cuebank.models.lexical.engines.choice import choose_engine
 from cuebank.models.lexical.merge import SAMPLE, Curvature, measure_curvature, merge_replicas
 from cuebank.models.lexical.settings import Training
@@ -29,6 +36,7 @@ from cuebank.storage.lexical.weights import Embedding, write_weights
 from cuebank.storage.workspace import Workspace
 
 BAND_VALUES = 4_000_000  # in one file of the state, which has either words or contexts
+PUBLISHED_COPIES = 4  # of the state are in memory while the model's file is written
 RUNAWAY_LOSS = 10  # times that of an untrained model
 
 
@@ -38,6 +46,7 @@ def train_replica(workspace: Workspace, key: str, task: Json) -> tuple[list[UPat
 
     folder, training = TrainingFolder.around(workspace), Training(**task["training"])
     weights = read_group(folder.root / task["vocabulary"])["noise"].to_numpy()
+    _check_memory(len(weights), training)
     noise = Noise(weights, training.negatives)
     engine = choose_engine(training.engine, noise, task["threads"])
     if task["start"]:
@@ -122,6 +131,15 @@ def publish_model(workspace: Workspace, key: str, task: Json) -> tuple[list[UPat
         "float32",
     )
     return [folder.weights], about
+
+
+def _check_memory(rows: int, training: Training) -> None:
+    needed, present = PUBLISHED_COPIES * state_bytes(rows, training), psutil.virtual_memory().total
+    if needed > present:
+        raise InputError(
+            f"A model of {rows:,} words and contexts needs {needed / 1e9:.1f} GB, and this worker "
+            f"has {present / 1e9:.1f}. Raise --min-count, or lower --dimensions."
+        )
 
 
 def _read_state(folder: TrainingFolder, bands: list[str], rows: int, training: Training) -> Floats:

@@ -16,7 +16,12 @@ from cuebank.models.lexical.vocabulary import SMOOTHING
 from cuebank.pipeline.stage import Needs, Runner, Stage, Task, run_stage
 from cuebank.pipeline.train.pairs import REVISION as PAIRS_REVISION
 from cuebank.pipeline.train.pairs import Prepared
-from cuebank.pipeline.train.replica import merge_band, publish_model, train_replica
+from cuebank.pipeline.train.replica import (
+    PUBLISHED_COPIES,
+    merge_band,
+    publish_model,
+    train_replica,
+)
 from cuebank.storage.corpus import Corpus
 from cuebank.storage.files import Json
 from cuebank.storage.lexical.training import Checkpoint, TrainingFolder
@@ -186,7 +191,7 @@ class Trainer:
             "vocabulary": self.prepared.vocabulary,
             "about": about,
         }
-        workspace, needs = self.folder.workspace("publish"), Needs(self._memory(4))
+        workspace, needs = self.folder.workspace("publish"), Needs(self._memory(PUBLISHED_COPIES))
         tasks = [Task.of(task, 1)]
         return Stage("publish", workspace, tasks, publish_model, lambda done: done[0], needs)
 

@@ -2,9 +2,11 @@
 
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from toy_corpus import PEOPLE, preference, write_toy_corpus
 
@@ -15,6 +17,7 @@ from cuebank.pipeline.train import pairs, replica
 from cuebank.pipeline.train.pairs import prepare_pairs, read_rows
 from cuebank.pipeline.train.rounds import Parallel, Trainer
 from cuebank.pipeline.train.weights import load_lexical
+from cuebank.storage.corpus import SCHEMA, part_name, seal, write_part
 from cuebank.storage.files import locate
 from cuebank.storage.lexical.training import TrainingFolder
 
@@ -140,3 +143,22 @@ def test_divergence_is_reported_and_leaves_no_model(corpus, tmp_path):
 def test_a_corpus_below_the_minimum_count_is_refused(corpus, tmp_path):
     with pytest.raises(InputError, match="Lower --min-count"):
         train(corpus, tmp_path, replace(SMALL, min_count=10**6))
+
+
+def test_parts_without_pairs_are_passed_over(tmp_path):
+    corpus = write_toy_corpus(tmp_path / "corpus")
+    word = {"article_id": "x", "sentence_id": 1, "position": 1, "word": "Yes", "head": 0}
+    lone = pa.Table.from_pylist([word | {"relation": "ROOT"}], SCHEMA)
+    extra = [write_part(corpus.root / part_name(9 + n), lone[:n]) for n in (0, 1)]
+    for added in extra:
+        model = train(seal(corpus.root, [*corpus.parts, added], {}), tmp_path / "model")
+        assert model.about["pairs"] == 6000 * 4
+    for added in extra:
+        with pytest.raises(InputError, match=r"no sentences|too small"):
+            train(seal(corpus.root, [added], {}), tmp_path / "model")
+
+
+def test_a_model_too_large_for_the_worker_is_refused(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(replica.psutil, "virtual_memory", lambda: SimpleNamespace(total=1000))
+    with pytest.raises(InputError, match="lower --dimensions"):
+        train(corpus, tmp_path)
