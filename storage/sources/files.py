@@ -14,7 +14,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from glob import has_magic
 from pathlib import PurePosixPath
-from stat import S_ISDIR
+from stat import S_ISCHR, S_ISDIR, S_ISFIFO
 from typing import Any, BinaryIO, TextIO
 
 import aiohttp
@@ -68,7 +68,10 @@ def list_source(source: UPath, output: UPath) -> tuple[list[SourceFile], list[st
     """The files to read, in order, and the names of those passed over."""
     try:
         # Not is_file(), which takes a web server's folder for the page that lists it.
-        if source.exists() and not S_ISDIR(source.stat().st_mode):
+        mode = source.stat().st_mode if source.exists() else 0
+        if S_ISFIFO(mode) or S_ISCHR(mode):
+            raise InputError(f"{source} is a pipe, which workers cannot read. Give a file.")
+        if mode and not S_ISDIR(mode):
             return [_file(source, "", source.fs.info(source.path))], []
         root = source
         while has_magic(root.path) and not root.exists():

@@ -28,7 +28,7 @@ def read_plain(stream: TextIO, prefix: str) -> Iterator[Article]:
                 "Save it as UTF-8, or name its encoding with --encoding"
             )
         line = raw.strip()
-        if lines and not (line and _runs_on(lines[-1], line)):
+        if lines and not (line and _runs_on(lines, line)):
             yield Article(f"{prefix}{start}", " ".join(lines), "plain")
             lines = []
         if line:
@@ -40,8 +40,11 @@ def read_plain(stream: TextIO, prefix: str) -> Iterator[Article]:
         yield Article(f"{prefix}{start}", " ".join(lines), "plain")
 
 
-def _runs_on(line: str, following: str) -> bool:
+def _runs_on(lines: list[str], following: str) -> bool:
     """Whether a line break falls inside a sentence, as it does in hard-wrapped text."""
+    line = lines[-1]
+    if lines[0].islower():  # lower-cased corpora have a sentence on each line, often unpunctuated
+        return False
     if line.rstrip(_CLOSERS).endswith(_STOPS) and not line.endswith(_TITLES):
         return False
-    return len(line) in WRAPPED or (following[0].islower() and not line[0].islower())
+    return len(line) in WRAPPED or following[0].islower()

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
 
 import conllu
@@ -158,7 +159,7 @@ def test_plain_text_is_unwrapped_but_separate_lines_stay_apart(tmp_path):
         "his dog.\n"
         "It rained.\n"
         "\n"
-        "the dog barked\n"
+        "the dog barked at the ferry as it left the pier\n"
         "the cat left"
     )
     entries = read(saved(tmp_path, "a.txt", text))
@@ -166,7 +167,7 @@ def test_plain_text_is_unwrapped_but_separate_lines_stay_apart(tmp_path):
         ("1", 2),
         ("2", 26),
         ("6", 2),
-        ("8", 3),
+        ("8", 11),
         ("9", 3),
     ]
 
@@ -237,6 +238,12 @@ def test_a_folder_is_listed_in_order_without_paperwork_or_the_output(tmp_path):
     assert passed_over == ["map.png"]
     matching, _ = list_source(locate(tmp_path / "A*" / "wiki_*"), locate(tmp_path / "out"))
     assert matching == files[:2]
+
+
+def test_a_pipe_is_refused_as_it_cannot_be_read_twice(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="is a pipe"):
+        list_source(locate(tmp_path / "pipe"), locate(tmp_path / "out"))
 
 
 def test_a_missing_source_is_named(tmp_path):
