@@ -1,6 +1,10 @@
+from functools import cache
+
 import pyarrow.parquet as pq
 import pytest
 from corpus_sources import ARTICLES, needs_pipeline
+from hypothesis import given
+from hypothesis import strategies as st
 from public_data import public
 
 from cuebank.errors import InputError
@@ -10,19 +14,39 @@ from cuebank.models.parsing.sentences import Text, parse_texts
 
 pytestmark = needs_pipeline
 
+WORDS = [
+    "The",
+    "who",
+    "that",
+    "mill",
+    "owners",
+    "sold",
+    "is",
+    "to",
+    "on",
+    "and",
+    ",",
+    ".",
+    "?",
+    "(",
+]
+
 
 @pytest.fixture(scope="module")
 def parser():
     return parsing.Parser(parsing.find_pipeline(parsing.DEFAULT_PIPELINE), tags=True)
 
 
-def agreement_with_plain_spacy(parser, passages):
+@cache
+def plain_spacy():
     import spacy
 
+    return spacy.load(parsing.DEFAULT_PIPELINE, exclude="ner")
+
+
+def agreement_with_plain_spacy(parser, passages):
     expected = []
-    for number, doc in enumerate(
-        spacy.load(parsing.DEFAULT_PIPELINE, exclude="ner").pipe(passages)
-    ):
+    for number, doc in enumerate(plain_spacy().pipe(passages)):
         for t in doc:
             before = t.sent.start - 1
             head = 0 if t.head == t else t.head.i - before
@@ -35,7 +59,21 @@ def agreement_with_plain_spacy(parser, passages):
 
 def test_trees_are_those_of_plain_spacy(parser):
     passages = [line for _, _, text in ARTICLES for line in text.split("\n")]
+    assert parser._tuned is not None
     assert agreement_with_plain_spacy(parser, passages) == 1
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=30), max_size=4))
+def test_trees_are_those_of_plain_spacy_for_any_jumble_of_words(parser, jumbles):
+    passages = ["Yes", *map(" ".join, jumbles)]
+    assert agreement_with_plain_spacy(parser, passages) == 1
+
+
+def test_a_pipeline_of_another_design_takes_the_plain_path(monkeypatch):
+    monkeypatch.setitem(parsing._TUNED_FOR, "parser.model.maxout_pieces", 3)
+    plain = parsing.Parser(parsing.find_pipeline(parsing.DEFAULT_PIPELINE), tags=True)
+    assert plain._tuned is None
+    assert agreement_with_plain_spacy(plain, ["The lake feeds two mills."]) == 1
 
 
 def test_trees_are_those_of_plain_spacy_on_wikipedia(parser):
