@@ -1,0 +1,103 @@
+"""Noun phrases. What precedes the noun modifies N, and what follows it modifies NP."""
+
+from cuebank.models.grammar.categories import Category
+from cuebank.models.grammar.rules import extraction, lexicon, shapes
+from cuebank.models.grammar.rules.inventory import (
+    ATTRIBUTE,
+    NP,
+    NUMBER,
+    N,
+    modifier,
+    sentence,
+)
+from cuebank.models.grammar.rules.words import Word
+
+_PRONOUNS = ("PRP", "PRP$", "DT", "WP", "WDT", "EX", "PDT")
+
+
+def nominal(word: Word, goal: Category) -> None:
+    if clause := extraction.free_relative(word):
+        word.take_if(lambda one: one is clause)
+        goal = goal.before(extraction.free_relative_body(word, clause))
+    if word.filler and not word.is_wh:
+        goal = _partitive(word, goal)
+    noun = _determine(word, goal)
+    for one in word.take("conj"):
+        one.goal = None if noun == N or noun == NP or shapes.is_clause(one) else goal
+    for one in word.take_if(lambda one: one.precedes(word)):
+        one.goal = modifier(noun, True)
+    if noun == N:
+        noun = _complement(word) or noun
+    _name(word, noun)
+    for one in word.take_if(lambda one: True):
+        if one.kind != "appos":
+            one.goal = modifier(goal if goal.is_modifier else NP, False)
+
+
+def _partitive(word: Word, goal: Category) -> Category:
+    """In "some of which", the pronoun takes what precedes it."""
+    for one in word.take_if(lambda one: one.kind == "nmod" and one.is_wh):
+        for preposition in one.take("case"):
+            preposition.category = NP.after(NP).before(NP)
+        one.goal = goal.after(NP.before(NP))
+        return NP
+    return goal
+
+
+def _determine(word: Word, goal: Category) -> Category:
+    """Settle the determiner, which heads the phrase; return the noun's category."""
+    determiners = [one for one in word.pending if one.precedes(word) and _determines(one)]
+    if not determiners:
+        if goal != NP:
+            return goal
+        is_pronoun = word.tag in _PRONOUNS and not word.find("amod", "compound")
+        return NP if is_pronoun else N
+    determiner = next((one for one in determiners if one.is_wh), determiners[-1])
+    for one in word.take_if(lambda one: one.position <= determiner.position):
+        one.goal = goal.before(N) if one is determiner else modifier(goal, True)
+    return N
+
+
+def _determines(word: Word) -> bool:
+    how_many = word.kind == "amod" and any(one.is_wh for one in word.find("advmod"))
+    return word.kind == "det" or word.relation == "nmod:poss" or how_many
+
+
+def _complement(word: Word) -> Category | None:
+    """What a noun takes: "the fact that ...", "$ 5", "May 5"."""
+    for one in word.pending:
+        if one.kind in ("acl", "ccomp") and one.relation != "acl:relcl":
+            if shapes.is_clause(one) and shapes.clause_category(one) == sentence("em"):
+                word.pending.remove(one)
+                return N.before(sentence("em"))
+        elif one.tag == "CD" and (word.tag == "$" or word.lemma in lexicon.MONTHS):
+            if not shapes.prepositions(one):
+                word.pending.remove(one)
+                one.goal = NUMBER
+                return N.before(NUMBER)
+    return None
+
+
+def _name(word: Word, category: Category) -> None:
+    """UD heads a name by its first word, CCGbank by its last."""
+    parts = [word, *word.take_if(lambda one: _continues(word, one))]
+    for part in parts[:-1]:
+        part.category = modifier(category, True)
+    parts[-1].category = category
+
+
+def _continues(word: Word, one: Word) -> bool:
+    numbered = one.kind in ("nummod", "compound") and not one.pending and word.tag != "PRP"
+    return one.kind in ("flat", "fixed") or numbered
+
+
+def attribute(word: Word) -> None:
+    """A modifier before a noun. CCGbank leaves compounds flat, so only adverbs go deeper."""
+    word.category = ATTRIBUTE
+    for one in word.take_if(lambda one: True):
+        if one.kind in ("conj", "flat", "compound", "amod", "nummod", "det") or (
+            one.precedes(word) and one.relation in ("nmod:unmarked", "obl:unmarked", "nmod:desc")
+        ):
+            one.goal = ATTRIBUTE
+        elif one.kind != "appos":
+            one.goal = modifier(ATTRIBUTE, one.precedes(word))
