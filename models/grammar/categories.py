@@ -12,9 +12,9 @@ DEEPEST = 20
 _PUNCTUATION = (",", ".", ":", ";", "LRB", "RRB", "LQU", "RQU")
 _ATOMS = {name.lower(): name for name in ("S", "NP", "N", "PP", "PR", "conj", *_PUNCTUATION)}
 _FEATURES = {
-    "S": "adj as asup b bem dcl em for frg intj inv ng poss pss pt q qem to wq".split(),
-    "NP": ["expl", "thr"],
-    "N": ["num"],
+    "S": "adj as asup b bem dcl em for frg intj inv ng poss pss pt q qem to wq",
+    "NP": "expl thr",
+    "N": "num",
 }
 _RESPELT = {"decl": "dcl", "nb": ""}
 _VARIABLE = re.compile(r"[A-Z_]")
@@ -130,7 +130,7 @@ class _Reader:
         feature = _RESPELT.get(feature, feature)
         if not feature or _VARIABLE.fullmatch(feature):
             return Category(atom)
-        if feature not in _FEATURES.get(atom, ()):
+        if feature not in _FEATURES.get(atom, "").split():
             raise _malformed(self.text, f"{atom} has no feature {feature}")
         return Category(f"{atom}[{feature}]")
 

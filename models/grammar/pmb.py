@@ -6,7 +6,7 @@ PP is an argument, and what a PP attaches to, stay as the bank has them.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from cuebank.errors import InputError
 from cuebank.models.grammar.categories import Category, parse_category
@@ -83,7 +83,7 @@ def _particles(tokens: _Sentence) -> None:
 def _relational_nouns(tokens: _Sentence) -> None:
     """A noun's PP slot is filled by a possessor before it, or else by the PP after it."""
     possessed = False
-    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+    for token, following in zip_longest(tokens, tokens[1:]):
         category = token.category
         if _result(category) in (N, NP) and PP in _arguments(category):
             slots = _arguments(category).count(PP) - possessed
@@ -100,6 +100,8 @@ def _relational_nouns(tokens: _Sentence) -> None:
 def _noun_postmodifiers(tokens: _Sentence) -> None:
     for token in tokens:
         token.category = _replaced(token.category, N.after(N), _POSTMODIFIER)
+        if token.text in _PREPOSITIONS and token.category == _POSTMODIFIER.before(N):
+            token.category = _POSTMODIFIER.before(NP)
 
 
 def _featureless_adjuncts(tokens: _Sentence) -> None:
@@ -146,18 +148,28 @@ def _degree_words(tokens: _Sentence) -> None:
             degree.category, adjective.category = modifier(phrase, True), phrase
 
 
+def _predicative_prepositions(tokens: _Sentence) -> None:
+    for verb, preposition in pairwise(tokens):
+        is_preposition = preposition.text in (*_PREPOSITIONS, "like", "near", "off")
+        is_copula = verb.category.slash == "/" and verb.category.argument == ADJECTIVE
+        if is_copula and is_preposition and preposition.category == ADJECTIVE.before(NP):
+            verb.category = verb.category.result.before(PP)
+            preposition.category = PP.before(NP)
+
+
 def _bare_adverbial_nouns(tokens: _Sentence) -> None:
     """In "three times" the noun is the adverb, there being no determiner to head it."""
     for first, noun in pairwise(tokens):
-        if first.category == _ADVERB.before(N) and noun.category == N:
-            if first.text not in _ARTICLES:
-                first.category, noun.category = modifier(_ADVERB, True), _ADVERB
+        bare = first.text not in _ARTICLES
+        if bare and first.category == _ADVERB.before(N) and noun.category == N:
+            first.category, noun.category = modifier(_ADVERB, True), _ADVERB
 
 
 def _how_many(tokens: _Sentence) -> None:
     for how, many in pairwise(tokens):
-        if how.text == "how" and many.category == ATTRIBUTE and N in _arguments(how.category):
-            how.category, many.category = how.category.before(ADJECTIVE), ADJECTIVE
+        if how.text == "how" and many.text in ("many", "much") and N in _arguments(how.category):
+            phrase = how.category if many.category == ATTRIBUTE else _without(how.category, N)
+            how.category, many.category = phrase.before(ADJECTIVE), ADJECTIVE
 
 
 def _identity_questions(tokens: _Sentence) -> None:
@@ -190,6 +202,7 @@ _RULES: tuple[Callable[[_Sentence], None], ...] = (
     _negation,
     _pronouns,
     _degree_words,
+    _predicative_prepositions,
     _bare_adverbial_nouns,
     _how_many,
     _identity_questions,
@@ -210,10 +223,10 @@ def _shared_out(words: list[str], whole: Category) -> list[Category]:
         return _noun_phrase(words, whole)
     if others == 1 and last == "than":
         return [ADJECTIVE, whole.after(ADJECTIVE)]
-    if others == 1 and whole.slash == "/" and not whole.is_modifier and last not in _PARTICLES:
-        if last == "that" or whole.argument == NP:
-            inner = sentence("em") if last == "that" else PP
-            return [whole.result.before(inner), inner.before(whole.argument)]
+    governs = whole.slash == "/" and not whole.is_modifier and last not in _PARTICLES
+    if others == 1 and governs and (last == "that" or whole.argument == NP):
+        inner = sentence("em") if last == "that" else PP
+        return [whole.result.before(inner), inner.before(whole.argument)]
     if first in _PREPOSITIONS:
         return [whole.before(NP), *([NP] if words[1:] == ["all"] else _noun_phrase(words[1:], N))]
     if first in _ARTICLES and first != "all":

@@ -2,6 +2,7 @@
 
 from cuebank.models.grammar.categories import Category
 from cuebank.models.grammar.rules import lexicon, shapes
+from cuebank.models.grammar.rules.extraction import is_tough_infinitive
 from cuebank.models.grammar.rules.inventory import EXPLETIVE, NP, PP, sentence, verb_phrase
 from cuebank.models.grammar.rules.words import Reason, Unconvertible, Word
 
@@ -27,7 +28,10 @@ def take_arguments(word: Word) -> list[Category]:
     taken.sort(key=lambda one: (one.kind != "iobj", one.position))
     needed = []
     for one in taken:
-        needed += [_prepositional(one)] if one is selected else take_complement(one)
+        if is_tough_infinitive(one):
+            needed.append(verb_phrase("to").before(NP))
+        else:
+            needed += [_prepositional(one)] if one is selected else take_complement(one)
     if word.lacks_object:
         needed.insert(0, NP)
     return needed

@@ -128,7 +128,7 @@ def _first_verb(
         return with_arguments(result.after(expected), needed)
     if word.precedes(verb) and needed:  # "Attached is the list"
         return result.after(needed[0]).before(NP)
-    if verb is not word:  # "Here will come the rain"
+    if verb is not word:  # "Down will come the rain"
         return with_arguments(result.before(NP), needed)
     return with_arguments(result, [NP, *needed])
 
@@ -137,9 +137,11 @@ def _outside(one: Word, word: Word, copula: Word) -> bool:
     """Whether a dependent of a copula's predicate modifies the clause, not the predicate."""
     if one.kind in ("nsubj", "csubj", "aux", "cop", "expl", "case", "mark"):
         return False
+    if one is extraction.free_relative(word):
+        return False
     if word.precedes(copula):
         return copula.precedes(one) or one.kind in ("advcl", "discourse", "vocative")
-    if one.precedes(copula):
+    if one.precedes(copula) or (one.position == copula.position + 1 and _is_negation(one)):
         return True
     if shapes.is_clause(word) or one.kind not in _OUTSIDE_PREDICATE:
         return False
@@ -164,13 +166,20 @@ def _adjuncts(adjuncts: list[Word], chain: list[Word], subject: Word | None) -> 
             one.goal = modifier(S, False)
         elif place.precedes(last):
             after_subject = subject is not None and first.precedes(subject)
-            one.goal = modifier(VP, after_subject or one.text not in lexicon.NEGATIONS)
+            one.goal = modifier(VP, after_subject or not _is_negation(one))
+        elif subject and first.precedes(subject) and one.head and one.precedes(one.head):
+            one.goal = modifier(one.head.goal or VP, True)  # "Is it still warm?"
         else:
             one.goal = modifier(S if one.kind in ("discourse", "vocative") else VP, False)
+
+
+def _is_negation(word: Word) -> bool:
+    return word.text in lexicon.NEGATIONS
 
 
 def _opens_sentence(adjunct: Word, verb: Word) -> bool:
     """Before an imperative there is no subject to tell the two kinds of adjunct apart."""
     clause = adjunct.head
     independent = clause is not None and clause.kind in ("root", "parataxis")
-    return independent and adjunct.kind != "advmod" and verb.tag != "TO"
+    close = adjunct.kind == "advmod" or adjunct.lemma == "please"
+    return independent and not close and verb.tag != "TO"

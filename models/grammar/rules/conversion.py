@@ -4,14 +4,13 @@ A head decides what each dependent's phrase must be, its goal. The dependent the
 out among its own words: a preposition or determiner takes it as its result, or else the head does.
 """
 
-from cuebank.models.grammar.categories import Category
+from cuebank.models.grammar.categories import LONGEST, Category
 from cuebank.models.grammar.rules import clauses, markers, modifiers, nominals, shapes
 from cuebank.models.grammar.rules.extraction import mark_extractions
 from cuebank.models.grammar.rules.inventory import ATTRIBUTE, NP, NUMBER, S, sentence
 from cuebank.models.grammar.rules.words import Reason, Unconvertible, Word, link
 from cuebank.models.grammar.tree import Tree
 
-_DEEPEST_CATEGORY = 6
 _PUNCTUATION_TAGS = (",", ".", ":", "NFP", "HYPH")
 
 
@@ -30,12 +29,12 @@ def _settle(word: Word) -> Category:
     # A copula leaves its predicate to do, and that may be a clause in turn.
     while word.category is None:
         goal = word.goal or _free_goal(word)
-        if shapes.is_clause(word):
+        if shapes.is_clause(word) and goal != ATTRIBUTE:
             clauses.clause(word, goal)
         else:
             _phrase(word, goal)
     modifiers.settle_modifiers(word, word.category)
-    if word.category.depth > _DEEPEST_CATEGORY:
+    if len(word.category.text) > LONGEST:
         raise Unconvertible(Reason.TOO_DEEP)
     return word.category
 

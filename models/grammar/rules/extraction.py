@@ -6,7 +6,7 @@ a wh-phrase opens, and the gap of a relative clause that has no such phrase.
 
 from cuebank.models.grammar.categories import Category
 from cuebank.models.grammar.rules import lexicon, shapes
-from cuebank.models.grammar.rules.inventory import ADJECTIVE, DECLARATIVE, NP, PP
+from cuebank.models.grammar.rules.inventory import ADJECTIVE, NP, PP, verb_phrase
 from cuebank.models.grammar.rules.words import Word
 
 _BRIDGES = ("xcomp", "ccomp", "obj", "obl", "nmod", "advcl")
@@ -20,6 +20,22 @@ def mark_extractions(words: list[Word]) -> None:
     for word in words:
         if word.relation.endswith(":relcl") and not word.fronted and _needs_gap(word):
             _mark_object_gap(word)
+        if is_tough_infinitive(word) or _is_infinitival_relative(word):
+            _mark_object_gap(word)
+
+
+def is_tough_infinitive(word: Word) -> bool:
+    tough = word.head is not None and word.head.lemma in lexicon.TOUGH_ADJECTIVES
+    return tough and word.kind in ("ccomp", "xcomp", "advcl") and _is_plain_infinitive(word)
+
+
+def _is_infinitival_relative(word: Word) -> bool:
+    light = word.head is not None and word.head.lemma in lexicon.LIGHT_NOUNS
+    return light and word.kind == "acl" and _is_plain_infinitive(word)
+
+
+def _is_plain_infinitive(word: Word) -> bool:
+    return shapes.is_clause(word) and shapes.clause_category(word) == verb_phrase("to")
 
 
 def free_relative(word: Word) -> Word | None:
@@ -90,13 +106,11 @@ def _needs_gap(clause: Word) -> bool:
     noun = clause.head
     if noun is None or noun.tag == "WRB" or noun.lemma in lexicon.ADVERBIAL_NOUNS:
         return False
-    return shapes.bare_category(clause) == DECLARATIVE or not clause.is_finite
+    return shapes.subject_of(clause) is not None
 
 
 def _mark_object_gap(verb: Word) -> None:
     """The gap is in the most deeply embedded verb, unless a preposition or subject has it."""
-    if verb.is_finite and not shapes.subject_of(verb):
-        return
     while not any(map(shapes.is_stranded, verb.pending)):
         embedded = [one for one in verb.find("xcomp", "ccomp") if one.is_verb]
         if not embedded:

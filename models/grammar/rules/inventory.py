@@ -34,6 +34,8 @@ def modifier(target: Category, precedes: bool) -> Category:
         target = target.result
     if target.is_modifier and target.result.is_modifier:
         target = target.result  # a third storey would only add rare categories
+    elif target in (NUMBER, THERE, EXPLETIVE):
+        target = N if target == NUMBER else NP
     elif is_sentence(target):
         target = S
     elif is_verb_phrase(target) and target != ADJECTIVE:

@@ -72,5 +72,7 @@ CLAUSE_ADVERBS = NEGATIONS | _set(
     "ever generally however indeed just maybe never normally now obviously often once only "
     "perhaps probably simply sometimes still then therefore thus usually"
 )
-QUANTITIES = _set("few many much several more most less least enough other")
+# An infinitive after these has a gap for its object: "easy to read", "nothing to read".
+TOUGH_ADJECTIVES = _set("difficult easy fun hard impossible pleasant simple tough")
+LIGHT_NOUNS = _set("anything everything lot much nothing plenty something stuff thing")
 SAYING = _set("add argue ask believe explain guess note reply report say suppose think write")

@@ -1,20 +1,25 @@
 """Prepositions, subordinators and the possessive: heads in CCGbank, dependents in UD."""
 
+from itertools import pairwise
+
 from cuebank.models.grammar.categories import Category
 from cuebank.models.grammar.rules import extraction, shapes
 from cuebank.models.grammar.rules.arguments import with_arguments
-from cuebank.models.grammar.rules.inventory import ADJECTIVE, NP, PP, SUPERLATIVE, N, modifier
+from cuebank.models.grammar.rules.inventory import ADJECTIVE, CONJ, NP, PP, SUPERLATIVE, N, modifier
 from cuebank.models.grammar.rules.words import Word
 
 
 def subordinate(word: Word, goal: Category, *needed: Category) -> Category:
-    """Settle a clause's subordinators, the last of which takes `needed`; return the last."""
+    """Settle a clause's subordinators, the last of which takes `needed`; return what it takes."""
     taken = word.take_if(shapes.subordinators(word).__contains__)
     chain = _spelt_out(taken)
     if len(chain) > 1 and chain[1].text == "order":
         chain[0].category = with_arguments(goal, [N, *needed[-1:]])
         chain[1].category = N
         goal, chain = needed[-1], chain[2:]
+    elif [one.text for one in chain] == ["whether", "or", "not"]:
+        chain[1].category, chain[2].category = CONJ, modifier(goal, False)
+        chain = chain[:1]
     if chain:
         inner = shapes.marked_category(chain[-1], word)
         _settle_chain(chain, goal, list(needed), inner)
@@ -34,9 +39,9 @@ def prepositional(word: Word, goal: Category) -> Category:
         return _pied_piped(taken, goal)
 
     inner = NP
-    if not shapes.is_nominal(word) and word.kind in ("advcl", "xcomp", "acl"):
+    if not shapes.is_nominal(word) and word.kind in ("advcl", "xcomp", "ccomp", "acl"):
         inner = ADJECTIVE
-    elif word.text in ("least", "most", "best") and not word.find("det"):
+    elif taken[0].lemma == "at" and word.tag in ("JJS", "RBS") and not word.find("det"):
         inner = SUPERLATIVE
     following = [one for one in taken if word.precedes(one)]
     if leading := _spelt_out([one for one in taken if one.precedes(word)]):
@@ -65,7 +70,7 @@ def _settle_chain(
     chain: list[Word], goal: Category, needed: list[Category], last_result: Category
 ) -> None:
     """Each takes the phrase of the next: "out of", "so that"."""
-    for marker, following in zip(chain, chain[1:], strict=False):
+    for marker, following in pairwise(chain):
         inner = last_result if following is chain[-1] else PP
         marker.category, goal = goal.before(inner), inner
     chain[-1].category = with_arguments(goal, needed)

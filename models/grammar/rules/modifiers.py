@@ -24,7 +24,7 @@ def punctuation(word: Word) -> Category:
 
 def take_connectives(word: Word) -> None:
     """Punctuation, conjunctions, and the phrases that are merely set beside this one."""
-    for one in word.take("punct"):
+    for one in word.take_if(lambda one: one.kind == "punct" or _is_emoticon(one)):
         one.category = punctuation(one)
     for one in word.take("cc"):
         if word.kind == "root":
@@ -34,7 +34,14 @@ def take_connectives(word: Word) -> None:
     word.take("parataxis", "list")
 
 
+def _is_emoticon(word: Word) -> bool:
+    return word.tag == "NFP" and word.kind == "discourse"
+
+
 def adjective_or_adverb(word: Word, goal: Category) -> None:
+    predicative = word.kind in ("acl", "advcl") or (word.kind == "amod" and word.pending)
+    if predicative and word.tag.startswith("JJ") and goal.is_modifier and not word.find("fixed"):
+        goal = ADJECTIVE  # "a jar full of ink": a type-changing rule makes the modifier
     if clause := extraction.free_relative(word):
         word.take_if(lambda one: one is clause)
         goal = goal.before(extraction.free_relative_body(word, clause))

@@ -4,6 +4,7 @@ from cuebank.models.grammar.categories import Category
 from cuebank.models.grammar.rules import extraction, lexicon, shapes
 from cuebank.models.grammar.rules.inventory import (
     ATTRIBUTE,
+    DECLARATIVE,
     NP,
     NUMBER,
     N,
@@ -21,9 +22,11 @@ def nominal(word: Word, goal: Category) -> None:
         goal = goal.before(extraction.free_relative_body(word, clause))
     if word.filler and not word.is_wh:
         goal = _partitive(word, goal)
+    for one in word.take_if(lambda one: one is word.pending[0] and _focuses(one, word)):
+        one.goal = modifier(goal, True)
     noun = _determine(word, goal)
     for one in word.take("conj"):
-        one.goal = None if noun == N or noun == NP or shapes.is_clause(one) else goal
+        one.goal = None if noun in (N, NP) or shapes.is_clause(one) else goal
     for one in word.take_if(lambda one: one.precedes(word)):
         one.goal = modifier(noun, True)
     if noun == N:
@@ -34,9 +37,14 @@ def nominal(word: Word, goal: Category) -> None:
             one.goal = modifier(goal if goal.is_modifier else NP, False)
 
 
+def _focuses(adverb: Word, noun: Word) -> bool:
+    """As in "only children", where the adverb is outside the bare noun's phrase."""
+    return adverb.kind == "advmod" and adverb.precedes(noun)
+
+
 def _partitive(word: Word, goal: Category) -> Category:
     """In "some of which", the pronoun takes what precedes it."""
-    for one in word.take_if(lambda one: one.kind == "nmod" and one.is_wh):
+    for one in word.take_if(lambda one: one.kind == "nmod" and one.is_wh and word.precedes(one)):
         for preposition in one.take("case"):
             preposition.category = NP.after(NP).before(NP)
         one.goal = goal.after(NP.before(NP))
@@ -52,7 +60,8 @@ def _determine(word: Word, goal: Category) -> Category:
             return goal
         is_pronoun = word.tag in _PRONOUNS and not word.find("amod", "compound")
         return NP if is_pronoun else N
-    determiner = next((one for one in determiners if one.is_wh), determiners[-1])
+    asking = [one for one in determiners if one.is_wh and one.relation != "det:predet"]
+    determiner = (asking or determiners)[-1]
     for one in word.take_if(lambda one: one.position <= determiner.position):
         one.goal = goal.before(N) if one is determiner else modifier(goal, True)
     return N
@@ -64,18 +73,24 @@ def _determines(word: Word) -> bool:
 
 
 def _complement(word: Word) -> Category | None:
-    """What a noun takes: "the fact that ...", "$ 5", "May 5"."""
+    """What a noun takes: "the fact that ...", "the day we met", "$ 5", "May 5"."""
     for one in word.pending:
-        if one.kind in ("acl", "ccomp") and one.relation != "acl:relcl":
-            if shapes.is_clause(one) and shapes.clause_category(one) == sentence("em"):
-                word.pending.remove(one)
-                return N.before(sentence("em"))
-        elif one.tag == "CD" and (word.tag == "$" or word.lemma in lexicon.MONTHS):
-            if not shapes.prepositions(one):
-                word.pending.remove(one)
-                one.goal = NUMBER
-                return N.before(NUMBER)
+        if selected := _selected(word, one):
+            word.pending.remove(one)
+            one.goal = selected
+            return N.before(selected)
     return None
+
+
+def _selected(noun: Word, one: Word) -> Category | None:
+    if one.kind in ("acl", "ccomp") and shapes.is_clause(one):
+        category = shapes.clause_category(one)
+        if category == sentence("em") and one.relation != "acl:relcl":
+            return category
+        gapless = category == DECLARATIVE and noun.lemma in lexicon.ADVERBIAL_NOUNS
+        return category if gapless else None
+    counts = noun.tag == "$" or noun.lemma in lexicon.MONTHS
+    return NUMBER if counts and one.tag == "CD" and not shapes.prepositions(one) else None
 
 
 def _name(word: Word, category: Category) -> None:
@@ -99,5 +114,7 @@ def attribute(word: Word) -> None:
             one.precedes(word) and one.relation in ("nmod:unmarked", "obl:unmarked", "nmod:desc")
         ):
             one.goal = ATTRIBUTE
+        elif word.head and word.precedes(word.head) and word.head.precedes(one):
+            one.goal = modifier(NP, False)  # "a larger house than ours"
         elif one.kind != "appos":
             one.goal = modifier(ATTRIBUTE, one.precedes(word))

@@ -4,10 +4,10 @@ from cuebank.models.grammar.categories import Category
 from cuebank.models.grammar.rules import lexicon
 from cuebank.models.grammar.rules.inventory import (
     ADJECTIVE,
-    DECLARATIVE,
     NP,
     PP,
     QUESTION,
+    S,
     sentence,
     verb_phrase,
 )
@@ -23,6 +23,8 @@ def natural_category(word: Word) -> Category:
 
 def phrase_category(word: Word) -> Category:
     if prepositions(word) or is_stranded(word) or word.lemma == "where":
+        return PP
+    if word.tag == "WRB" and word.find("advcl:relcl", "acl:relcl"):
         return PP
     if word.is_verb:
         return verb_phrase(verb_form(word))
@@ -62,7 +64,7 @@ def verb_chain(word: Word) -> list[Word]:
 
 def subordinators(word: Word) -> list[Word]:
     chain = verb_chain(word)
-    first = min(one.position for one in [*chain[:1], word])
+    first = min(one.position for one in [*(chain[:1] or word.find("nsubj")), word])
     return [one for one in prepositions(word) if one.position < first and one not in chain]
 
 
@@ -106,13 +108,16 @@ def is_inverted(word: Word) -> bool:
 
 def predicate_category(word: Word) -> Category:
     """The clause without its subject and subordinators."""
-    chain = verb_chain(word)
-    return verb_phrase(verb_form(chain[0])) if chain else ADJECTIVE
+    if chain := verb_chain(word):
+        return verb_phrase(verb_form(chain[0]))
+    if len(prepositions(word)) > len(subordinators(word)):
+        return PP
+    return NP if is_nominal(word) else ADJECTIVE
 
 
 def has_loose_subject(word: Word) -> bool:
     """A subject with no finite verb, which whatever governs the clause takes as an argument."""
-    return subject_of(word) is not None and predicate_category(word).result != DECLARATIVE
+    return subject_of(word) is not None and predicate_category(word) != verb_phrase("dcl")
 
 
 def bare_category(word: Word) -> Category:
@@ -120,7 +125,9 @@ def bare_category(word: Word) -> Category:
     predicate = predicate_category(word)
     if subject_of(word) is None:
         return predicate
-    return QUESTION if is_inverted(word) else predicate.result
+    if is_inverted(word):
+        return QUESTION
+    return predicate.result if predicate.parts else S
 
 
 def clause_category(word: Word) -> Category:

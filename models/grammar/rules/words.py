@@ -107,6 +107,10 @@ def link(tree: Tree) -> list[Word]:
             word.head.pending.append(word)
             if word.kind in ("aux", "cop"):
                 word.head.is_perfect = word.lemma == "have"
+    for word in words:
+        # A participle that the treebank gives a copula, not a passive auxiliary, is an adjective.
+        if word.tag == "VBN" and word.find("cop") and not word.find("aux:pass", "nsubj:outer"):
+            word.tag = "JJ"
     return _from_the_top(words)
 
 
