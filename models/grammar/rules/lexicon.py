@@ -75,4 +75,5 @@ CLAUSE_ADVERBS = NEGATIONS | _set(
 # An infinitive after these has a gap for its object: "easy to read", "nothing to read".
 TOUGH_ADJECTIVES = _set("difficult easy fun hard impossible pleasant simple tough")
 LIGHT_NOUNS = _set("anything everything lot much nothing plenty something stuff thing")
+# These can follow what was said, or interrupt it.
 SAYING = _set("add argue ask believe explain guess note reply report say suppose think write")

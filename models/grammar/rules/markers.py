@@ -13,6 +13,8 @@ def subordinate(word: Word, goal: Category, *needed: Category) -> Category:
     """Settle a clause's subordinators, the last of which takes `needed`; return what it takes."""
     taken = word.take_if(shapes.subordinators(word).__contains__)
     chain = _spelt_out(taken)
+    if goal.is_modifier:
+        _settle_focus(word, chain[0], goal)
     if len(chain) > 1 and chain[1].text == "order":
         chain[0].category = with_arguments(goal, [N, *needed[-1:]])
         chain[1].category = N
@@ -45,8 +47,7 @@ def prepositional(word: Word, goal: Category) -> Category:
         inner = SUPERLATIVE
     following = [one for one in taken if word.precedes(one)]
     if leading := _spelt_out([one for one in taken if one.precedes(word)]):
-        for one in word.take_if(lambda one: one.kind == "advmod" and one.precedes(leading[0])):
-            one.goal = modifier(goal, True)
+        _settle_focus(word, leading[0], goal)
         for one in word.take_if(lambda one: one.kind == "conj" and bool(shapes.prepositions(one))):
             one.goal = goal
         _settle_chain(leading, goal, [inner], PP)
@@ -54,6 +55,12 @@ def prepositional(word: Word, goal: Category) -> Category:
     for one in reversed(following):
         one.category, goal = goal.after(NP), NP
     return goal
+
+
+def _settle_focus(word: Word, marker: Word, goal: Category) -> None:
+    """An adverb before the marker modifies the whole phrase: "even if", "right after"."""
+    for one in word.take_if(lambda one: one.kind == "advmod" and one.precedes(marker)):
+        one.goal = modifier(goal, True)
 
 
 def _pied_piped(prepositions: list[Word], goal: Category) -> Category:
