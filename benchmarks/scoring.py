@@ -2,7 +2,6 @@
 
 import tempfile
 from pathlib import Path
-from unittest.mock import patch
 
 from benchmarks.harness import against_target, cpu_seconds, figure, heading, use_one_core
 
@@ -59,17 +58,12 @@ def main() -> None:
         scores = cuebank.score(source, PREDICTORS, choices={"logarithm": "nats"}, workers=0)
         surprisal[name], on_target[name] = scores["surprisal"], scores["target@4.3"]
 
-    def with_torchs_products() -> None:
-        with patch("cuebank.models.language.tuned.FastProducts.helps", return_value=False):
-            ours("untuned products", items)
-
     with tempfile.TemporaryDirectory() as scratch:
         store = Path(scratch) / "attention.zarr"
         cuebank.attend(items, store, workers=0)  # this also loads the model
         seconds = cpu_seconds(
             {
                 "model": lambda: ours("model", items),
-                "untuned products": with_torchs_products,
                 "loop": loop,
                 "store": lambda: ours("store", store),
                 **{f"minicons {n}": lambda n=n: minicons(n) for n in MINICONS_BATCHES},
@@ -86,7 +80,6 @@ def main() -> None:
         "loop": "a transformers loop over sentences",
         "minicons": "minicons conditional_score, surprisal only",
         "model": "cuebank.score from the model",
-        "untuned products": "the same, with torch's default matrix products",
         "store": "cuebank.score from a store",
     }.items():
         figure(label, f"{len(items) / seconds[name]:,.0f} sentences a CPU-second")

@@ -7,22 +7,32 @@ from cuebank.errors import CuebankError, CuebankWarning, InputError
 
 if TYPE_CHECKING:
     from cuebank.jobs.api.data import fetch_data, list_data
-    from cuebank.jobs.api.evaluate import evaluate_lexical
+    from cuebank.jobs.api.evaluate import (
+        ablate,
+        evaluate_grammar,
+        evaluate_lexical,
+        evaluate_supertagger,
+    )
     from cuebank.jobs.api.fit import fit
+    from cuebank.jobs.api.grammar import explain, supertag
     from cuebank.jobs.api.lexical import export_vectors, neighbours, subjects
     from cuebank.jobs.api.parse import parse
     from cuebank.jobs.api.run import demo, report, run
     from cuebank.jobs.api.score import score
     from cuebank.jobs.api.store import attend, query
-    from cuebank.jobs.api.train import train_lexical
+    from cuebank.jobs.api.train import train_grammar, train_lexical, train_supertagger
 
 __all__ = [
     "CuebankError",
     "CuebankWarning",
     "InputError",
+    "ablate",
     "attend",
     "demo",
+    "evaluate_grammar",
     "evaluate_lexical",
+    "evaluate_supertagger",
+    "explain",
     "export_vectors",
     "fetch_data",
     "fit",
@@ -34,19 +44,23 @@ __all__ = [
     "run",
     "score",
     "subjects",
+    "supertag",
+    "train_grammar",
     "train_lexical",
+    "train_supertagger",
 ]
 
 _MODULES = {
     "data": ("fetch_data", "list_data"),
-    "evaluate": ("evaluate_lexical",),
+    "evaluate": ("ablate", "evaluate_grammar", "evaluate_lexical", "evaluate_supertagger"),
     "fit": ("fit",),
+    "grammar": ("explain", "supertag"),
     "lexical": ("export_vectors", "neighbours", "subjects"),
     "parse": ("parse",),
     "run": ("demo", "report", "run"),
     "score": ("score",),
     "store": ("attend", "query"),
-    "train": ("train_lexical",),
+    "train": ("train_grammar", "train_lexical", "train_supertagger"),
 }
 
 

@@ -1,6 +1,6 @@
 """The errors and warnings meant for users, shared by every layer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -29,3 +29,14 @@ def listing(names: Iterable[object], most: int = 20) -> str:
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def check_range(name: str, value: int | None, least: int, most: int) -> None:
+    if value is not None and not (isinstance(value, int) and least <= value <= most):
+        option = name.replace("_", "-")
+        raise InputError(f"--{option} is {value!r}. Give a whole number from {least} to {most:,}.")
+
+
+def check_choice(option: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise InputError(f"--{option} cannot be '{given}'. {suggestion(given, choices)}")

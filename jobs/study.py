@@ -1,4 +1,4 @@
-"""A job's stages in order: attend, score, fit. Whatever can be refused is refused first."""
+"""A job's stages: attend, score, explain, fit. Whatever can be refused is refused first."""
 
 import platform
 from dataclasses import replace
@@ -15,20 +15,25 @@ from cuebank.models.regression.sampling import Sampling
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.attend import plan_attend
 from cuebank.pipeline.fit.stage import FitRequest, check_fit, plan_fits
+from cuebank.pipeline.grammar.explain import plan_explain
 from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.report.checks import check_report
 from cuebank.pipeline.report.sections import check_section
-from cuebank.pipeline.score.plan import Alignment, Scoring, align, plan_score
+from cuebank.pipeline.score.plan import Alignment, align, plan_score
+from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.pipeline.stimuli import COLUMN_ROLES, Stimuli, read_stimuli
 from cuebank.pipeline.stored import StoredStimuli
-from cuebank.storage.files import Location
+from cuebank.storage.files import Location, locate
 from cuebank.storage.job import ClaimSection, FigureSection, FitSection, Job
 from cuebank.storage.runs import RunFolder
 from cuebank.storage.scores import read_scores, write_scores
+from cuebank.storage.sentences import read_sentences
 from cuebank.storage.tables.files import write_table
 from cuebank.storage.tables.table import spelling
 from cuebank.storage.workspace import Workspace
 
+_BINARY = ("correct@", "misled@", "astray@")
 _SOFTWARE = ("torch", "transformers", "pymc", "nutpie", "numpy")
 
 
@@ -39,7 +44,12 @@ def run_study(job: Job, source: Location | pd.DataFrame, folder: RunFolder, runn
     model = (
         PlannedModel(job.score.model, scoring.convention) if scoring.uses_language_model else None
     )
-    _check_fits(job, requests, stimuli, align(stimuli, model, scoring))
+    aligned = align(stimuli, model, scoring)
+    check_report(job, stimuli.table, aligned, model.info if model else None, scoring.uses_tags)
+    _check_fits(job, requests, stimuli, aligned)
+    explain = None
+    if scoring.uses_tags:
+        explain = plan_explain(aligned, scoring, Workspace.beside(folder.workings))
     attend = None
     if model is not None:
         attend = plan_attend(
@@ -56,6 +66,7 @@ def run_study(job: Job, source: Location | pd.DataFrame, folder: RunFolder, runn
     )
     write_scores(scores, scores.attrs["cuebank"], folder.scores)
     write_table(scores, folder.readable_scores)
+    folder.write_workings(run_stage(explain, runner) if explain else None)
     if requests:
         by_folder = {folder.fit(name).folder: request for name, request in requests.items()}
         table, _ = read_scores(folder.scores)
@@ -87,11 +98,18 @@ def _read_stimuli(job: Job, source: Location | pd.DataFrame) -> Stimuli:
 
 def _columns_used(job: Job) -> list[str]:
     fitted = [name for fit in job.fit for name in (*parse_formula(fit.formula).columns, *fit.where)]
-    return list(dict.fromkeys(filter(None, [job.score.contrast, *job.score.pair_by, *fitted])))
+    report, design = job.report, job.factorial
+    shown = [
+        section.by for kind in (report.table, report.boxes, report.regions) for section in kind
+    ]
+    shown += [column for section in report.regions for column in section.columns]
+    shown += [design.item, *design.factors] if design else []
+    used = [job.score.contrast, *job.score.pair_by, *fitted, *shown]
+    return list(dict.fromkeys(filter(None, used)))
 
 
 def _scoring(job: Job) -> Scoring:
-    score = job.score
+    score, tags = job.score, job.stimuli.tags
     return Scoring(
         parse_predictors(score.predictors),
         resolve_convention(score.convention, score.set),
@@ -99,6 +117,7 @@ def _scoring(job: Job) -> Scoring:
         score.pair_by,
         job.stimuli.skip_bad_rows,
         score.weights,
+        read_sentences(locate(tags), job.stimuli.encoding) if tags else None,
     )
 
 
@@ -107,7 +126,7 @@ def _request(fit: FitSection, seed: int) -> FitRequest:
         include={"chains", "draws", "tune", "target_accept"}, exclude_none=True
     )
     specification = Specification(fit.formula, fit.family, fit.baseline, fit.coding)
-    return FitRequest(specification, Sampling(**sampling, seed=seed), fit.where)
+    return FitRequest(specification, Sampling(**sampling, seed=seed), fit.where, fit.stack)
 
 
 def _check_fits(
@@ -118,7 +137,7 @@ def _check_fits(
     users: list[ClaimSection | FigureSection] = [*job.claim, *job.report.figure]
     for name, request in requests.items():
         stand_ins = random.uniform(0.1, 0.9, (len(frame), len(alignment.columns)))
-        is_binary = np.array([c.lower().startswith("correct@") for c in alignment.columns])
+        is_binary = np.array([c.lower().startswith(_BINARY) for c in alignment.columns])
         stand_ins[:, is_binary] = stand_ins[:, is_binary].round()
         outcome = spelling(parse_formula(request.specification.formula).outcome.column)
         continuous = map(spelling, np.array(alignment.columns)[~is_binary])

@@ -1,11 +1,16 @@
 """Named bundles of the choices that papers leave unsaid."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, get_args, get_type_hints
 
 from cuebank.errors import InputError, listing, suggestion
+
+Tagging = Literal["sentence", "prefix"]
+TAGGINGS = get_args(Tagging)
+MOST_WEIGHT = 1000
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,9 @@ class Convention:
     entropy_renormalise: bool = False
     nae_over: Literal["words", "pieces"] = "words"
     count_start: bool = False
+    tagging: Tagging = "sentence"
+    grammar_weight: float = 0.4
+    lexical_weight: float = 0.6
 
     @property
     def per_nat(self) -> float:
@@ -60,7 +68,7 @@ _SWITCH = {"yes": True, "no": False, "true": True, "false": False, "1": True, "0
 
 def resolve_convention(
     name: str | None,
-    choices: Mapping[str, str | bool] | None = None,
+    choices: Mapping[str, str | float] | None = None,
     default: Convention = DEFAULT_CONVENTION,
 ) -> Convention:
     """A named convention with some of its choices overridden.
@@ -77,11 +85,19 @@ def resolve_convention(
             raise InputError(
                 f"A convention has no choice '{given}'. {suggestion(choice, _CHOICES)}"
             )
-        options = get_args(_CHOICES[choice])
-        accepted = {option: option for option in options} or _SWITCH
-        if (text := str(value).strip().lower()) not in accepted:
-            raise InputError(
-                f"'{choice}' cannot be '{value}'. Choose from: {listing(options or ('yes', 'no'))}."
-            )
-        overrides[choice] = accepted[text]
+        overrides[choice] = _value(choice, str(value).strip())
     return replace(default if name is None else CONVENTIONS[name.lower()], **overrides)
+
+
+def _value(choice: str, text: str) -> str | float:
+    if _CHOICES[choice] is float:
+        if re.fullmatch(r"\d*[.,]?\d+", text) and float(text.replace(",", ".")) <= MOST_WEIGHT:
+            return float(text.replace(",", "."))
+        raise InputError(f"'{choice}' cannot be '{text}'. Give a number from 0 to {MOST_WEIGHT}.")
+    options = get_args(_CHOICES[choice])
+    accepted = {option: option for option in options} or _SWITCH
+    if text.lower() not in accepted:
+        raise InputError(
+            f"'{choice}' cannot be '{text}'. Choose from: {listing(options or ('yes', 'no'))}."
+        )
+    return accepted[text.lower()]

@@ -34,7 +34,7 @@ class StoredStimuli:
         return Stimuli(table, own | named)
 
     def convention(
-        self, name: str | None = None, choices: Mapping[str, str | bool] | None = None
+        self, name: str | None = None, choices: Mapping[str, str | float] | None = None
     ) -> Convention:
         """The store's own, unless another is asked for that the stored attention allows."""
         own = Convention(**self.store.manifest["convention"])

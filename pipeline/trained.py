@@ -9,11 +9,17 @@ from typing import Any
 from upath import UPath
 
 from cuebank.errors import CuebankError, InputError, suggestion
+from cuebank.pipeline.grammar.weights import load_grammar, load_supertagger
 from cuebank.pipeline.train.weights import load_lexical
 from cuebank.storage.files import Location, digest, locate, read_bytes
-from cuebank.storage.lexical.weights import WEIGHTS
+from cuebank.storage.weights import model_file
 
-LOADERS: dict[str, Callable[[UPath], Any]] = {"lexical": load_lexical}
+LOADERS: dict[str, Callable[[UPath], Any]] = {
+    "lexical": load_lexical,
+    "supertagger": load_supertagger,
+    "grammar": load_grammar,
+}
+BUNDLED = locate(str(files("cuebank.storage") / "bundled"))
 
 
 @dataclass(frozen=True)
@@ -30,12 +36,7 @@ class Trained:
 
 def find_trained(kind: str, location: Location | None) -> Trained:
     path = None if location is None else str(locate(location))
-    if not (file := _file(kind, path)).exists():
-        raise InputError(
-            f"There is no {kind} model at {path or file}. Make one with `cuebank train {kind}`, "
-            "or run that command again if it did not finish."
-        )
-    return Trained(kind, path, digest(read_bytes(file)))
+    return Trained(kind, path, digest(read_bytes(_file(kind, path))))
 
 
 def weights_by_kind(weights: Mapping[str, Location] | None) -> dict[str, Location]:
@@ -45,7 +46,7 @@ def weights_by_kind(weights: Mapping[str, Location] | None) -> dict[str, Locatio
     return given
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=6)
 def _load(trained: Trained) -> Any:
     model = LOADERS[trained.kind](_file(trained.kind, trained.path))
     if find_trained(trained.kind, trained.path) != trained:
@@ -57,7 +58,4 @@ def _load(trained: Trained) -> Any:
 
 
 def _file(kind: str, path: str | None) -> UPath:
-    if path is None:
-        return locate(str(files("cuebank.storage") / "bundled" / f"{kind}.safetensors"))
-    location = locate(path)
-    return location / WEIGHTS if location.is_dir() else location
+    return model_file(BUNDLED / f"{kind}.safetensors" if path is None else locate(path), kind)

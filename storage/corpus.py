@@ -45,7 +45,7 @@ SCHEMA = pa.schema(
         pa.field("pos", pa.string()),
         pa.field("lemma", pa.string()),
     ],
-    metadata={"format": CORPUS.name, "version": str(CORPUS.version)},
+    metadata=CORPUS.metadata,
 )
 
 _PART_NAME = re.compile(r"part-\d{5,}\.parquet")

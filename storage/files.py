@@ -3,8 +3,10 @@
 import codecs
 import hashlib
 import json
+import lzma
 import os
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,6 +49,15 @@ def _reported(action: str, path: UPath) -> Iterator[None]:
 def read_bytes(path: UPath) -> bytes:
     with _reported("read", path):
         return path.read_bytes()
+
+
+def read_unpacked(path: UPath) -> bytes:
+    """The content of a file that its name may show to be compressed."""
+    try:
+        with _reported("read", path), path.fs.open(path.path, compression="infer") as stream:
+            return stream.read()
+    except (EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {error}.") from None
 
 
 def write_bytes(path: UPath, content: bytes) -> None:
@@ -101,6 +112,11 @@ class Format:
 
     name: str
     version: int
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """The stamp for a file whose metadata is text."""
+        return {"format": self.name, "version": str(self.version)}
 
     def dumps(self, document: Json, *, indent: int | None = 1) -> bytes:
         stamped = {"format": self.name, "version": self.version, **document}

@@ -40,6 +40,7 @@ class StimuliSection(Section):
     encoding: str | None = None
     sheet: Text | None = None
     skip_bad_rows: bool = False
+    tags: str | None = None
 
 
 class ScoreSection(Section):
@@ -59,6 +60,7 @@ class FitSection(Section):
     baseline: dict[str, Text] = {}
     coding: dict[str, str] = {}
     where: dict[str, Texts] = {}
+    stack: Texts = []
     chains: int | None = None
     draws: int | None = None
     tune: int | None = None
@@ -76,23 +78,66 @@ class ClaimSection(Section):
     control: Text | None = None
 
 
-class FigureSection(Section):
+class FactorialSection(Section):
+    factors: dict[str, Annotated[Texts, Field(min_length=2, max_length=2)]] = Field(
+        min_length=2, max_length=2
+    )
+    item: str = "item"
+    predictors: Texts = Field(min_length=1)
+
+
+class Titled(Section):
     name: Name
+    title: str = ""
+    caption: str = ""
+
+
+class FigureSection(Titled):
     fit: str
     factor: str
     levels: Texts = []
     by: str | None = None
     striped: Texts = []
-    title: str = ""
     label: str = ""
+
+
+class BoxesSection(Titled):
+    predictors: Texts = Field(min_length=1, max_length=6)
+    by: str
+
+
+class RegionsSection(Titled):
+    retrievers: Texts = Field(min_length=1, max_length=6)
+    columns: Texts = Field(min_length=1)
+    by: str
+
+
+class PositionsSection(Titled):
+    retriever: Text
+
+
+class TableSection(Section):
+    title: str
     caption: str = ""
+    predictors: Texts = Field(min_length=1)
+    by: str
+    published: dict[str, dict[str, float]] = {}
 
 
 class ReportSection(Section):
     title: str = "cuebank report"
     introduction: str = ""
     notes: Texts = []
+    evaluations: bool = False
     figure: list[FigureSection] = []
+    boxes: list[BoxesSection] = []
+    regions: list[RegionsSection] = []
+    positions: list[PositionsSection] = []
+    table: list[TableSection] = []
+
+    @property
+    def drawings(self) -> list[Titled]:
+        return [*self.figure, *self.boxes, *self.regions, *self.positions]
 
 
 class Job(Section):
@@ -102,6 +147,7 @@ class Job(Section):
     score: ScoreSection
     fit: list[FitSection] = []
     claim: list[ClaimSection] = []
+    factorial: FactorialSection | None = None
     report: ReportSection = ReportSection()
 
 
@@ -163,7 +209,10 @@ def _cross_references(job: Job) -> list[str]:
         for user in users
         if user.fit not in fits
     ]
-    for kind, names in (("fits", fits), ("figures", [f.name for f in job.report.figure])):
+    figures = [drawing.name for drawing in job.report.drawings]
+    figures += ["effects", "mixing"] * bool(job.factorial)
+    figures += ["windows", "animacy"] * job.report.evaluations
+    for kind, names in (("fits", fits), ("figures", figures)):
         folded = [name.lower() for name in names]
         problems += [f"two {kind} are named '{n}'." for n in set(folded) if folded.count(n) > 1]
     return list(dict.fromkeys(problems))

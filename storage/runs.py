@@ -1,17 +1,20 @@
 """The run folder: everything that a job made, and all that its report is drawn from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.storage.files import Format, Json, names_in, remove, write_bytes
+from cuebank.storage.files import Format, Json, names_in, read_bytes, remove, write_bytes
 from cuebank.storage.fits import StoredFit
 from cuebank.storage.job import Job
+from cuebank.storage.tables.files import from_parquet, write_table
 from cuebank.storage.workspace import Workspace
 
 RUN = Format("cuebank-run", 1)
+STUDIES = Format("cuebank-studies", 1)
 _FIGURES = Format("cuebank-figures", 1)
 
 
@@ -37,8 +40,12 @@ class RunFolder:
         return self.root / "fits"
 
     @property
-    def verdicts(self) -> UPath:
-        return self.root / "verdicts.csv"
+    def workings(self) -> UPath:
+        return self.root / "workings.parquet"
+
+    @property
+    def tables(self) -> dict[str, UPath]:
+        return {name: self.root / f"{name}.csv" for name in ("verdicts", "factorial", "mixing")}
 
     @property
     def figures(self) -> UPath:
@@ -58,7 +65,7 @@ class RunFolder:
     def check_destination(self) -> None:
         """Refuse to write over files that another program made."""
         ours = [self.store, self.scores, self.readable_scores, self.fits]
-        ours += [self.verdicts, self.figures, self.report]
+        ours += [self.workings, *self.tables.values(), self.figures, self.report]
         taken = sorted({path.name for path in ours} & set(names_in(self.root)))
         if self._state.exists():
             RUN.read(self._state)
@@ -89,6 +96,18 @@ class RunFolder:
         for name, content in figures.items():
             write_bytes(self.figures / f"{name}.svg", content)
 
+    def write_tables(self, **tables: pd.DataFrame | None) -> None:
+        """A table that is None is one that the job does not have."""
+        for name, table in tables.items():
+            _replace_table(table, self.tables[name])
+
+    def write_workings(self, workings: pd.DataFrame | None) -> None:
+        _replace_table(workings, self.workings)
+
+    def read_workings(self) -> pd.DataFrame | None:
+        file = self.workings
+        return from_parquet(read_bytes(file), file) if file.exists() else None
+
     def load(self) -> tuple[Job, Json]:
         """The job of a finished run, and its provenance."""
         if not self._state.exists():
@@ -100,3 +119,42 @@ class RunFolder:
                 "missing."
             )
         return Job.model_validate(state.pop("job")), state
+
+
+@dataclass(frozen=True)
+class StudiesFolder:
+    """Several run folders side by side, under one report."""
+
+    root: UPath
+
+    @property
+    def report(self) -> UPath:
+        return self.root / "report.html"
+
+    @property
+    def _state(self) -> UPath:
+        return self.root / "studies.json"
+
+    def exists(self) -> bool:
+        return self._state.exists()
+
+    def claim(self, title: str, names: Sequence[str]) -> None:
+        if self.exists():
+            self.load()
+        elif self.root.is_file() or self.report.exists():
+            raise InputError(
+                f"{self.root} is not the demo's folder, and the demo would replace "
+                f"{self.report.name if self.root.is_dir() else 'it'}. Choose another folder."
+            )
+        STUDIES.write(self._state, {"title": title, "runs": list(names)})
+
+    def load(self) -> tuple[str, dict[str, RunFolder]]:
+        state = STUDIES.read(self._state)
+        return state["title"], {name: RunFolder(self.root / name) for name in state["runs"]}
+
+
+def _replace_table(table: pd.DataFrame | None, file: UPath) -> None:
+    if table is None or table.columns.empty:
+        remove(file)
+    else:
+        write_table(table, file)

@@ -3,13 +3,14 @@
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import pandas as pd
 from upath import UPath
 
 from cuebank.errors import CuebankWarning, InputError
 from cuebank.storage.files import Json, Location, digest, locate, read_bytes
+from cuebank.storage.workspace import Workspace
 
 TableSource = Location | pd.DataFrame
 
@@ -29,8 +30,12 @@ def folder_or_scratch(folder: UPath | None) -> Iterator[UPath]:
         yield locate(scratch)
 
 
-def protect_input(source: TableSource, output: UPath) -> None:
-    if isinstance(source, pd.DataFrame):
+def working_folder(file: Location | None) -> AbstractContextManager[UPath]:
+    return folder_or_scratch(None if file is None else Workspace.beside(locate(file)).root)
+
+
+def protect_input(source: TableSource | None, output: UPath) -> None:
+    if source is None or isinstance(source, pd.DataFrame):
         return
     given, output = locate(source).resolve(), output.resolve()
     if given == output or given in output.parents:

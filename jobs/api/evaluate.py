@@ -1,18 +1,27 @@
-"""`cuebank.evaluate_lexical`."""
+"""`cuebank.evaluate_lexical`, `evaluate_supertagger`, `evaluate_grammar` and `ablate`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
-from cuebank.errors import InputError
-from cuebank.jobs.api.common import TableSource, protect_input
-from cuebank.pipeline.evaluate import lexical
+from cuebank.errors import InputError, check_choice
+from cuebank.jobs.api.common import TableSource, protect_input, warn, working_folder
+from cuebank.jobs.api.tagged import optional_tags, read_treebank
+from cuebank.jobs.cluster import Cluster
+from cuebank.models.conventions import TAGGINGS
+from cuebank.models.grammar.fitting import Fitting
+from cuebank.pipeline.evaluate import grammar, lexical
+from cuebank.pipeline.grammar import train_grammar
+from cuebank.pipeline.grammar.gold import describe_gold, gold_tags
 from cuebank.pipeline.stage import provenance
-from cuebank.pipeline.trained import find_trained
-from cuebank.storage.evaluations import EVALUATION, check_evaluation_output
-from cuebank.storage.files import Location, locate, write_bytes
+from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
+from cuebank.storage.evaluations import EVALUATION, check_evaluation_output, write_ablation
+from cuebank.storage.files import Json, Location, locate, write_bytes
+from cuebank.storage.sentences import check_lengths, read_sentences
 from cuebank.storage.tables.files import check_output, write_table
+from cuebank.storage.workspace import Workspace
 
 
 def evaluate_lexical(
@@ -34,10 +43,10 @@ def evaluate_lexical(
     """
     if seed < 0:
         raise InputError(f"--seed is {seed}. Give 0 or more.")
-    for file, check in ((output, check_evaluation_output), (details, check_output)):
-        if file is not None:
-            check(locate(file))
-            protect_input(data, locate(file))
+    _check_output(data, output)
+    if details is not None:
+        check_output(locate(details))
+        protect_input(data, locate(details))
     if plot is not None:
         from cuebank.pipeline.evaluate.figure import draw_animacy
         from cuebank.pipeline.report.style import picture_format
@@ -50,12 +59,124 @@ def evaluate_lexical(
     result = lexical.evaluate_lexical(
         trained.load(), data, relation=relation, columns=columns, encoding=encoding, seed=seed
     )
-    model = {"weights": trained.path or "bundled", "weights_sha256": trained.sha256}
-    summary = {**result.summary, **model, **provenance()}
     if details is not None:
         write_table(result.items, locate(details))
     if plot is not None:
         write_bytes(locate(plot), draw_animacy(result.items, picture))
+    return _published(result.summary, trained, output)
+
+
+def evaluate_supertagger(
+    data: Location,
+    *,
+    weights: Location | None = None,
+    tags: Location | None = None,
+    tagging: str = "sentence",
+    output: Location | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "pd.Series[Any]":
+    """A supertagger's accuracy, under `score`, on a treebank or on tagged sentences.
+
+    A treebank's categories are derived by rule, unless `tags` names a file of them.
+    """
+    cluster = Cluster(workers, scheduler)
+    check_choice("tagging", tagging, TAGGINGS)
+    _check_output(data, output)
+    file, imported = read_sentences(locate(data), encoding), optional_tags(tags, encoding)
+    check_lengths(file)
+    gold, tagger = gold_tags(file, imported), find_trained("supertagger", weights)
+    with working_folder(output) as folder, cluster:
+        found = grammar.evaluate_supertagger(tagger, gold, tagging, Workspace(folder), cluster)
+    return _published(found | describe_gold(file, imported), tagger, output)
+
+
+def evaluate_grammar(
+    treebank: Location,
+    *,
+    weights: Location | Mapping[str, Location] | None = None,
+    tags: Location | None = None,
+    tagging: str = "sentence",
+    output: Location | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "pd.Series[Any]":
+    """The share of a CoNLL-U treebank's subjects that a grammar model finds, under `score`.
+
+    `weights` is a grammar model, or a mapping with `grammar` and `supertagger`.
+    """
+    cluster = Cluster(workers, scheduler)
+    _check_output(treebank, output)
+    given = weights if isinstance(weights, Mapping) else {"grammar": weights} if weights else {}
+    trained = find_trained("grammar", weights_by_kind(given).get("grammar"))
+    model = trained.load()
+    trees = read_treebank(treebank, model.relation, tags, given, tagging, encoding)
+    with working_folder(output) as folder, cluster:
+        found = grammar.evaluate_grammar(model, trees, Workspace(folder), cluster)
+    if (unknown := 1 - found["known_tags"]) > 0:
+        warn(f"The model does not know {unknown:.2%} of the tags, which add nothing to a score.")
+    return _published(found, trained, output)
+
+
+def ablate(
+    train: Location,
+    test: Location,
+    *,
+    windows: Sequence[int] = (0, 1, 2, 3, 4, 5, 6),
+    output: Location | None = None,
+    plot: Location | None = None,
+    relation: str = Fitting.relation,
+    epochs: int = Fitting.epochs,
+    rate: float = Fitting.rate,
+    seed: int = Fitting.seed,
+    train_tags: Location | None = None,
+    test_tags: Location | None = None,
+    weights: Mapping[str, Location] | None = None,
+    tagging: str = "sentence",
+    encoding: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Train a grammar model for each window, in parallel, and test each: a row per window."""
+    from cuebank.pipeline.evaluate.figure import draw_ablation
+    from cuebank.pipeline.report.style import picture_format
+
+    cluster = Cluster(workers, scheduler)
+    fittings = [Fitting(size, relation, epochs, rate, seed) for size in sorted(set(windows))]
+    if not fittings:
+        raise InputError("Name at least one window, as in --windows 0,1,2.")
+    if (train_tags is None) != (test_tags is None):
+        raise InputError("Give both --train-tags and --test-tags, from the same tagger.")
+    picture = None if plot is None else picture_format(locate(plot).suffix)
+    if output is not None:
+        check_output(locate(output))
+    first, second = (
+        read_treebank(file, relation, tags, weights, tagging, encoding)
+        for file, tags in ((train, train_tags), (test, test_tags))
+    )
+    with working_folder(output) as folder, cluster:
+        table = train_grammar.ablate(first, second, fittings, folder, cluster)
+    settings = {name: value for name, value in asdict(fittings[0]).items() if name != "window"}
+    manifest = {**provenance(), **settings, "train": first.record, "test": second.record}
+    table.attrs["cuebank"] = manifest
+    if output is not None:
+        write_ablation(table, manifest, locate(output))
+    if plot is not None and picture is not None:
+        write_bytes(locate(plot), draw_ablation(table, picture))
+    return table
+
+
+def _check_output(data: TableSource, output: Location | None) -> None:
+    if output is not None:
+        check_evaluation_output(locate(output))
+        protect_input(data, locate(output))
+
+
+def _published(found: Json, trained: Trained, output: Location | None) -> "pd.Series[Any]":
+    model = {"weights": trained.path or "bundled", "weights_sha256": trained.sha256}
+    summary = {**found, **model, **provenance()}
     if output is not None:
         EVALUATION.write(locate(output), summary)
     return pd.Series(summary, dtype=object)

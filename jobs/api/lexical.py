@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cuebank.errors import InputError, suggestion
+from cuebank.errors import InputError, check_choice
 from cuebank.models.lexical.lookup import rank_dependents, rank_neighbours
 from cuebank.pipeline.trained import find_trained
 from cuebank.storage.files import Location, locate
@@ -21,7 +21,7 @@ def subjects(
 
     By `probability` common words lead. By `score`, which the retriever uses, telling ones do.
     """
-    _check_choice("by", by, ("probability", "score"))
+    check_choice("by", by, ("probability", "score"))
     model = find_trained("lexical", weights).load()
     return _first(rank_dependents(model, verb, relation, by), top)
 
@@ -35,17 +35,12 @@ def export_vectors(
     output: Location, *, vectors: str = "words", weights: Location | None = None
 ) -> None:
     """Write the vectors of the `words`, or of the `contexts`, in word2vec's text format."""
-    _check_choice("vectors", vectors, ("words", "contexts"))
+    check_choice("vectors", vectors, ("words", "contexts"))
     model = find_trained("lexical", weights).load()
     if vectors == "words":
         write_word2vec(locate(output), model.words, model.word_vectors)
     else:
         write_word2vec(locate(output), model.contexts, model.context_vectors)
-
-
-def _check_choice(option: str, given: str, choices: tuple[str, ...]) -> None:
-    if given not in choices:
-        raise InputError(f"--{option} cannot be '{given}'. {suggestion(given, choices)}")
 
 
 def _first(table: pd.DataFrame, top: int) -> pd.DataFrame:

@@ -18,14 +18,15 @@ from cuebank.jobs.api.common import (
 )
 from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.study import run_study
-from cuebank.pipeline.report.page import write_report
+from cuebank.pipeline.report.page import Study, examine_study, write_joint_report, write_report
 from cuebank.pipeline.report.results import Results
 from cuebank.pipeline.trained import weights_by_kind
 from cuebank.storage.files import Location, decode, locate, read_bytes
-from cuebank.storage.job import Section, parse_job
-from cuebank.storage.runs import RunFolder
+from cuebank.storage.job import Job, Section, parse_job
+from cuebank.storage.runs import RunFolder, StudiesFolder
 
-BUNDLED_JOBS = ("parker",)
+BUNDLED_JOBS = ("parker", "yue-hale")
+DEMO_TITLE = "Two studies of memory interference in reading"
 
 SectionType = TypeVar("SectionType", bound=Section)
 
@@ -38,8 +39,9 @@ def run(
     columns: Mapping[str, str] | None = None,
     model: Location | None = None,
     weights: Mapping[str, Location] | None = None,
+    tags: Location | None = None,
     convention: str | None = None,
-    choices: Mapping[str, str | bool] | None = None,
+    choices: Mapping[str, str | float] | None = None,
     skip_bad_rows: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -47,25 +49,24 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run a job file, or the bundled job `parker`, into the folder `output`.
+    """Run a job file, or the bundled job `parker` or `yue-hale`, into the folder `output`.
 
     The other arguments replace the job's own settings. A second call does only what is missing.
     Returns a verdict for each claim, with the report's path in `attrs["report"]`.
     """
-    cluster, is_bundled = Cluster(workers, scheduler), str(job) in BUNDLED_JOBS
-    file = locate(str(files("cuebank.jobs") / "bundled" / f"{job}.toml") if is_bundled else job)
-    text = decode(read_bytes(file), job)
-    given = parse_job(text, job)
+    cluster, (file, text, given) = Cluster(workers, scheduler), _read_job(job)
     if output is None:
-        output = (locate(".") if is_bundled else file.parent) / "runs" / file.stem
+        output = (locate(".") if str(job) in BUNDLED_JOBS else file.parent) / "runs" / file.stem
     folder = RunFolder(locate(output))
     if stimuli is None:
         stimuli = _beside(file, given.stimuli.path)
     if model is None and given.score.model and _beside(file, given.score.model).is_dir():
         model = _beside(file, given.score.model)
+    if tags is None and given.stimuli.tags:
+        tags = _beside(file, given.stimuli.tags)
     trained = weights_by_kind({kind: _beside(file, at) for kind, at in given.score.weights.items()})
     trained |= weights_by_kind(weights)
-    for own_file in (folder.scores, folder.readable_scores, folder.verdicts):
+    for own_file in (folder.scores, folder.readable_scores, *folder.tables.values()):
         protect_input(stimuli, own_file)
 
     settings = _replaced(
@@ -78,6 +79,7 @@ def run(
             skip_bad_rows=skip_bad_rows or None,
             encoding=encoding,
             sheet=sheet,
+            tags=tags and str(locate(tags)),
         ),
         score=_replaced(
             given.score,
@@ -95,9 +97,22 @@ def run(
 
 def report(run: Location) -> pd.DataFrame:
     """Draw a finished run's report and figures again, and return its verdicts."""
-    results = Results.of(RunFolder(locate(run)))
-    verdicts = write_report(results)
-    verdicts.attrs["report"] = str(results.folder.report)
+    several = StudiesFolder(root := locate(run))
+    if several.exists():
+        title, folders = several.load()
+        studies = {name: _reported(folder) for name, folder in folders.items()}
+        write_joint_report(several.report, title, studies)
+        tables = {name: study.verdicts for name, study in studies.items()}
+        verdicts = pd.concat(tables, names=["study"]).reset_index("study").reset_index(drop=True)
+    else:
+        verdicts = _reported(RunFolder(root)).verdicts
+    verdicts.attrs["report"] = str(several.report)
+    return verdicts
+
+
+def _reported(folder: RunFolder) -> Study:
+    results = Results.of(folder)
+    write_report(study := examine_study(results))
     warn_of_skipped_rows(results.scoring)
     warn_of_unknown_words(results.scoring)
     for fit in results.fits.values():
@@ -108,7 +123,7 @@ def report(run: Location) -> pd.DataFrame:
             f"The job names levels of '{factor}' that the items lack: {listing(absent)}. "
             f"They have: {listing(present)}."
         )
-    return verdicts
+    return study
 
 
 def demo(
@@ -118,8 +133,26 @@ def demo(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run Parker's study on the bundled, model-written items, and return its verdicts."""
-    return run("parker", output=output, seed=seed, workers=workers, scheduler=scheduler)
+    """Run both papers on the bundled, model-written items, and return their verdicts.
+
+    Each has a run folder in `output`, and `report.html` there holds both.
+    """
+    folder = StudiesFolder(locate(output))
+    with Cluster(workers, scheduler) as cluster:
+        folder.claim(DEMO_TITLE, BUNDLED_JOBS)
+        for name, own in folder.load()[1].items():
+            file, text, job = _read_job(name)
+            stimuli = _replaced(job.stimuli, path=str(_beside(file, job.stimuli.path)))
+            run_study(_replaced(job, seed=seed, stimuli=stimuli), stimuli.path, own, cluster)
+            own.keep_job_file(text)
+    return report(folder.root)
+
+
+def _read_job(job: Location) -> tuple[UPath, str, Job]:
+    bundled = files("cuebank.jobs") / "bundled" / f"{job}.toml"
+    file = locate(str(bundled) if str(job) in BUNDLED_JOBS else job)
+    text = decode(read_bytes(file), job)
+    return file, text, parse_job(text, job)
 
 
 def _beside(file: UPath, path: str) -> UPath:

@@ -6,18 +6,20 @@ import pandas as pd
 
 from cuebank.jobs.api.common import (
     TableSource,
-    folder_or_scratch,
     protect_input,
     protect_stored_input,
     several,
     warn_of_skipped_rows,
     warn_of_unknown_words,
+    working_folder,
 )
+from cuebank.jobs.api.tagged import optional_tags
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.score.plan import Scoring, Source, plan_score
+from cuebank.pipeline.score.plan import Source, plan_score
+from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import run_stage
 from cuebank.pipeline.stimuli import read_stimuli
 from cuebank.pipeline.stored import StoredStimuli
@@ -34,8 +36,9 @@ def score(
     output: Location | None = None,
     model: Location | None = None,
     weights: Mapping[str, Location] | None = None,
+    tags: Location | None = None,
     convention: str | None = None,
-    choices: Mapping[str, str | bool] | None = None,
+    choices: Mapping[str, str | float] | None = None,
     columns: Mapping[str, str] | None = None,
     contrast: str | None = None,
     pair_by: str | Sequence[str] = (),
@@ -49,8 +52,9 @@ def score(
 
     `choices` overrides parts of the convention, and `columns` gives the table's own names for
     `sentence`, `cue`, `target` and `distractor`. `weights` replaces bundled models, as in
-    `{"lexical": folder}`. The result's `attrs["cuebank"]` records how it was made. With `output`
-    it is also written there, and a second call does only what is missing.
+    `{"lexical": folder}`, and `tags` names a file of supertags with a line for each row. The
+    result's `attrs["cuebank"]` records how it was made. With `output` it is also written there,
+    and a second call does only what is missing.
     """
     cluster, parsed = Cluster(workers, scheduler), parse_predictors(several(predictors))
     model_name = None if model is None else str(model)
@@ -58,6 +62,7 @@ def score(
     if file is not None:
         check_output(file)
         protect_input(stimuli, file)
+        protect_input(tags, file)
 
     source: Source = None
     if not isinstance(stimuli, pd.DataFrame) and locate(stimuli).is_dir():
@@ -68,11 +73,14 @@ def score(
     else:
         chosen = resolve_convention(convention, choices)
         table = read_stimuli(stimuli, columns, encoding, sheet)
-    scoring = Scoring(parsed, chosen, contrast, several(pair_by), skip_bad_rows, weights or {})
+    imported = optional_tags(tags, encoding)
+    scoring = Scoring(
+        parsed, chosen, contrast, several(pair_by), skip_bad_rows, weights or {}, imported
+    )
     if source is None and scoring.uses_language_model:
         source = PlannedModel(model_name, chosen)
 
-    with folder_or_scratch(file and Workspace.beside(file).root) as folder, cluster:
+    with working_folder(file) as folder, cluster:
         scores = run_stage(plan_score(table, source, scoring, Workspace(folder)), cluster)
     if file is not None:
         write_scores(scores, scores.attrs["cuebank"], file)

@@ -29,7 +29,7 @@ def attend(
     *,
     model: Location | None = None,
     convention: str | None = None,
-    choices: Mapping[str, str | bool] | None = None,
+    choices: Mapping[str, str | float] | None = None,
     columns: Mapping[str, str] | None = None,
     dtype: str = "float32",
     skip_bad_rows: bool = False,
@@ -62,7 +62,7 @@ def query(
     *,
     level: str = "word",
     convention: str | None = None,
-    choices: Mapping[str, str | bool] | None = None,
+    choices: Mapping[str, str | float] | None = None,
     output: Location | None = None,
     plot: Location | None = None,
 ) -> pd.DataFrame:

@@ -1,18 +1,26 @@
-"""`cuebank.train_lexical`."""
+"""`cuebank.train_lexical`, `cuebank.train_supertagger` and `cuebank.train_grammar`."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from cuebank.jobs.api.common import protect_input
+from cuebank.jobs.api.tagged import optional_tags, read_treebank, warn_of_refused_trees
 from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.progress import say
+from cuebank.models.grammar.fitting import Fitting
 from cuebank.models.lexical.settings import Training
+from cuebank.pipeline.grammar import train_grammar as grammar
+from cuebank.pipeline.grammar.gold import describe_gold, gold_tags
+from cuebank.pipeline.grammar.train_tagger import TaggerTraining, train_tagger
 from cuebank.pipeline.train.pairs import prepare_pairs
 from cuebank.pipeline.train.rounds import Parallel, Trainer
 from cuebank.storage.corpus import open_corpus
 from cuebank.storage.files import Location, locate
 from cuebank.storage.lexical.training import TrainingFolder
+from cuebank.storage.sentences import check_lengths, read_sentences
 
 
 def train_lexical(
@@ -51,3 +59,58 @@ def train_lexical(
     history = pd.DataFrame(about.pop("history"))
     history.attrs["cuebank"] = about
     return history
+
+
+def train_supertagger(
+    data: Location,
+    output: Location,
+    *,
+    tags: Location | None = None,
+    layer: int = TaggerTraining.layer,
+    epochs: int = TaggerTraining.epochs,
+    seed: int = TaggerTraining.seed,
+    encoding: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "pd.Series[Any]":
+    """Train a supertagger on a treebank or on tagged sentences, into the folder `output`.
+
+    A treebank's categories are derived by rule, unless `tags` names a file of them. Returns what
+    the model's file says about itself.
+    """
+    cluster, training = Cluster(workers, scheduler), TaggerTraining(layer, epochs, seed)
+    file, imported = read_sentences(locate(data), encoding), optional_tags(tags, encoding)
+    check_lengths(file)
+    gold, record = gold_tags(file, imported), describe_gold(file, imported)
+    with cluster:
+        about = train_tagger(gold, record, training, locate(output), cluster, say)
+    warn_of_refused_trees(gold.refused)
+    return pd.Series(about, dtype=object)
+
+
+def train_grammar(
+    treebank: Location,
+    output: Location,
+    *,
+    window: int = Fitting.window,
+    relation: str = Fitting.relation,
+    epochs: int = Fitting.epochs,
+    rate: float = Fitting.rate,
+    seed: int = Fitting.seed,
+    tags: Location | None = None,
+    weights: Mapping[str, Location] | None = None,
+    tagging: str = "sentence",
+    encoding: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "pd.Series[Any]":
+    """Train the grammar-bilinear model on a CoNLL-U treebank, into the folder `output`.
+
+    Its supertags come from the file `tags`, else from `weights={"supertagger": path}`, else from
+    the bundled tagger. Returns what the model's file says about itself.
+    """
+    cluster, fitting = Cluster(workers, scheduler), Fitting(window, relation, epochs, rate, seed)
+    trees = read_treebank(treebank, relation, tags, weights, tagging, encoding)
+    with cluster:
+        about = grammar.train_grammar(trees, fitting, locate(output), cluster)
+    return pd.Series(about, dtype=object)

@@ -1,17 +1,21 @@
-"""`cuebank evaluate lexical`."""
+"""`cuebank evaluate`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer, echo
 
 import cuebank
 from cuebank.jobs.cli import options
-from cuebank.jobs.cli.lexical import Weights, lexical_weights
 from cuebank.jobs.progress import say
 
 commands, group = Typer(), Typer(no_args_is_help=True)
 commands.add_typer(group, name="evaluate", help="Test a trained model against people's data.")
+
+Output = Annotated[
+    str | None, Option("--output", "-o", metavar="FILE", help="A .json file. [default: print]")
+]
+_ACCURACY = "Accuracy {score:.3f} (95% interval {lower:.3f} to {upper:.3f}) on "
 
 
 @group.command()
@@ -19,10 +23,8 @@ def lexical(
     data: Annotated[
         str, Argument(help="A list of rated word pairs, or WordNet's folder for the animacy probe.")
     ],
-    weights: Weights = None,
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="FILE", help="A .json file. [default: print]")
-    ] = None,
+    weights: options.OwnWeights = None,
+    output: Output = None,
     relation: Annotated[
         str | None,
         Option(
@@ -48,11 +50,9 @@ def lexical(
     Example:
       cuebank evaluate lexical ratings.csv --relation nsubj -o result.json
     """
-    from cuebank.storage.evaluations import EVALUATION
-
     result: dict[Any, Any] = cuebank.evaluate_lexical(
         data,
-        weights=lexical_weights(weights),
+        weights=options.own_weights("lexical", weights),
         relation=relation,
         columns=options.assignments("--column", columns),
         output=output,
@@ -61,7 +61,82 @@ def lexical(
         encoding=encoding,
         seed=seed,
     ).to_dict()
-    say(_probe_table(result) if result["task"] == "animacy" else _correlation_line(result))
+    _show(result, _probe_table if result["task"] == "animacy" else _correlation_line, output)
+
+
+@group.command()
+def supertagger(
+    data: Annotated[str, Argument(help="A treebank in CoNLL-U, or tagged sentences.")],
+    weights: options.OwnWeights = None,
+    output: Output = None,
+    tags: options.Tags = None,
+    tagging: options.Tagging = "sentence",
+    encoding: options.Encoding = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    _seed: options.UnusedSeed = None,
+) -> None:
+    """Compare a supertagger's tags with gold ones, or with those that trees imply.
+
+    \b
+    Example:
+      cuebank evaluate supertagger test.conllu -o result.json
+    """
+    result = cuebank.evaluate_supertagger(
+        data,
+        weights=options.own_weights("supertagger", weights),
+        tags=tags,
+        tagging=tagging,
+        output=output,
+        encoding=encoding,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    line = _ACCURACY + "{tokens:,} tokens, in the {coverage:.1%} of sentences that have gold tags."
+    _show(result.to_dict(), line.format_map, output)
+
+
+@group.command()
+def grammar(
+    treebank: Annotated[str, Argument(help="In CoNLL-U.")],
+    weights: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="Your own grammar model, or supertagger=MODEL. Repeatable."),
+    ] = None,
+    output: Output = None,
+    tags: options.Tags = None,
+    tagging: options.Tagging = "sentence",
+    encoding: options.Encoding = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    _seed: options.UnusedSeed = None,
+) -> None:
+    """Count how many of a treebank's subjects a grammar model finds.
+
+    \b
+    Example:
+      cuebank evaluate grammar test.conllu -o result.json
+    """
+    kinds = ("grammar=", "supertagger=")
+    named = [text if text.startswith(kinds) else f"grammar={text}" for text in weights or []]
+    result = cuebank.evaluate_grammar(
+        treebank,
+        weights=options.weights(named),
+        tags=tags,
+        tagging=tagging,
+        output=output,
+        encoding=encoding,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    line = _ACCURACY + "{arcs:,} arcs. The previous word would score {previous_word_accuracy:.3f}."
+    _show(result.to_dict(), line.format_map, output)
+
+
+def _show(result: dict[Any, Any], in_words: Callable[[Any], str], output: str | None) -> None:
+    from cuebank.storage.evaluations import EVALUATION
+
+    say(in_words(result))
     if output is None:
         echo(EVALUATION.dumps(result))
 

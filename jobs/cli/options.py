@@ -38,6 +38,19 @@ Weights = Annotated[
     list[str] | None,
     Option(metavar="KIND=PATH", help="Your own model for a bundled one, as in lexical=my-model."),
 ]
+OwnWeights = Annotated[
+    str | None, Option(metavar="MODEL", help="A model of your own. [default: the bundled one]")
+]
+Tags = Annotated[
+    str | None, Option(metavar="FILE", help="Another tagger's supertags, a line for each sentence.")
+]
+Tagging = Annotated[
+    str, Option(metavar="sentence|prefix", help="With prefix, no later word can change a tag.")
+]
+Relation = Annotated[str, Option(metavar="NAME", help="What is retrieved, with its subtypes.")]
+Epochs = Annotated[int, Option(metavar="N", help="Passes over the data.")]
+Rate = Annotated[float, Option(metavar="X", help="The learning rate.")]
+Plot = Annotated[str | None, Option(metavar="FILE", help="Draw it, as .svg, .png or .pdf.")]
 SkipBadRows = Annotated[
     bool, Option("--skip-bad-rows", help="Leave rows that cannot be aligned empty, with a reason.")
 ]
@@ -85,12 +98,21 @@ def weights(given: list[str] | None) -> dict[str, str]:
     return assignments("--weights", given)
 
 
+def own_weights(kind: str, given: str | None) -> str | None:
+    """For a command about one kind of model. The KIND= that `score` needs is allowed too."""
+    return given and given.removeprefix(f"{kind}=")
+
+
 def comma_separated(given: list[str] | None) -> list[str]:
     return [name.strip() for text in given or [] for name in text.split(",") if name.strip()]
 
 
 def print_csv(table: "pd.DataFrame") -> None:
+    print_text(table.to_csv(index=False))
+
+
+def print_text(text: str) -> None:
     """In UTF-8 whatever the locale, like the files that cuebank writes."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(table.to_csv(index=False).encode())
+    sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()

@@ -18,13 +18,13 @@ JobSeed = Annotated[int | None, Option(metavar="N", help="Replaces the job's see
 @commands.command()
 def demo(
     output: Annotated[
-        str, Option("--output", "-o", metavar="DIR", help="The run folder.")
+        str, Option("--output", "-o", metavar="DIR", help="For the report and two runs.")
     ] = "runs/demo",
     seed: JobSeed = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Run Parker's study on the bundled items, and write its report.
+    """Run Parker's and Yue & Hale's studies on the bundled items, and write one report.
 
     \b
     Example:
@@ -36,7 +36,7 @@ def demo(
 @commands.command()
 def run(
     job: Annotated[
-        str, Argument(metavar="JOB.toml", help="A job file, or the bundled job `parker`.")
+        str, Argument(metavar="JOB.toml", help="A job file, or `parker` or `yue-hale`.")
     ],
     output: Annotated[
         str | None,
@@ -53,6 +53,7 @@ def run(
     columns: options.Columns = None,
     model: options.Model = None,
     weights: options.Weights = None,
+    tags: options.Tags = None,
     convention: options.Convention = None,
     choices: options.Choices = None,
     skip_bad_rows: options.SkipBadRows = False,
@@ -76,6 +77,7 @@ def run(
         columns=options.assignments("--column", columns),
         model=model,
         weights=options.weights(weights),
+        tags=tags,
         convention=convention,
         choices=options.assignments("--set", choices),
         skip_bad_rows=skip_bad_rows,

@@ -1,8 +1,8 @@
 """Finding, loading and calling a model. No other module touches transformers or the hub."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
@@ -133,6 +133,11 @@ class Network:
         finally:
             self._model.config._attn_implementation = "eager"
             _tree_attention.reset(token)
+
+    def entering(self, layer: int, look: Callable[[Tensor], None]) -> AbstractContextManager[Any]:
+        """Within the block, `look` is shown the states of all nodes as they enter a layer."""
+        stacks = (m for m in self._model.base_model.modules() if isinstance(m, torch.nn.ModuleList))
+        return next(stacks)[layer].register_forward_pre_hook(lambda _, given: look(given[0][0]))
 
 
 def _attend_over_tree(

@@ -68,6 +68,18 @@ class Reader:
             return tree_surprisal(tree, hidden, self._network.output_layer, self.info.vocabulary)
         return np.empty(0)
 
+    def states(self, requests: Sequence[Request], layer: int) -> NDArray[np.float32]:
+        """The hidden state of each asked piece after so many layers. No later layer is run."""
+        kept = []
+
+        def keep(states: torch.Tensor) -> None:
+            kept.append(states.cpu().numpy())
+            raise LayersFinished
+
+        with self._one_pass_at_a_time, self._network.entering(layer, keep):
+            self.read_tuned(requests, [layer], lambda *_: None)
+        return kept[0][prefix_tree(requests).asked]
+
     @torch.inference_mode()
     def read_plain(
         self, requests: Sequence[Request], layers: Collection[int], on_layer: OnLayer
@@ -136,4 +148,4 @@ def count_gpus() -> int:
     return torch.cuda.device_count()
 
 
-_resident = lru_cache(maxsize=1)(Reader)
+_resident = lru_cache(maxsize=2)(Reader)  # the user's model, and the supertagger's

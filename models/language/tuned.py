@@ -3,6 +3,8 @@
 import platform
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -104,16 +106,13 @@ def tree_surprisal(
 class FastProducts(TorchFunctionMode):
     """Sends linear layers to oneDNN, still in float32.
 
-    torch's default, MKL, leaves AVX-512 unused on AMD processors, where this is twice as fast.
+    torch's default, MKL, leaves AVX-512 unused on AMD processors, where this is twice as fast. On
+    Intel's it is the slower of the two.
     """
 
     @staticmethod
     def helps(device: torch.device) -> bool:
-        return (
-            device.type == "cpu"
-            and platform.machine().lower() in ("x86_64", "amd64")
-            and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-        )
+        return device.type == "cpu" and _is_amd() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
     def __torch_function__(
         self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
@@ -125,3 +124,9 @@ class FastProducts(TorchFunctionMode):
                 bias, rows, weight = args
                 return torch.ops.mkldnn._linear_pointwise(rows, weight.T, bias, "none", [], "")
         return func(*args, **(kwargs or {}))
+
+
+@cache
+def _is_amd() -> bool:
+    linux = Path("/proc/cpuinfo")
+    return "AuthenticAMD" in (linux.read_text() if linux.exists() else platform.processor())

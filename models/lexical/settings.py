@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from cuebank.errors import InputError, suggestion
+from cuebank.errors import InputError, check_range, suggestion
 
 ENGINES = ("auto", "cpu", "gpu", "torch")
 DESCENT_RATE = 0.05  # the kernels' plain gradient descent starts here, and falls to nothing
@@ -16,12 +16,6 @@ _LIMITS = {
     "negatives": (1, 32),
     "seed": (0, 2**63 - 1),
 }
-
-
-def check_range(name: str, value: int | None, least: int, most: int) -> None:
-    if value is not None and not (isinstance(value, int) and least <= value <= most):
-        option = name.replace("_", "-")
-        raise InputError(f"--{option} is {value!r}. Give a whole number from {least} to {most:,}.")
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,27 @@ def relret(spread: Spread) -> Floats:
 
 @measure("target")
 def correct(spread: Spread) -> Floats:
-    candidates = spread.words[:, :-1]
-    winners = candidates == candidates.max(axis=1, keepdims=True)
-    return winners[:, spread.roles["target"]] / winners.sum(axis=1)
+    return _wins(spread, "target")
+
+
+@measure("distractor")
+def misled(spread: Spread) -> Floats:
+    return _wins(spread, "distractor")
+
+
+@measure("target", "distractor")
+def astray(spread: Spread) -> Floats:
+    return 1 - _wins(spread, "target") - _wins(spread, "distractor")
+
+
+@measure()
+def first(spread: Spread) -> Floats:
+    return _on_candidate(spread, 0)
+
+
+@measure()
+def previous(spread: Spread) -> Floats:
+    return _on_candidate(spread, -1)
 
 
 @measure()
@@ -73,8 +91,20 @@ def nae(spread: Spread) -> Floats:
 
 
 @measure(paired=True)
-def emd(first: Floats, second: Floats) -> Floats:
-    return np.abs(np.cumsum(first - second, axis=-1)).sum(axis=-1)
+def emd(one: Floats, other: Floats) -> Floats:
+    return np.abs(np.cumsum(one - other, axis=-1)).sum(axis=-1)
+
+
+def _wins(spread: Spread, role: str) -> Floats:
+    """Whether it weighs most among the words before the cue. A tie shares the credit."""
+    candidates = spread.words[:, :-1]
+    winners = candidates == candidates.max(axis=1, keepdims=True)
+    return winners[:, spread.roles[role]] / winners.sum(axis=1)
+
+
+def _on_candidate(spread: Spread, place: int) -> Floats:
+    candidates = spread.words[:, :-1]
+    return candidates[:, place] if candidates.size else np.full(len(candidates), np.nan)
 
 
 def _renormalised_entropy(weights: Floats) -> Floats:

@@ -2,15 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from cuebank.errors import InputError
+from cuebank.models.conventions import Convention
+from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.models.lexical.model import LexicalModel
 from cuebank.models.retrieval.spread import Floats
 from cuebank.models.words import host_token
+
+
+class Tags(NamedTuple):
+    categories: Sequence[str]  # of the tokens up to and including the cue's
+    hosts: Sequence[int]  # for each word, the place of the token that stands for it
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,8 @@ class Cue:
     words: Sequence[str]  # as written, up to and including the cue
     variant: str  # what follows the colon in the retriever's name
     models: Mapping[str, Any]  # the trained models that it registered for, by kind
+    convention: Convention
+    tags: Tags | None  # if it registered for the supertagger
 
 
 @dataclass(frozen=True)
@@ -39,8 +48,15 @@ class Retriever:
     variant: str  # empty if it has no variants
     has_vocabulary: bool
 
-    def retrieve(self, words: Sequence[str], models: Mapping[str, Any]) -> Retrieval:
-        found = self.compute(Cue(words, self.variant, {kind: models[kind] for kind in self.models}))
+    def retrieve(
+        self,
+        words: Sequence[str],
+        models: Mapping[str, Any],
+        convention: Convention,
+        tags: Tags | None,
+    ) -> Retrieval:
+        own = {kind: model for kind, model in models.items() if kind in self.models}
+        found = self.compute(Cue(words, self.variant, own, convention, tags))
         if np.shape(found.weights) != (len(words) - 1,) or np.any(np.less(found.weights, 0)):
             raise InputError(
                 f"The retriever '{self.name}' must give a weight of 0 or more to each of the "
@@ -75,11 +91,32 @@ def uniform(cue: Cue) -> Retrieval:
     return Retrieval(np.ones(len(cue.words) - 1) / max(len(cue.words) - 1, 1))
 
 
+@retriever()
+def recency(cue: Cue) -> Retrieval:
+    """Weight falls as 1 / distance, so it shows what the words' places alone do to a measure."""
+    nearness = 1 / np.arange(len(cue.words) - 1, 0, -1)
+    return Retrieval(nearness / max(nearness.sum(), 1))
+
+
+@retriever("supertagger", "grammar")
+def grammar(cue: Cue) -> Retrieval:
+    """Yue & Hale's grammar-bilinear model: a softmax over how well two windows of tags match."""
+    return Retrieval(_shares(_grammar_scores(cue)))
+
+
+@retriever("supertagger", "grammar", "lexical", has_vocabulary=True)
+def mixed(cue: Cue) -> Retrieval:
+    """Yue & Hale's mixed model: one softmax over a weighted sum of the other two's scores."""
+    relation = cue.models["grammar"].relation
+    scores, unknown = lexical_scores(cue.models["lexical"], cue.words, relation)
+    return Retrieval(_shares(mix(_grammar_scores(cue), scores, cue.convention)), unknown)
+
+
 @retriever("lexical", variant="nsubj", has_vocabulary=True)
 def lexical(cue: Cue) -> Retrieval:
     """Yue & Hale's Asymw2v: a softmax over how well each word suits the cue in a relation."""
     scores, unknown = lexical_scores(cue.models["lexical"], cue.words, cue.variant)
-    return Retrieval(softmax(scores) if len(scores) else scores, unknown)
+    return Retrieval(_shares(scores), unknown)
 
 
 def lexical_scores(
@@ -90,3 +127,18 @@ def lexical_scores(
     known = np.append(model.context_rows(candidates, relation)[1], model.word_rows([head])[1])
     scores = model.scores(head, candidates, relation).astype(np.float64)
     return scores, np.flatnonzero(~known).tolist()
+
+
+def mix(syntactic: Floats, lexical: Floats, convention: Convention) -> Floats:
+    return convention.grammar_weight * syntactic + convention.lexical_weight * lexical
+
+
+def _grammar_scores(cue: Cue) -> Floats:
+    assert cue.tags is not None
+    model: GrammarModel = cue.models["grammar"]
+    *candidates, last = cue.tags.hosts
+    return model.scores(cue.tags.categories, last)[candidates]
+
+
+def _shares(scores: Floats) -> Floats:
+    return softmax(scores) if len(scores) else scores

@@ -1,4 +1,4 @@
-"""Yue & Hale's Figure 8: held-out nouns along the probe's animacy axis."""
+"""Yue & Hale's Figure 8, of the animacy probe, and Figure 7, of the window ablation."""
 
 import numpy as np
 import pandas as pd
@@ -22,4 +22,18 @@ def draw_animacy(items: pd.DataFrame, kind: str) -> bytes:
         axes.set_xlabel("Projection on the animacy axis (log odds; dashed lines are means)")
         axes.set_ylabel("Density")
         figure.legend(loc="outside upper center", ncols=2, frameon=False)
+        return style.render(figure, kind)
+
+
+def draw_ablation(windows: pd.DataFrame, kind: str) -> bytes:
+    with style.house_style():
+        figure = Figure(figsize=(7.2, 3.0))
+        accuracy, entropy = figure.subplots(1, 2, sharex=True)
+        sizes = windows["window"]
+        accuracy.vlines(sizes, windows["lower"], windows["upper"], color=style.BLUE)
+        accuracy.plot(sizes, windows["accuracy"], "o-", color=style.BLUE)
+        accuracy.set(ylabel="Accuracy, with 95% intervals", xticks=sizes)
+        entropy.plot(sizes, windows["entropy"], "o-", color=style.ORANGE)
+        entropy.set(ylabel="Mean entropy (bits)", ylim=(0, None))
+        figure.supxlabel("Window: earlier supertags beside a token's own", fontsize="medium")
         return style.render(figure, kind)

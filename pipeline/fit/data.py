@@ -24,6 +24,12 @@ class FitData:
     notes: list[str]
 
 
+def stacked(table: Table, columns: Sequence[str]) -> Table:
+    """Each row once for each of `columns`, with its name as `predictor` and its cell as `value`."""
+    copies = [table.frame.assign(predictor=c, value=table.frame[table.column(c)]) for c in columns]
+    return replace(table, frame=pd.concat(copies)) if copies else table
+
+
 def select_data(
     table: Table, specification: Specification, where: Mapping[str, Sequence[str]]
 ) -> FitData:

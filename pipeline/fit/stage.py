@@ -11,7 +11,7 @@ from cuebank.models.regression.design import Design, Specification, build_design
 from cuebank.models.regression.sampling import Sampling, expected_memory, expected_seconds
 from cuebank.models.regression.scaling import describe_priors, standardise
 from cuebank.pipeline.fit.compile_folder import claim_compile_folder
-from cuebank.pipeline.fit.data import FitData, select_data
+from cuebank.pipeline.fit.data import FitData, select_data, stacked
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
 from cuebank.storage import fits
 from cuebank.storage.files import Json, digest, read_bytes
@@ -27,10 +27,11 @@ class FitRequest:
     specification: Specification
     sampling: Sampling
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    stack: Sequence[str] = ()  # columns that are fitted as one outcome
 
 
 def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
-    data = select_data(table, request.specification, request.where)
+    data = select_data(stacked(table, request.stack), request.specification, request.where)
     try:
         return data, build_design(data.frame, data.specification)
     except InputError as error:
@@ -58,6 +59,7 @@ def plan_fits(
                 "input": {"source": table.source, "sha256": table.sha256, "rows": len(table.frame)},
                 **settings,
                 "where": {column: list(values) for column, values in request.where.items()},
+                "stack": list(request.stack),
                 "priors": describe_priors(design),
                 "rows": len(data.frame),
                 "coefficients": len(design.terms),

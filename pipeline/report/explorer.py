@@ -1,66 +1,52 @@
-"""The data behind the report's explorer: where each cue looks, in every head."""
+"""The data behind the report's explorer: every head's attention, and the mixed model's reasons."""
 
 import base64
 
 import numpy as np
 
-from cuebank.models.conventions import Convention
-from cuebank.models.retrieval.spread import spread_from_lags
 from cuebank.pipeline.query import START
 from cuebank.pipeline.report.results import Results
-from cuebank.pipeline.stored import StoredStimuli
+from cuebank.pipeline.report.spreads import head_spreads
 from cuebank.storage.files import Json
 
-MAX_WEIGHTS = 2_000_000  # about 5 MB of the page
+MAX_BYTES = 5_000_000
+BYTES_PER_WEIGHT, BYTES_PER_WORKING = 3, 220
 MAX_SENTENCES = 2000
 MAX_LABEL_COLUMNS = 4
 FULL_WEIGHT = 65535
+_WORKINGS = ["window", "grammar_score", "lexical_score", "mixed_probability", "known", "tag_pairs"]
 
 
 def explorer_data(results: Results) -> Json | None:
-    """As many of the first sentences as fit. None if no predictor needed a language model."""
-    if results.scoring["store"] is None:
+    """As many of the first sentences as fit. None if no predictor has anything to show."""
+    info, workings = results.stored and results.stored.info, results.own_workings
+    heads = info.layers * info.heads if info else 0
+    per_word = heads * BYTES_PER_WEIGHT + bool(workings) * BYTES_PER_WORKING
+    scored = results.sentences
+    if not (per_word and scored):
         return None
-    stored, convention = (
-        StoredStimuli(results.folder.store),
-        Convention(**results.scoring["convention"]),
-    )
-    layers, heads = stored.info.layers, stored.info.heads
-    scored = {row: s for row, s in results.sentences.items() if row not in stored.skipped}
-    owners: dict[int, list[int]] = {}
-    weights = 0
-    for row, sentence in scored.items():
-        pieces = stored.pieces(row)
-        own = pieces.owners[: pieces.asker(sentence.roles["cue"], convention.cue_piece) + 1]
-        weights += layers * heads * len(own)
-        if owners and (weights > MAX_WEIGHTS or len(owners) == MAX_SENTENCES):
-            break
-        owners[row] = own
-    if not owners:
-        return None
-
-    places = np.array([len(own) - 1 for own in owners.values()])
-    firsts = np.array([stored.store.texts[row].start for row in owners])
-    by_lag = stored.store.attention(firsts + places, places, list(range(layers)))
-    start, labels, sentences = [START] * convention.start_token, _labels(results), []
-    for (row, own), lags in zip(owners.items(), by_lag, strict=True):
-        spread = spread_from_lags(lags.reshape(layers * heads, -1), own, {}, convention)
+    sizes = np.cumsum([per_word * (sentence.roles["cue"] + 1) for sentence in scored.values()])
+    rows = list(scored)[: np.clip(sizes.searchsorted(MAX_BYTES), 1, MAX_SENTENCES)]
+    labels = _labels(results)
+    sentences: list[Json] = [
+        {"label": labels[row], "words": scored[row].words, "roles": scored[row].roles}
+        for row in rows
+    ]
+    data = {"sentences": sentences, "total": len(scored), "explains": bool(workings), "heads": 0}
+    for row, sentence in zip(rows, sentences, strict=True):
+        if row in workings:
+            sentence["why"] = workings[row][_WORKINGS].fillna(0).round(3).to_numpy().tolist()
+    if not info:
+        return data
+    for sentence, spread in zip(sentences, head_spreads(results, rows), strict=True):
         on_words = np.rint(np.hstack([spread.start, spread.words]).clip(0, 1) * FULL_WEIGHT)
-        sentences.append(
-            {
-                "label": labels[row],
-                "words": start + scored[row].words,
-                "roles": {role: at + len(start) for role, at in scored[row].roles.items()},
-                "weights": base64.b64encode(on_words.astype("<u2").tobytes()).decode(),
-            }
-        )
-    return {
-        "layers": layers,
-        "heads": heads,
+        sentence["weights"] = base64.b64encode(on_words.astype("<u2").tobytes()).decode()
+    return data | {
+        "layers": info.layers,
+        "heads": info.heads,
+        "start": [START] * results.convention.start_token,
         "full": FULL_WEIGHT,
-        "first": 4 * heads + 3 if stored.info.is_gpt2_small else 0,  # 4.3 finds subjects
-        "sentences": sentences,
-        "total": len(scored),
+        "first": 4 * info.heads + 3 if info.is_gpt2_small else 0,  # 4.3 finds subjects
     }
 
 

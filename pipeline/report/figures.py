@@ -1,6 +1,6 @@
-"""The report's figures: conditions with their differences, or else coefficients."""
+"""The figures of fits: conditions with their differences, or else coefficients."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -13,26 +13,18 @@ from cuebank.models.regression.evidence import Estimate
 from cuebank.pipeline.report import style
 from cuebank.pipeline.report.prose import scope
 from cuebank.pipeline.report.results import FitResult, Results
+from cuebank.pipeline.report.style import Drawing
 from cuebank.storage.job import FigureSection
 
 MAX_DOTS = 200  # for each level
 MAX_INCHES = 90
 
 
-@dataclass(frozen=True)
-class Drawing:
-    name: str
-    title: str
-    caption: str
-    svg: bytes
-
-
-def draw_figures(results: Results) -> list[Drawing]:
-    """The job's figures; if it names none, one for each factor of each fit."""
-    with style.house_style():
-        if named := results.job.report.figure:
-            return [_conditions(results.fits[wanted.fit], wanted) for wanted in named]
-        return [drawing for fit in results.fits.values() for drawing in _default_figures(fit)]
+def draw_fits(results: Results) -> list[Drawing]:
+    """The job's figures of fits; if it names no figure of any kind, one for each factor of each."""
+    if (report := results.job.report).drawings:
+        return [_conditions(results.fits[wanted.fit], wanted) for wanted in report.figure]
+    return [drawing for fit in results.fits.values() for drawing in _default_figures(fit)]
 
 
 def _default_figures(fit: FitResult) -> list[Drawing]:
@@ -72,7 +64,7 @@ def _conditions(fit: FitResult, wanted: FigureSection) -> Drawing:
     means.set(
         ylim=(len(cells) - 0.4, -0.6), xlabel=style.shortened(wanted.label or fit.quantity, 60)
     )
-    _against_zero(differences, f"Difference from {style.shortened(baseline, 24)}")
+    style.against_zero(differences, f"Difference from {style.shortened(baseline, 24)}")
     shown = [factor, by] if by else [factor]
     key = f"Means{scope(fit, shown)} with 95% credible intervals{'; dots are rows' * has_dots}."
     title = wanted.title or f"{fit.quantity} by {' within '.join(shown)}"
@@ -102,7 +94,7 @@ def _coefficients(fit: FitResult) -> Drawing:
         _interval(axes, row, effect, style.BLUE)
     axes.set_yticks(range(len(terms)), [style.shortened(term, 60) for term in terms])
     axes.set_ylim(len(terms) - 0.4, -0.6)
-    _against_zero(axes, f"Change in {style.shortened(fit.quantity)}")
+    style.against_zero(axes, f"Change in {style.shortened(fit.quantity)}")
     caption = f"Posterior means{scope(fit)} with 95% credible intervals."
     return Drawing(
         f"{fit.name}-terms", f"Coefficients of {fit.name}", caption, style.render(figure)
@@ -112,11 +104,3 @@ def _coefficients(fit: FitResult) -> Drawing:
 def _interval(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
     axes.plot([estimate.lower, estimate.upper], [row, row], color=colour, linewidth=1.8)
     axes.plot(estimate.mean, row, "o", color=colour, markersize=4.5)
-
-
-def _against_zero(axes: Axes, label: str) -> None:
-    axes.axvline(0, color=style.GREY, linewidth=1, linestyle="--")
-    axes.spines["left"].set_visible(False)
-    axes.tick_params(left=False)
-    axes.locator_params(axis="x", nbins=5)
-    axes.set_xlabel(label)

@@ -1,49 +1,100 @@
-"""The report: one HTML file that needs nothing else, and its figures and verdicts beside it."""
+"""The report: one HTML file that needs nothing else, and its figures and tables beside it."""
 
 import base64
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib.resources import files
 
 import jinja2
 import pandas as pd
+from upath import UPath
 
-from cuebank.pipeline.report import prose
-from cuebank.pipeline.report.claims import examine_claim, verdict_table
+from cuebank.pipeline.report import descriptive, prose, style
+from cuebank.pipeline.report.claims import Finding, examine_claim, verdict_table
+from cuebank.pipeline.report.effects import draw_effects, draw_mixing
+from cuebank.pipeline.report.evaluations import Evaluations, bundled_evaluations
 from cuebank.pipeline.report.explorer import explorer_data
-from cuebank.pipeline.report.figures import draw_figures
-from cuebank.pipeline.report.results import Results
-from cuebank.storage.files import write_bytes
-from cuebank.storage.tables.files import write_table
+from cuebank.pipeline.report.factorial import Layout, factorial_tests
+from cuebank.pipeline.report.figures import draw_fits
+from cuebank.pipeline.report.mixing import mixing_table
+from cuebank.pipeline.report.results import FitResult, Results
+from cuebank.storage.files import Json, write_bytes
 
 _TEMPLATES = files(__package__) / "templates"
 
 
-def write_report(results: Results) -> pd.DataFrame:
-    """Returns the verdicts. Nothing is written until all of it has been drawn."""
-    folder = results.folder
-    findings = [examine_claim(claim, results) for claim in results.job.claim]
-    figures, verdicts = draw_figures(results), verdict_table(findings)
-    claimed = {claim.fit for claim in results.job.claim}
-    page = _template().render(
-        results=results,
-        findings=findings,
-        unclaimed={
-            fit: prose.describe_fit(fit, results)
-            for fit in results.fits.values()
-            if fit.name not in claimed
-        },
-        figures=figures,
-        scores=_score_summary(results),
-        explorer=explorer_data(results),
-        origins=_origins(results),
+@dataclass(frozen=True)
+class Study:
+    """All that the page shows of one run."""
+
+    results: Results
+    findings: list[Finding]
+    unclaimed: dict[FitResult, list[tuple[str, str]]]
+    figures: list[style.Drawing]
+    means: list[descriptive.Means]
+    layout: Layout | None
+    tests: pd.DataFrame | None
+    mixing: pd.DataFrame | None
+    evaluations: Evaluations | None
+    scores: pd.DataFrame
+    explorer: Json | None
+    origins: list[tuple[str, int]]
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        return verdict_table(self.findings)
+
+
+def examine_study(results: Results) -> Study:
+    job, layout, tests, mixing = results.job, None, None, None
+    if job.factorial:
+        layout = Layout.of(results.stimuli.table, job.factorial, list(results.sentences))
+        tests = factorial_tests(results, layout, job.factorial.predictors)
+        mixing = mixing_table(results, layout)
+    evaluations = bundled_evaluations() if job.report.evaluations else None
+    with style.house_style():
+        figures = [
+            *([draw_effects(tests, layout)] if layout and tests is not None and len(tests) else []),
+            *draw_fits(results),
+            *(descriptive.draw_boxes(results, wanted) for wanted in job.report.boxes),
+            *(descriptive.draw_regions(results, wanted) for wanted in results.marked_regions),
+            *(descriptive.draw_positions(results, wanted) for wanted in job.report.positions),
+            *([] if mixing is None else [draw_mixing(mixing, results.convention)]),
+            *(evaluations.figures if evaluations else []),
+        ]
+    claimed = {claim.fit for claim in job.claim}
+    unclaimed = [fit for fit in results.fits.values() if fit.name not in claimed]
+    return Study(
+        results,
+        [examine_claim(claim, results) for claim in job.claim],
+        {fit: prose.describe_fit(fit, results) for fit in unclaimed},
+        figures,
+        [descriptive.condition_means(results, wanted) for wanted in job.report.table],
+        layout,
+        tests,
+        mixing,
+        evaluations,
+        _score_summary(results),
+        explorer_data(results),
+        _origins(results),
     )
-    folder.write_figures({figure.name: figure.svg for figure in figures})
-    write_table(verdicts, folder.verdicts)
-    write_bytes(folder.report, page.encode())
-    return verdicts
 
 
-def _template() -> jinja2.Template:
+def write_report(study: Study) -> None:
+    """Nothing is written until all of it has been drawn."""
+    folder, page = study.results.folder, _page(study.results.job.report.title, {"": study})
+    folder.write_figures({figure.name: figure.svg for figure in study.figures})
+    folder.write_tables(verdicts=study.verdicts, factorial=study.tests, mixing=study.mixing)
+    write_bytes(folder.report, page)
+
+
+def write_joint_report(file: UPath, title: str, studies: Mapping[str, Study]) -> None:
+    """Several runs on one page. They are keyed by their folders' names."""
+    write_bytes(file, _page(title, studies))
+
+
+def _page(title: str, studies: Mapping[str, Study]) -> bytes:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (_TEMPLATES / name).read_text("utf-8")),
         autoescape=True,
@@ -57,7 +108,7 @@ def _template() -> jinja2.Template:
         "probability": prose.probability,
         "base64": lambda content: base64.b64encode(content).decode(),
     }
-    return environment.get_template("report.html")
+    return environment.get_template("report.html").render(title=title, studies=studies).encode()
 
 
 def _score_summary(results: Results) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """A run's results, read back from its folder for the report."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -7,16 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cuebank.models.conventions import Convention
 from cuebank.models.regression.design import match_level
 from cuebank.models.regression.evidence import Estimate
 from cuebank.models.regression.formula import Variable, parse_formula
-from cuebank.pipeline.report.sections import matching
+from cuebank.pipeline.report.sections import marked_regions, matching
 from cuebank.pipeline.stimuli import Sentence, Stimuli
+from cuebank.pipeline.stored import StoredStimuli
 from cuebank.storage.files import Json
 from cuebank.storage.fits import StoredFit
-from cuebank.storage.job import ClaimSection, FigureSection, Job
+from cuebank.storage.job import ClaimSection, FigureSection, Job, RegionsSection
 from cuebank.storage.runs import RunFolder
 from cuebank.storage.scores import read_scores
+from cuebank.storage.tables.table import spelling
 
 
 class FitResult:
@@ -77,6 +82,20 @@ class FitResult:
     ) -> Estimate:
         return Estimate.of(self.mean(factor, levels, within) - self.mean(factor, against, within))
 
+    def effect(self, factors: Mapping[str, list[str]]) -> Estimate | None:
+        """One factor's second level minus its first, or how that differs by another's levels."""
+        own = {spelling(name): name for name in self.factors}
+        names = [own.get(spelling(factor), "") for factor in factors]
+        if not all(names):
+            return None
+        levels = list(map(self.present, names, factors.values()))
+        subsets = [f"{names[1]}={level}" for level in levels[1]] if names[1:] else [""]
+        if min(map(len, levels)) < 2 or not {"", *self.subsets(names[0])}.issuperset(subsets):
+            return None
+        low, high = ([self.mean(names[0], [n], within) for within in subsets] for n in levels[0])
+        rises = np.subtract(high, low)
+        return Estimate.of(rises[1] - rises[0] if names[1:] else rises[0])
+
 
 @dataclass(frozen=True)
 class Results:
@@ -99,7 +118,45 @@ class Results:
     @cached_property
     def sentences(self) -> dict[int, Sentence]:
         """The rows that were scored, with the roles that their scores used."""
-        return self.stimuli.sentences(self.scoring["roles"])[0]
+        skipped = {bad["row"] - 1 for bad in self.scoring["skipped"]}
+        aligned, _ = self.stimuli.sentences(self.scoring["roles"])
+        return {row: sentence for row, sentence in aligned.items() if row not in skipped}
+
+    @cached_property
+    def convention(self) -> Convention:
+        return Convention(**self.scoring["convention"])
+
+    @cached_property
+    def stored(self) -> StoredStimuli | None:
+        return self.scoring["store"] and StoredStimuli(self.folder.store)
+
+    @cached_property
+    def workings(self) -> pd.DataFrame | None:
+        """The transparent model's, in every mode of the tagger."""
+        return self.folder.read_workings()
+
+    @cached_property
+    def own_workings(self) -> dict[int, pd.DataFrame]:
+        """By 0-based row, with the tags that its scores used."""
+        if (every := self.workings) is None:
+            return {}
+        own = every if self.scoring["tags"] else every[every["tagging"] == self.convention.tagging]
+        return {table["row"].iloc[0] - 1: table for _, table in own.groupby("row")}
+
+    @property
+    def marked_regions(self) -> list[RegionsSection]:
+        return marked_regions(self.job, self.stimuli.table)
+
+    def values(self, predictor: str) -> NDArray[np.float64]:
+        table = self.stimuli.table
+        return table.frame[table.column(predictor)].to_numpy(float, na_value=np.nan)
+
+    def groups(self, column: str) -> dict[str, list[int]]:
+        """The scored rows of each level, in the order in which the levels first occur."""
+        cells, groups = self.stimuli.table.texts(column), defaultdict(list)
+        for row in self.sentences:
+            groups[cells[row]].append(row)
+        return dict(groups)
 
     def absent_levels(self) -> dict[str, tuple[list[str], list[str]]]:
         """By factor: the levels that claims or figures name in vain, and those that there are."""

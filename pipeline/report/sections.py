@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from cuebank.errors import InputError, suggestion
 from cuebank.models.regression.conditions import marginal_conditions
 from cuebank.models.regression.design import Design
-from cuebank.storage.job import ClaimSection, FigureSection
-from cuebank.storage.tables.table import spelling
+from cuebank.storage.job import ClaimSection, FigureSection, Job, RegionsSection
+from cuebank.storage.tables.table import Table, spelling
 
 
 def check_section(section: ClaimSection | FigureSection, design: Design) -> None:
@@ -19,6 +19,11 @@ def check_section(section: ClaimSection | FigureSection, design: Design) -> None
             matching(section.by, {subset.partition("=")[0] for subset in subsets}, interacting)
     elif section.within:
         matching(subset_name(section), subsets, interacting)
+
+
+def marked_regions(job: Job, table: Table) -> list[RegionsSection]:
+    """A figure of regions is left out for items that have none of its columns."""
+    return [wanted for wanted in job.report.regions if any(map(table.find, wanted.columns))]
 
 
 def subset_name(claim: ClaimSection) -> str:

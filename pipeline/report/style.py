@@ -4,12 +4,16 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cuebank.errors import InputError
+from cuebank.storage.job import Titled
 
 BLUE, ORANGE, INK, GREY = "#0072b2", "#d55e00", "#1c2430", "#8a93a0"
 PALE_BLUE, PALE_ORANGE = "#b5d6ea", "#f7d9c0"
@@ -33,6 +37,19 @@ _SETTINGS: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "figure.constrained_layout.use": True,
 }
+
+
+@dataclass(frozen=True)
+class Drawing:
+    name: str
+    title: str
+    caption: str
+    svg: bytes
+
+    @classmethod
+    def of(cls, wanted: Titled, key: str, figure: Figure) -> "Drawing":
+        caption = f"{wanted.caption} {key}".strip()
+        return cls(wanted.name, wanted.title or wanted.name, caption, render(figure))
 
 
 @contextmanager
@@ -60,3 +77,25 @@ def render(figure: Figure, kind: str = "svg") -> bytes:
 def shortened(label: str, most: int = 40) -> str:
     printable = "".join(char if char.isprintable() else " " for char in label)
     return printable if len(printable) <= most else f"{printable[: most - 1]}…"
+
+
+def against_zero(axes: Axes, label: str) -> None:
+    axes.axvline(0, color=GREY, linewidth=1, linestyle="--")
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(left=False)
+    axes.locator_params(axis="x", nbins=5)
+    axes.set_xlabel(label)
+
+
+def annotated_cells(
+    axes: Axes, values: np.ndarray, labels: np.ndarray, colours: str, least: float, most: float
+) -> None:
+    """A heat map that can be read without its colours."""
+    edges = [np.arange(size + 1) - 0.5 for size in values.shape[::-1]]
+    cells = axes.pcolormesh(*edges, values, cmap=colours, vmin=least, vmax=most)
+    is_dark = cells.to_rgba(values)[..., :3].mean(axis=-1) < 0.5
+    for (row, column), label in np.ndenumerate(labels):
+        colour = "white" if is_dark[row, column] else INK
+        axes.text(column, row, label, ha="center", va="center", size=8, color=colour)
+    axes.set(ylim=(len(values) - 0.5, -0.5), frame_on=False)
+    axes.tick_params(length=0)

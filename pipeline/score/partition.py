@@ -15,6 +15,7 @@ from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.retrieval.retrievers import Retrieval
 from cuebank.models.retrieval.spread import Floats, Spread, pool_heads, spread_from_lags
 from cuebank.pipeline.score.sources import read_cues
+from cuebank.pipeline.score.supertags import tags_of
 from cuebank.pipeline.score.unknown import describe_unknown, unknown_columns
 from cuebank.pipeline.trained import Trained
 from cuebank.storage.files import Json, write_bytes
@@ -31,8 +32,10 @@ def score_rows(
     rows, convention = task["rows"], Convention(**task["convention"])
     models = {record["kind"]: Trained(**record).load() for record in task["weights"]}
     by_word = {p.retriever: p.word_retriever for p in predictors if p.word_retriever}
+    tagged = list(zip(rows, tags_of(rows, models), strict=True))
     found = {
-        name: [r.retrieve(row["words"], models) for row in rows] for name, r in by_word.items()
+        name: [retriever.retrieve(row["words"], models, convention, tags) for row, tags in tagged]
+        for name, retriever in by_word.items()
     }
     info = ModelInfo(**task["model"]) if "model" in task else None
     heads = {

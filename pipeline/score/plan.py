@@ -2,8 +2,8 @@
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,19 @@ from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.pieces import Pieces
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.retrieval.retrievers import Tags
+from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.score.cautions import cautions
 from cuebank.pipeline.score.pairs import pair_rows
 from cuebank.pipeline.score.partition import VALUES, score_rows
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.score.supertags import plan_tags
 from cuebank.pipeline.score.unknown import coverage, unknown_columns
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
 from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
 from cuebank.pipeline.stored import StoredStimuli
-from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
-from cuebank.storage.files import Json, Location, read_bytes
+from cuebank.storage.files import Json, read_bytes
 from cuebank.storage.tables.files import from_parquet
 from cuebank.storage.workspace import Workspace
 
@@ -36,51 +39,13 @@ Source = PlannedModel | StoredStimuli | None
 
 
 @dataclass(frozen=True)
-class Scoring:
-    predictors: Sequence[Predictor]
-    convention: Convention
-    contrast: str | None = None
-    pair_by: Sequence[str] = ()
-    skip_bad_rows: bool = False
-    weights: Mapping[str, Location] = field(default_factory=dict)  # in place of bundled models
-
-    def __post_init__(self) -> None:
-        weights_by_kind(self.weights)
-        paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
-        if paired and not (self.contrast and self.pair_by):
-            raise InputError(
-                f"'{paired[0]}' compares two conditions of an item. Say which rows are a pair, "
-                "as in --contrast structure --pair-by item."
-            )
-
-    @property
-    def roles(self) -> set[str]:
-        return {role for predictor in self.predictors for role in predictor.roles}
-
-    @property
-    def uses_language_model(self) -> bool:
-        return any(predictor.uses_language_model for predictor in self.predictors)
-
-    @cached_property
-    def trained(self) -> list[Trained]:
-        """The models that the retrievers need."""
-        given = weights_by_kind(self.weights)
-        kinds = {
-            kind for p in self.predictors if p.word_retriever for kind in p.word_retriever.models
-        }
-        return [find_trained(kind, given.get(kind)) for kind in sorted(kinds)]
-
-    @property
-    def note_columns(self) -> list[str]:
-        return [name for names in unknown_columns(self.predictors).values() for name in names]
-
-
-@dataclass(frozen=True)
 class Alignment:
     rows: dict[int, Json]  # each good row as a partition takes it
+    sentences: dict[int, Sentence]
     pairs: list[tuple[int, int]]
     problems: Problems
     columns: list[str]
+    notes: list[str]
 
 
 def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
@@ -102,6 +67,9 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     elif source is not None:
         problems |= source.skipped
         pieces = {row: source.pieces(row) for row in sentences if row not in problems}
+    models = {trained.kind: trained.load() for trained in scoring.trained}
+    tags, untagged = plan_tags(stimuli, sentences, scoring, models)
+    problems = untagged | problems
     sentences = {row: sentence for row, sentence in sentences.items() if row not in problems}
 
     pairs: list[tuple[int, int]] = []
@@ -111,19 +79,20 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     if problems and not scoring.skip_bad_rows:
         raise stimuli.refuse(problems)
     rows = {
-        row: _row(sentence, pieces.get(row), scoring.convention)
+        row: _row(sentence, pieces.get(row), scoring.convention) | tags.get(row, {})
         for row, sentence in sentences.items()
         if row not in problems
     }
     if isinstance(source, StoredStimuli):
         for row, described in rows.items():
             described["first_token"] = source.store.texts[row].start
-    # One row shows whether the weights can be read, and have the relation that is asked for.
-    models = {trained.kind: trained.load() for trained in scoring.trained}
-    for predictor in scoring.predictors:
-        if predictor.word_retriever and rows:
-            predictor.word_retriever.retrieve(next(iter(rows.values()))["words"], models)
-    return Alignment(rows, pairs, problems, columns)
+    # One row shows whether the weights have the relation that is asked for.
+    for first in list(rows.values())[:1]:
+        stand_in = Tags(["N"] * len(first["words"]), range(len(first["words"])))
+        for retriever in filter(None, (p.word_retriever for p in scoring.predictors)):
+            retriever.retrieve(first["words"], models, scoring.convention, stand_in)
+    notes = cautions(rows, scoring.predictors, models)
+    return Alignment(rows, sentences, pairs, problems, columns, notes)
 
 
 def plan_score(
@@ -133,7 +102,7 @@ def plan_score(
     alignment = align(stimuli, source, scoring)
     names = [predictor.name for predictor in scoring.predictors]
     settings = {
-        "revision": REVISION,
+        "revision": [REVISION, tagging.REVISION],
         "predictors": names,
         "convention": scoring.convention.record(),
         "weights": [asdict(trained) for trained in scoring.trained],
@@ -150,6 +119,8 @@ def plan_score(
         }
         settings |= {"model": asdict(source.info), "store": store}
 
+    if scoring.uses_tags:
+        needs = replace(needs, memory=needs.memory + tagging.NEEDS.memory)
     partitions = list(_partitions(alignment, by_prefix=isinstance(source, PlannedModel)))
     tasks = [_task(units, alignment, settings, source, scoring) for units in partitions]
 
@@ -174,6 +145,7 @@ def plan_score(
             "model": settings.get("model"),
             "store": settings.get("store"),
             "weights": settings["weights"],
+            "tags": scoring.tags and {"source": scoring.tags.source, "sha256": scoring.tags.sha256},
             "coverage": {
                 retriever: coverage(frame[roles].iloc[list(alignment.rows)], scoring.roles)
                 for retriever, (roles, _) in unknown_columns(scoring.predictors).items()
@@ -183,7 +155,7 @@ def plan_score(
             "roles": sorted(scoring.roles),
             "contrast": scoring.contrast,
             "pair_by": list(scoring.pair_by),
-            "notes": cautions(alignment.rows, scoring.predictors),
+            "notes": alignment.notes,
             "paths": sorted({report["path"] for report in reports}),
             "skipped": [{"row": row + 1, "reason": problems[row]} for row in sorted(problems)],
         }
@@ -240,7 +212,8 @@ def _task(
         if len(unit) == 2:
             pairs.append(len(rows))
         rows += [alignment.rows[row] for row in unit]
-    seconds = 3e-4 * len(rows)
+    tokens = sum(len(row.get("tags", {}).get("tokens", ())) for row in rows)
+    seconds = 3e-4 * len(rows) + tagging.SECONDS_PER_TOKEN * tokens
     if isinstance(source, PlannedModel):
         predicts = any(predictor.measure is None for predictor in scoring.predictors)
         depth = source.info.layers if predicts else _layers(scoring.predictors, source.info)

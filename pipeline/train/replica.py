@@ -28,11 +28,10 @@ from cuebank.storage.files import Json
 from cuebank.storage.lexical.training import (
     TrainingFolder,
     band_name,
-    read_band,
     read_group,
-    write_band,
 )
 from cuebank.storage.lexical.weights import Embedding, write_weights
+from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
 
 BAND_VALUES = 4_000_000  # in one file of the state, which has either words or contexts
@@ -82,7 +81,7 @@ def train_replica(workspace: Workspace, key: str, task: Json) -> tuple[list[UPat
         for first in range(start, end, step):
             rows = slice(first, min(first + step, end))
             files.append(workspace.part(key) / band_name(len(files)))
-            write_band(files[-1], state=state[:, rows], uses=uses[rows], **curvature)
+            write_arrays(files[-1], state=state[:, rows], uses=uses[rows], **curvature)
     report = {"engine": engine.name, "pairs": pairs, "loss": loss, "seconds": seconds}
     return files, {**report, "bands": _sizes(folder, files)}
 
@@ -101,15 +100,15 @@ def read_block(
 
 def merge_band(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
     folder = TrainingFolder.around(workspace)
-    start = read_band(folder.root / task["start"])["state"]
-    bands = (read_band(folder.root / file) for file in task["copies"])
+    start = read_arrays(folder.root / task["start"])["state"]
+    bands = (read_arrays(folder.root / file) for file in task["copies"])
     first = next(bands)
     replicas = ((band["state"], band["uses"]) for band in chain([first], bands))
     curvature = Curvature(first["axes"], first["steepness"])
     with threadpool_limits(1):
         merged = merge_replicas(start, replicas, curvature, task["pace"])
     file = workspace.part(key) / band_name(task["band"])
-    write_band(file, state=merged)
+    write_arrays(file, state=merged)
     return [file], {"bands": _sizes(folder, [file])}
 
 
@@ -145,7 +144,7 @@ def _check_memory(rows: int, training: Training) -> None:
 def _read_state(folder: TrainingFolder, bands: list[str], rows: int, training: Training) -> Floats:
     state, first = empty_state(rows, training), 0
     for file in bands:
-        band = read_band(folder.root / file)["state"]
+        band = read_arrays(folder.root / file)["state"]
         state[:, first : first + band.shape[1]] = band
         first += band.shape[1]
     return state

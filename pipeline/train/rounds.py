@@ -8,10 +8,11 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
+from cuebank.errors import check_range
 from cuebank.models.lexical.engines.base import state_bytes
 from cuebank.models.lexical.engines.choice import usable_gpus
 from cuebank.models.lexical.schedule import Round, default_share, plan_rounds
-from cuebank.models.lexical.settings import Training, check_range
+from cuebank.models.lexical.settings import Training
 from cuebank.models.lexical.vocabulary import SMOOTHING
 from cuebank.pipeline.stage import Needs, Runner, Stage, Task, run_stage
 from cuebank.pipeline.train.pairs import REVISION as PAIRS_REVISION

@@ -10,27 +10,20 @@ publish/        the record that the model was written
 """
 
 import io
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-import safetensors.numpy
-from numpy.typing import NDArray
-from safetensors import SafetensorError
 from upath import UPath
 
-from cuebank.errors import CuebankError, InputError
 from cuebank.storage.files import Format, Json, names_in, remove, write_bytes
-from cuebank.storage.lexical.weights import WEIGHTS
-from cuebank.storage.workspace import FOLDER, Workspace
+from cuebank.storage.weights import WEIGHTS, claim_folder
+from cuebank.storage.working import working_file
+from cuebank.storage.workspace import Workspace
 
 TABLE = Format("cuebank-training-table", 1)
-STATE = Format("cuebank-training-state", 1)
 CHECKPOINT = Format("cuebank-checkpoint", 1)
 
 TABLE_FILE = "table.parquet"
@@ -54,14 +47,7 @@ class TrainingFolder:
 
     @classmethod
     def claim(cls, model: UPath) -> "TrainingFolder":
-        """Refuse to write over, or among the working files of, anything but a lexical model."""
-        names, working = names_in(model), names_in(model / FOLDER)
-        if model.is_file() or ((WEIGHTS in names or working) and "count" not in working):
-            raise InputError(
-                f"{model} is a file, or holds files that training would replace. "
-                "Name a new folder for the model."
-            )
-        return cls(model / FOLDER)
+        return cls(claim_folder(model, ["count"]))
 
     @classmethod
     def around(cls, workspace: Workspace) -> "TrainingFolder":
@@ -103,7 +89,7 @@ def write_groups(file: UPath, groups: Iterable[pd.DataFrame]) -> None:
 def parquet_groups(groups: Iterable[pd.DataFrame]) -> bytes:
     """A Parquet file with one row group for each frame, even for an empty one."""
     tables = [pa.Table.from_pandas(group, preserve_index=False) for group in groups]
-    buffer, schema = io.BytesIO(), tables[0].schema.with_metadata(_stamp(TABLE))
+    buffer, schema = io.BytesIO(), tables[0].schema.with_metadata(TABLE.metadata)
     with pq.ParquetWriter(buffer, schema, compression="zstd", use_dictionary=False) as writer:
         for table in tables:
             writer.write_table(table, row_group_size=max(1, len(table)))
@@ -112,34 +98,9 @@ def parquet_groups(groups: Iterable[pd.DataFrame]) -> bytes:
 
 def read_group(file: UPath, group: int = 0) -> pa.Table:
     """Fetches that row group alone, also from an object store."""
-    with _working_file(file), file.fs.open(file.path, "rb", cache_type="none") as stream:
+    with working_file(file), file.fs.open(file.path, "rb", cache_type="none") as stream:
         return pq.ParquetFile(stream).read_row_group(group, use_threads=False)
 
 
 def band_name(band: int) -> str:
     return f"band-{band}.safetensors"
-
-
-def write_band(file: UPath, **tensors: NDArray[Any]) -> None:
-    whole = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    write_bytes(file, safetensors.numpy.save(whole, _stamp(STATE)))
-
-
-def read_band(file: UPath) -> dict[str, NDArray[Any]]:
-    with _working_file(file):
-        return safetensors.numpy.load(file.read_bytes())
-
-
-def _stamp(kind: Format) -> dict[str, str]:
-    return {"format": kind.name, "version": str(kind.version)}
-
-
-@contextmanager
-def _working_file(file: UPath) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, pa.ArrowException, SafetensorError) as error:
-        raise CuebankError(
-            f"Cannot read {file}, which training wrote ({error}). If no other run is using that "
-            "folder, delete the file and run the command again."
-        ) from None

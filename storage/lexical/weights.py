@@ -1,10 +1,9 @@
-"""A lexical model as one safetensors file.
+"""The tensors of a lexical model's file.
 
-    about                       a versioned JSON document, as UTF-8 bytes
-    words, contexts             the names of the rows, as a JSON list in UTF-8 bytes
-    word_counts, context_counts
-    word_vectors, context_vectors   float32, float16 or int8
-    word_scales, context_scales     with int8 only: what each row is to be multiplied by
+words, contexts             the names of the rows, as a JSON list in UTF-8 bytes
+word_counts, context_counts
+word_vectors, context_vectors   float32, float16 or int8
+word_scales, context_scales     with int8 only: what each row is to be multiplied by
 """
 
 import json
@@ -12,16 +11,11 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from upath import UPath
 
-from cuebank.errors import InputError
-from cuebank.storage.files import Format, Json, read_bytes, write_bytes
-
-LEXICAL = Format("cuebank-lexical", 1)
-WEIGHTS = "model.safetensors"
+from cuebank.storage.files import Json
+from cuebank.storage.weights import Tensors, opened_model, write_model
 
 Precision = Literal["float32", "float16", "int8"]
 
@@ -35,7 +29,7 @@ class Embedding(NamedTuple):
 def write_weights(
     file: UPath, words: Embedding, contexts: Embedding, about: Json, precision: Precision
 ) -> None:
-    tensors: dict[str, NDArray[Any]] = {"about": np.frombuffer(LEXICAL.dumps(about), np.uint8)}
+    tensors: dict[str, NDArray[Any]] = {}
     for side, (names, vectors, counts) in (("word", words), ("context", contexts)):
         listed = json.dumps(list(names), ensure_ascii=False, separators=(",", ":"))
         tensors[f"{side}s"] = np.frombuffer(listed.encode(), np.uint8)
@@ -45,29 +39,15 @@ def write_weights(
             tensors[f"{side}_scales"] = scales
             vectors = np.rint(vectors / scales[:, None])
         tensors[f"{side}_vectors"] = np.ascontiguousarray(vectors, precision)
-    write_bytes(file, safetensors.numpy.save(tensors))
+    write_model(file, "lexical", about, tensors)
 
 
 def read_weights(path: UPath) -> tuple[Embedding, Embedding, Json]:
-    """`path` is the file, or the folder that training wrote."""
-    file = path / WEIGHTS if path.is_dir() else path
-    if not file.exists():
-        raise InputError(
-            f"There is no lexical model at {path}. Make one with `cuebank train lexical`, or run "
-            "that command again if it did not finish."
-        )
-    content = read_bytes(file)
-    try:
-        tensors = safetensors.numpy.load(content)
-        about = LEXICAL.unstamp(json.loads(tensors["about"].tobytes()), file)
+    with opened_model(path, "lexical") as (about, tensors):
         return _embedding(tensors, "word"), _embedding(tensors, "context"), about
-    except InputError:
-        raise
-    except (SafetensorError, KeyError, ValueError, TypeError):
-        raise InputError(f"{file} is damaged, or is not a lexical model of cuebank's.") from None
 
 
-def _embedding(tensors: dict[str, NDArray[Any]], side: str) -> Embedding:
+def _embedding(tensors: Tensors, side: str) -> Embedding:
     names, counts = json.loads(tensors[f"{side}s"].tobytes()), tensors[f"{side}_counts"]
     stored = tensors[f"{side}_vectors"]
     vectors = stored.astype(np.float32, copy=False)

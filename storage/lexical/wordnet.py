@@ -1,12 +1,9 @@
 """Which of WordNet's nouns are animate."""
 
-import lzma
-import zlib
-
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.storage.files import decode, digest, names_in
+from cuebank.storage.files import decode, digest, names_in, read_unpacked
 
 NOUNS = "data.noun"
 ANIMATE_FILES = ("05", "18")  # the lexicographer files noun.animal and noun.person
@@ -20,11 +17,7 @@ def find_nouns(path: UPath) -> UPath | None:
 
 def read_animacy(file: UPath) -> tuple[dict[str, bool], str]:
     """One-word nouns whose senses are all animate or all not, and the digest of the text."""
-    try:
-        with file.fs.open(file.path, compression="infer") as stream:
-            content = stream.read()
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"Cannot read {file}: {error}") from None
+    content = read_unpacked(file)
     senses: dict[str, set[bool]] = {}
     for number, line in enumerate(decode(content, file).splitlines(), 1):
         if line.startswith(" ") or not line:  # the licence

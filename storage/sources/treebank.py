@@ -29,11 +29,10 @@ class Token(NamedTuple):
 def read_conllu(stream: TextIO, name: str) -> Iterator[Entry]:
     """An entry for each sentence. Without `# newdoc` lines, the file is one article, `name`."""
     document, sentences = name, 0
-    for start, lines in _blocks(stream):
+    for start, lines in blocks(stream):
         for opening in filter(None, map(_NEW_DOCUMENT.match, lines)):
             document, sentences = (opening[1] or "").strip() or f"{name}:{start}", 0
-        words = [line for line in lines if line[0] != "#" and not _NOT_A_WORD.match(line)]
-        if not words:
+        if not (words := word_lines(lines)):
             continue
         sentences += 1
         text = "\n".join(words)
@@ -45,7 +44,11 @@ def read_conllu(stream: TextIO, name: str) -> Iterator[Entry]:
             yield checked(Article(document, text, "conllu", "", sentences), f"line {start}")
 
 
-def _blocks(stream: TextIO) -> Iterator[tuple[int, list[str]]]:
+def word_lines(lines: list[str]) -> list[str]:
+    return [line for line in lines if line[0] != "#" and not _NOT_A_WORD.match(line)]
+
+
+def blocks(stream: TextIO) -> Iterator[tuple[int, list[str]]]:
     lines: list[str] = []
     start = size = 0
     for number, line in numbered_lines(stream):

@@ -9,7 +9,7 @@ from items import parker_items
 import cuebank
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("storage/bundled/*.md")]
 
 
 def examples(page, language):
@@ -24,10 +24,12 @@ def items(tmp_path, monkeypatch):
 
 
 def test_the_three_xarray_questions(items):
-    cuebank.attend("items.csv", "runs/demo/attention.zarr")
+    cuebank.attend("items.csv", "runs/demo/parker/attention.zarr")
     names = {}
     exec(examples("store.md", "python"), names)
-    expected = cuebank.query("runs/demo/attention.zarr", 1, "4.3").query("query == 6")["attention"]
+    expected = cuebank.query("runs/demo/parker/attention.zarr", 1, "4.3").query("query == 6")[
+        "attention"
+    ]
     assert names["weights"].values[::-1].tolist() == pytest.approx(expected.tolist())
     assert names["on_first"].mean() > 0.4
     assert names["previous"].chunks is not None

@@ -1,8 +1,4 @@
-import base64
-import json
 import re
-import shutil
-from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from items import parker_items
+from pages import Elements
 
 import cuebank
 
@@ -36,81 +33,11 @@ expect = "higher"
 """
 
 
-class Elements(HTMLParser):
-    def __init__(self, page):
-        super().__init__()
-        self.found = []
-        self.feed(page)
-
-    def handle_starttag(self, tag, attributes):
-        self.found.append((tag, dict(attributes)))
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    return folder, cuebank.demo(folder)
-
-
 @pytest.fixture
 def study(tmp_path):
     parker_items(4).to_csv(tmp_path / "items.csv", index=False)
     (tmp_path / "study.toml").write_text(JOB)
     return tmp_path
-
-
-def test_the_bundled_items_fill_the_design_and_say_who_wrote_them():
-    items = parker_items()
-    assert items.groupby(["referent", "structure"])["item"].nunique().tolist() == [24] * 16
-    assert (items["sentence"].nunique(), set(items["origin"])) == (384, {"model-written"})
-
-
-def test_each_verdict_follows_from_its_posterior(demo):
-    folder, verdicts = demo
-    assert len(verdicts) == 14
-    scores = pd.read_csv(folder / "scores.csv").query("structure == 'ORC'")
-    columns = {"emd": "emd@8-11", "target": "target@all", "entropy": "entropy@all"}
-    for claim in verdicts.itertuples():
-        means = scores.groupby("referent")[columns[claim.fit]].mean()
-        raw = means[claim.levels.split(", ")].mean() - means[claim.against.split(", ")].mean()
-        assert claim.mean == pytest.approx(raw, abs=0.3 * claim.sd)
-        found = "higher" if claim.lower > 0 else "lower" if claim.upper < 0 else "same"
-        otherwise = "inconclusive" if found == "same" else "reversed"
-        assert claim.verdict == ("replicates" if found == claim.expect else otherwise)
-
-
-def test_the_report_stands_alone_with_its_findings_first(demo):
-    folder, _ = demo
-    page = (folder / "report.html").read_text("utf-8")
-    elements = Elements(page).found
-    sections = [attributes["id"] for tag, attributes in elements if tag == "section"]
-    assert " ".join(sections) == "findings figures explorer tables diagnostics dropped provenance"
-    links = [value for _, own in elements for name, value in own.items() if name in ("src", "href")]
-    assert all(link.startswith(("#", "data:")) for link in links)
-    assert "all model-written" in page
-    assert "name has 1 word fewer before the cue. The control of that length, generic" in page
-    assert sorted(path.stem for path in folder.glob("figures/*.svg")) == [
-        "emd",
-        "entropy",
-        "target",
-    ]
-
-
-def test_the_explorer_holds_the_stores_attention(demo):
-    folder, _ = demo
-    page = (folder / "report.html").read_text("utf-8")
-    data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
-    weights = np.frombuffer(base64.b64decode(data["sentences"][200]["weights"]), "<u2")
-    weights = weights.reshape(12, 12, -1) / data["full"]
-    table = cuebank.query(folder / "attention.zarr", 201, "4.3")
-    expected = table.loc[table["query"] == weights.shape[-1], "attention"]
-    np.testing.assert_allclose(weights[4, 3], expected, atol=2e-5)
-
-
-def test_report_redraws_the_same_page_from_a_moved_folder(demo, cli):
-    shutil.copytree(demo[0], "moved", ignore=shutil.ignore_patterns("report.html", "figures"))
-    assert "Report: " in cli("report", "moved").out
-    assert Path("moved/report.html").read_bytes() == (demo[0] / "report.html").read_bytes()
 
 
 def test_a_rerun_does_only_what_changed(study, cli):

@@ -8,8 +8,8 @@ from cuebank.errors import InputError
 from cuebank.models.lexical.model import LexicalModel
 from cuebank.pipeline.train.weights import load_lexical, save_lexical
 from cuebank.storage.files import Format, locate
-from cuebank.storage.lexical import weights
 from cuebank.storage.lexical.training import TrainingFolder
+from cuebank.storage.weights import FORMATS
 
 WORDS = ["<UNK>", "null", "zoë", "a\nb"]
 CONTEXTS = ["<UNK>/obj", "ac/dc/obj", "<UNK>/prep:in", "<UNK>/nmod"]
@@ -51,7 +51,7 @@ def test_another_file_is_refused(tmp_path, content):
 
 def test_a_newer_version_is_refused(model, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(weights, "LEXICAL", Format("cuebank-lexical", 99))
+        patch.setitem(FORMATS, "lexical", Format("cuebank-lexical", 99))
         save_lexical(model, tmp_path / "new")
     with pytest.raises(InputError, match="Upgrade"):
         load_lexical(tmp_path / "new")

@@ -6,7 +6,15 @@ import pandas as pd
 
 
 def parker_items(count=24):
-    items = pd.read_csv(str(files("cuebank.jobs") / "bundled" / "parker-items.csv"))
+    return _bundled("parker", count)
+
+
+def yue_hale_items(count=80):
+    return _bundled("yue-hale", count)
+
+
+def _bundled(study, count):
+    items = pd.read_csv(str(files("cuebank.jobs") / "bundled" / f"{study}-items.csv"))
     return items[items["item"] <= count]
 
 

@@ -1,0 +1,35 @@
+"""How the public functions take treebanks and other people's supertags."""
+
+from collections.abc import Mapping
+
+from cuebank.errors import InputError, listing
+from cuebank.jobs.api.common import warn
+from cuebank.pipeline.grammar.treebank import Treebank
+from cuebank.pipeline.trained import find_trained, weights_by_kind
+from cuebank.storage.files import Location, locate
+from cuebank.storage.sentences import SentenceFile, read_sentences
+
+
+def optional_tags(tags: Location | None, encoding: str | None) -> SentenceFile | None:
+    return None if tags is None else read_sentences(locate(tags), encoding)
+
+
+def read_treebank(
+    file: Location,
+    relation: str,
+    tags: Location | None,
+    weights: Mapping[str, Location] | None,
+    tagging: str,
+    encoding: str | None,
+) -> Treebank:
+    tagger = weights_by_kind(weights).get("supertagger")
+    if tags is not None and tagger is not None:
+        raise InputError("--tags replaces the supertagger. Give either tags or its weights.")
+    source = optional_tags(tags, encoding) or find_trained("supertagger", tagger)
+    return Treebank.of(read_sentences(locate(file), encoding), relation, source, tagging)
+
+
+def warn_of_refused_trees(refused: Mapping[str, int]) -> None:
+    if refused:
+        reasons = listing(f"{reason} ({count:,})" for reason, count in refused.items())
+        warn(f"{sum(refused.values()):,} trees could not be turned into categories: {reasons}.")

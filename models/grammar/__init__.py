@@ -1,0 +1,1 @@
+"""CCG supertags, and the grammar-bilinear model that retrieves by them."""

@@ -1,0 +1,66 @@
+"""Why the transparent model retrieves what it does: every number behind one cue's choice."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from cuebank.models.conventions import Convention
+from cuebank.models.grammar.bilinear import START, GrammarModel
+from cuebank.models.lexical.model import LexicalModel
+from cuebank.models.retrieval.retrievers import Tags, lexical_scores, mix
+from cuebank.models.retrieval.spread import Floats
+
+PAIRS = 3  # that are named for each candidate
+
+
+class Models(NamedTuple):
+    grammar: GrammarModel
+    lexical: LexicalModel
+
+
+def explain_cue(
+    words: Sequence[str], tags: Tags, models: Models, convention: Convention
+) -> pd.DataFrame:
+    """A row for each word up to the cue, whose own row has its tags and no scores."""
+    grammar, (*hosts, cue) = models.grammar, tags.hosts
+    terms = grammar.terms(tags.categories, cue)[hosts]
+    lexical, unknown = lexical_scores(models.lexical, words, grammar.relation)
+    syntactic = terms.sum(axis=(1, 2))
+    padded = [START] * grammar.window + list(tags.categories)
+    windows = [padded[host : host + grammar.window + 1] for host in tags.hosts]
+    scores = {
+        "grammar": syntactic,
+        "lexical": lexical,
+        "mixed": mix(syntactic, lexical, convention),
+    }
+    numbers = {
+        **{f"{name}_score": values for name, values in scores.items()},
+        **{f"{name}_probability": softmax(values) for name, values in scores.items()},
+    }
+    pairs = [
+        _largest(own, window, windows[-1]) for own, window in zip(terms, windows, strict=False)
+    ]
+    return pd.DataFrame(
+        {
+            "position": range(1, len(words) + 1),
+            "word": words,
+            "supertag": [window[-1] for window in windows],
+            "window": list(map(" ".join, windows)),
+            **{name: np.append(values, np.nan) for name, values in numbers.items()},
+            "known": [place not in unknown for place in range(len(words))],
+            "tag_pairs": [*pairs, ""],
+        }
+    )
+
+
+def _largest(terms: Floats, window: list[str], cue_window: list[str]) -> str:
+    """Such as `NP/N @-1 × S[b]\\NP @0 = +1.25`: the candidate's tag, then the cue's."""
+    order = np.argsort(-np.abs(terms), axis=None, kind="stable")[:PAIRS]
+    return "; ".join(
+        f"{window[-1 - own]} @{-own} × {cue_window[-1 - cue]} @{-cue} = {terms[own, cue]:+.2f}"
+        for own, cue in zip(*np.unravel_index(order, terms.shape), strict=True)
+        if terms[own, cue]
+    )

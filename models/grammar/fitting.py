@@ -1,0 +1,92 @@
+"""Training and testing a grammar model on a treebank's arcs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr, softmax
+
+from cuebank.errors import InputError, check_range
+from cuebank.models.grammar.bilinear import MOST_WINDOW, Arcs, GrammarModel
+from cuebank.models.grammar.tree import Tree
+
+BATCH = 256  # arcs; the paper gives no size
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The defaults are the paper's."""
+
+    window: int = 2
+    relation: str = "nsubj"
+    epochs: int = 20
+    rate: float = 0.01
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_range("window", self.window, 0, MOST_WINDOW)
+        check_range("epochs", self.epochs, 1, 1000)
+        check_range("seed", self.seed, 0, 2**63 - 1)
+        if not 0 < self.rate <= 10:
+            raise InputError(f"--rate is {self.rate}. Give a number above 0, and at most 10.")
+
+
+def find_arcs(tree: Tree, relation: str) -> list[tuple[int, int]]:
+    """Head and dependent, where a dependent in the relation or a subtype precedes its head."""
+    return [
+        (node.head - 1, place)
+        for place, node in enumerate(tree)
+        if f"{node.relation}:".lower().startswith(f"{relation}:".lower()) and place < node.head - 1
+    ]
+
+
+def fit_grammar(
+    sentences: Sequence[Arcs], categories: Sequence[str], fitting: Fitting
+) -> GrammarModel:
+    """Adam on the log probability of each true dependent among all earlier tokens."""
+    import torch
+
+    empty = np.empty(0, np.int64), np.empty(0, np.float32)
+    blank = GrammarModel(categories, fitting.window, fitting.relation, *empty)
+    arcs = [(tags, cue, target) for tags, found in sentences for cue, target in found]
+    met = np.concatenate([blank.cells_of(tags, cue).reshape(cue, -1) for tags, cue, _ in arcs])
+    codes, cells = pd.factorize(met.ravel(), sort=True)
+    terms = torch.from_numpy(codes.reshape(met.shape))  # a row for each candidate
+    counts, targets = torch.tensor([arc[1:] for arc in arcs]).T
+    firsts = counts.cumsum(0) - counts
+
+    values = torch.zeros(len(cells), requires_grad=True)
+    optimiser = torch.optim.Adam([values], fitting.rate, fused=True)
+    random = torch.Generator().manual_seed(fitting.seed)
+    for _ in range(fitting.epochs):
+        for batch in torch.randperm(len(arcs), generator=random).split(BATCH):
+            places = torch.arange(int(counts[batch].max()))
+            is_candidate = places < counts[batch, None]
+            chosen = terms[(firsts[batch, None] + places)[is_candidate]]
+            sums = values.index_select(0, chosen.ravel()).view(chosen.shape).sum(dim=1)
+            scores = torch.full(is_candidate.shape, -torch.inf).masked_scatter(is_candidate, sums)
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(scores, targets[batch]).backward()
+            optimiser.step()
+    return replace(blank, cells=cells, values=values.detach().numpy())
+
+
+def assess_grammar(model: GrammarModel, sentences: Sequence[Arcs]) -> dict[str, float]:
+    """A tie shares the credit. The interval is 95%, by the normal approximation."""
+    rows = []
+    for tags, arcs in sentences:
+        for cue, target in arcs:
+            scores = model.scores(tags, cue)
+            best, bits = scores == scores.max(), entr(softmax(scores)).sum() / np.log(2)
+            rows.append((best[target] / best.sum(), bits, target == cue - 1))
+    accuracy, entropy, previous = np.mean(rows, axis=0).tolist()
+    reach = 1.96 * float(np.sqrt(accuracy * (1 - accuracy) / len(rows)))
+    return {
+        "accuracy": accuracy,
+        "lower": max(accuracy - reach, 0.0),
+        "upper": min(accuracy + reach, 1.0),
+        "entropy": entropy,
+        "previous_word_accuracy": previous,
+        "arcs": len(rows),
+    }

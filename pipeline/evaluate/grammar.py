@@ -1,0 +1,59 @@
+"""The supertagger against gold tags, and the grammar model against a treebank's arcs."""
+
+import numpy as np
+
+from cuebank.models.grammar.bilinear import GrammarModel
+from cuebank.models.grammar.fitting import assess_grammar
+from cuebank.pipeline.grammar.gold import Gold
+from cuebank.pipeline.grammar.tagging import plan_tagging
+from cuebank.pipeline.grammar.treebank import Treebank
+from cuebank.pipeline.stage import Runner, run_stage
+from cuebank.pipeline.trained import Trained
+from cuebank.storage.files import Json
+from cuebank.storage.workspace import Workspace
+
+
+def evaluate_supertagger(
+    tagger: Trained, gold: Gold, tagging: str, workspace: Workspace, runner: Runner
+) -> Json:
+    words, wanted = ([column[n] for n in gold.tagged] for column in (gold.words, gold.tags))
+    found = run_stage(plan_tagging(words, tagger, tagging, workspace), runner)
+    hits = [np.equal(*both) for both in zip(found, wanted, strict=True)]
+    right, lengths = np.array([(hit.sum(), len(hit)) for hit in hits]).T
+    accuracy = float(right.sum() / lengths.sum())
+    # Errors come in clusters, so the interval takes sentences as the units.
+    reach = 1.96 * float(np.linalg.norm(right - accuracy * lengths) / lengths.sum())
+    is_word = [any(map(str.isalnum, token)) for tokens in words for token in tokens]
+    on_words = np.concatenate(hits)[is_word]
+    return {
+        "score": accuracy,
+        "metric": "accuracy",
+        "task": "supertagging",
+        "lower": max(accuracy - reach, 0.0),
+        "upper": min(accuracy + reach, 1.0),
+        "accuracy_without_punctuation": float(on_words.mean()) if len(on_words) else None,
+        "sentence_accuracy": float(np.mean(right == lengths)),
+        "coverage": len(words) / len(gold.words),
+        "sentences": len(words),
+        "tokens": int(lengths.sum()),
+        **{f"refused: {reason}": count for reason, count in gold.refused.items()},
+        "tagging": tagging,
+    }
+
+
+def evaluate_grammar(
+    model: GrammarModel, treebank: Treebank, workspace: Workspace, runner: Runner
+) -> Json:
+    tagged = treebank.tagged(workspace, runner)
+    found = assess_grammar(model, tagged)
+    known = [tag in model.codes for sentence in tagged for tag in sentence.tags]
+    return {
+        "score": found.pop("accuracy"),
+        "metric": "accuracy",
+        "task": "retrieval",
+        **found,
+        "known_tags": sum(known) / len(known),
+        "relation": model.relation,
+        "window": model.window,
+        **treebank.record,
+    }

@@ -1,0 +1,1 @@
+"""The supertagger and the grammar model: training, testing and using them."""

@@ -1,0 +1,108 @@
+"""Running the supertagger: on some texts in this process, or on a file's sentences as a stage."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from upath import UPath
+
+from cuebank.models.language.info import ModelInfo
+from cuebank.pipeline.stage import Needs, Stage, Task
+from cuebank.pipeline.trained import Trained
+from cuebank.storage.files import Json
+from cuebank.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from cuebank.models.grammar.tagger import Supertagger
+
+REVISION = 1  # raise it when a change alters tags or features, so that no earlier part is reused
+PARTITION_TOKENS = 10_000
+SECONDS_PER_TOKEN = 1e-3
+NEEDS = Needs(memory=2e9)
+
+Tokens = Sequence[str]
+
+
+@lru_cache(maxsize=2)
+def describe_encoder(name: str) -> ModelInfo:
+    from cuebank.models.language.hub import describe_model
+
+    return describe_model(name)
+
+
+def tag_texts(tagger: "Supertagger", texts: Sequence[tuple[Tokens, bool]]) -> list[list[str]]:
+    """A text is its tokens, and whether the sentence ends with them."""
+    from cuebank.models.grammar.features import token_features
+    from cuebank.models.grammar.tagger import Text
+
+    tokens, finished = zip(*texts, strict=True)
+    features = token_features(tokens, describe_encoder(tagger.encoder), tagger.layer)
+    return tagger.tag(list(map(Text, features, finished)))
+
+
+def tag_prefixes(
+    tagger: "Supertagger", sentences: Sequence[Tokens], ends: Sequence[Sequence[int]]
+) -> list[list[list[str]]]:
+    """For each sentence and each of its `ends`, the tags that the tokens up to there give."""
+    from cuebank.models.grammar.features import token_features
+    from cuebank.models.grammar.tagger import Text
+
+    features = token_features(sentences, describe_encoder(tagger.encoder), tagger.layer)
+    pairs = zip(features, ends, strict=True)
+    tags = iter(tagger.tag([Text(whole[: end + 1], False) for whole, own in pairs for end in own]))
+    return [list(islice(tags, len(own))) for own in ends]
+
+
+def partitions(sentences: Sequence[Tokens]) -> Iterator[slice]:
+    first = filled = 0
+    for stop, tokens in enumerate(sentences, 1):
+        filled += len(tokens)
+        if filled >= PARTITION_TOKENS or stop == len(sentences):
+            yield slice(first, stop)
+            first, filled = stop, 0
+
+
+def plan_tagging(
+    sentences: Sequence[Tokens],
+    tagger: Trained,
+    tagging: str,
+    workspace: Workspace,
+    cues: Sequence[list[int]] = (),
+) -> Stage[list[list[str]]]:
+    """Each sentence's tags. With `prefix`, a token's tag is the one it gets when just read.
+
+    Given each sentence's `cues`, `prefix` gives the tags of every prefix that ends in one instead.
+    """
+    describe_encoder(tagger.load().encoder)  # fetched once, before the workers want it
+    tasks = [
+        Task.of(
+            {
+                "revision": REVISION,
+                "tagger": asdict(tagger),
+                "tagging": tagging,
+                "sentences": sentences[part],
+                "cues": cues[part] if tagging == "prefix" else [],
+            },
+            SECONDS_PER_TOKEN * sum(map(len, sentences[part])),
+        )
+        for part in partitions(sentences)
+    ]
+
+    def finalise(reports: list[Json]) -> list[list[str]]:
+        return [line.split() for report in reports for line in report["tags"]]
+
+    return Stage("supertag", workspace, tasks, tag_partition, finalise, NEEDS)
+
+
+def tag_partition(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+    tagger, sentences = Trained(**task["tagger"]).load(), task["sentences"]
+    if task["tagging"] == "sentence":
+        tags = tag_texts(tagger, [(tokens, True) for tokens in sentences])
+    elif task["cues"]:
+        tags = [tags for own in tag_prefixes(tagger, sentences, task["cues"]) for tags in own]
+    else:
+        prefixes = tag_prefixes(tagger, sentences, [range(len(tokens)) for tokens in sentences])
+        tags = [[prefix[-1] for prefix in own] for own in prefixes]
+    return [], {"tags": [" ".join(line) for line in tags]}

@@ -1,0 +1,67 @@
+"""A treebank's arcs in one relation, with the supertags that a grammar model meets."""
+
+from dataclasses import dataclass
+
+from cuebank.errors import InputError, check_choice, suggestion
+from cuebank.models.conventions import TAGGINGS
+from cuebank.models.grammar.bilinear import Arcs
+from cuebank.models.grammar.fitting import find_arcs
+from cuebank.pipeline.grammar.gold import tags_for, trees_of
+from cuebank.pipeline.grammar.tagging import plan_tagging
+from cuebank.pipeline.stage import Runner, run_stage
+from cuebank.pipeline.trained import Trained
+from cuebank.storage.files import Json
+from cuebank.storage.sentences import SentenceFile, check_lengths
+from cuebank.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Treebank:
+    """Whatever can be refused is refused when it is made."""
+
+    file: SentenceFile
+    arcs: list[list[tuple[int, int]]]
+    tags: list[list[str]] | Trained
+    tagging: str
+    record: Json
+
+    @classmethod
+    def of(
+        cls, file: SentenceFile, relation: str, tags: SentenceFile | Trained, tagging: str
+    ) -> "Treebank":
+        check_choice("tagging", tagging, TAGGINGS)
+        trees = trees_of(file)
+        check_lengths(file)
+        if not any(arcs := [find_arcs(tree, relation) for tree in trees]):
+            others = sorted({node.relation for tree in trees for node in tree} - {relation})
+            raise InputError(
+                f"{file.source} has no '{relation}' that stands before its head. "
+                f"{suggestion(relation, others)}"
+            )
+        record = {"data": file.source, "data_sha256": file.sha256}
+        if isinstance(tags, Trained):
+            own = {"tags": tags.path or "bundled", "tags_sha256": tags.sha256, "tagging": tagging}
+            return cls(file, arcs, tags, tagging, record | own)
+        if tagging == "prefix":
+            raise InputError("--tagging prefix is a mode of the tagger, which --tags replaces.")
+        own = {"tags": tags.source, "tags_sha256": tags.sha256, "tagging": "imported"}
+        return cls(file, arcs, tags_for(file, tags), tagging, record | own)
+
+    def tagged(self, workspace: Workspace, runner: Runner) -> list[Arcs]:
+        """With `prefix`, each arc has tags of its own, from the tokens up to its head."""
+        if not isinstance(self.tags, Trained):
+            return [Arcs(*both) for both in zip(self.tags, self.arcs, strict=True) if both[1]]
+        useful = [
+            (e.words, own) for e, own in zip(self.file.entries, self.arcs, strict=True) if own
+        ]
+        words, arcs = zip(*useful, strict=True)
+        cues = [[cue for cue, _ in own] for own in arcs]
+        tags = run_stage(plan_tagging(words, self.tags, self.tagging, workspace, cues), runner)
+        if self.tagging == "prefix":
+            arcs = tuple([arc] for own in arcs for arc in own)
+        return list(map(Arcs, tags, arcs))
+
+    def categories(self, tagged: list[Arcs]) -> list[str]:
+        """All that the tagger can give, or else all that were imported."""
+        possible = self.tags.load().categories if isinstance(self.tags, Trained) else []
+        return sorted({*possible, *(tag for sentence in tagged for tag in sentence.tags)})

@@ -1,0 +1,60 @@
+"""Yue & Hale's Figure 9 for one cue: two sources of evidence, and the choice that they make."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cuebank.models.conventions import Convention
+from cuebank.pipeline.report import style
+
+MOST_WORDS = 60  # the nearest to the cue
+_COLOURS = {"target": style.BLUE, "distractor": style.ORANGE}
+
+
+def draw_workings(
+    table: pd.DataFrame, roles: Mapping[str, int], convention: Convention, kind: str = "svg"
+) -> bytes:
+    """`table` is what `explain_cue` gave, and `roles` are 0-based places."""
+    cue, shown = table.iloc[-1], table.iloc[:-1].tail(MOST_WORDS)
+    role_at = {place + 1: role for role, place in roles.items()}
+    colours = [_COLOURS.get(role_at.get(at, ""), style.GREY) for at in shown["position"]]
+    mixture = f"{convention.grammar_weight:g} A + {convention.lexical_weight:g} B"
+    panels = {
+        "grammar_score": "A. Syntactic score\nfrom supertag windows",
+        "lexical_score": "B. Lexical score\nfrom word vectors",
+        "mixed_probability": f"Retrieval probability\nsoftmax({mixture})",
+    }
+    with style.house_style():
+        figure = Figure(figsize=(10, 1.5 + 0.34 * len(shown)))
+        tags, *bars = figure.subplots(1, 4, sharey=True, width_ratios=(1.25, 1, 1, 1.1))
+        rows = range(len(shown))
+        for axes, (column, title) in zip(bars, panels.items(), strict=True):
+            drawn = axes.barh(rows, shown[column], 0.7, color=colours)
+            axes.bar_label(drawn, fmt="%.2f", padding=2, fontsize=8)
+            axes.axvline(0, color=style.GREY, linewidth=1)
+            axes.set_title(title, fontsize=10)
+            axes.margins(x=0.3)
+            axes.tick_params(left=False)
+            axes.spines["left"].set_visible(False)
+        bars[-1].set(xlim=(0, 1.15), xticks=(0, 0.5, 1))
+        for row, tag in enumerate(shown["supertag"]):
+            tags.text(0, row, style.shortened(tag, 32), va="center", family="monospace", size=8)
+        labels = [
+            style.shortened(word, 20)
+            + "*" * (not known)
+            + f" ({role_at.get(at)})" * (at in role_at)
+            for word, known, at in zip(
+                shown["word"], shown["known"], shown["position"], strict=True
+            )
+        ]
+        tags.set(xticks=[], ylim=(len(shown) - 0.5, -0.5), frame_on=False)
+        tags.set_yticks(rows, labels)
+        tags.tick_params(left=False)
+        tags.set_title("Supertag", fontsize=10, loc="left")
+        word = style.shortened(cue["word"], 20) + "*" * (not cue["known"])
+        figure.suptitle(f"Cue: {word}     Window: {style.shortened(cue['window'], 80)}", size=11)
+        if not table["known"].all():
+            note = "* The lexical model scores this as an unknown word."
+            figure.supxlabel(note, x=0.01, ha="left", size=8)
+        return style.render(figure, kind)

@@ -1,0 +1,67 @@
+"""What `score` is asked for, and the models that this takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cuebank.errors import InputError
+from cuebank.models.conventions import Convention
+from cuebank.models.retrieval.predictors import Predictor
+from cuebank.pipeline.score.unknown import unknown_columns
+from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
+from cuebank.storage.files import Location
+from cuebank.storage.sentences import SentenceFile
+
+
+@dataclass(frozen=True)
+class Scoring:
+    predictors: Sequence[Predictor]
+    convention: Convention
+    contrast: str | None = None
+    pair_by: Sequence[str] = ()
+    skip_bad_rows: bool = False
+    weights: Mapping[str, Location] = field(default_factory=dict)  # in place of bundled models
+    tags: SentenceFile | None = None  # in place of the supertagger
+
+    def __post_init__(self) -> None:
+        weights_by_kind(self.weights)
+        if self.tags and not self.uses_tags:
+            raise InputError("--tags is for the retrievers grammar and mixed, and neither is used.")
+        if self.tags and self.convention.tagging == "prefix":
+            raise InputError("tagging=prefix is a mode of the tagger, which --tags replaces.")
+        paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
+        if paired and not (self.contrast and self.pair_by):
+            raise InputError(
+                f"'{paired[0]}' compares two conditions of an item. Say which rows are a pair, "
+                "as in --contrast structure --pair-by item."
+            )
+
+    @property
+    def roles(self) -> set[str]:
+        return {role for predictor in self.predictors for role in predictor.roles}
+
+    @property
+    def uses_language_model(self) -> bool:
+        return any(predictor.uses_language_model for predictor in self.predictors)
+
+    @property
+    def uses_tags(self) -> bool:
+        return "supertagger" in self._kinds
+
+    @cached_property
+    def trained(self) -> list[Trained]:
+        """The models that the retrievers need."""
+        return self.find(self._kinds)
+
+    def find(self, kinds: set[str]) -> list[Trained]:
+        given, replaced = weights_by_kind(self.weights), {"supertagger"} if self.tags else set()
+        return [find_trained(kind, given.get(kind)) for kind in sorted(kinds - replaced)]
+
+    @property
+    def _kinds(self) -> set[str]:
+        retrievers = filter(None, (predictor.word_retriever for predictor in self.predictors))
+        return {kind for retriever in retrievers for kind in retriever.models}
+
+    @property
+    def note_columns(self) -> list[str]:
+        return [name for names in unknown_columns(self.predictors).values() for name in names]

@@ -1,0 +1,99 @@
+"""The supertags of stimuli: what a row needs to get them, and the tags themselves."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cuebank.errors import InputError
+from cuebank.models.grammar.bilinear import GrammarModel
+from cuebank.models.grammar.tokens import Tokens, locate_words, tokenise
+from cuebank.models.retrieval.retrievers import Tags
+from cuebank.pipeline.grammar.gold import categories_of, check_count
+from cuebank.pipeline.grammar.tagging import describe_encoder, tag_texts
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
+from cuebank.storage.files import Json
+from cuebank.storage.sentences import MOST_TOKENS, Entry, SentenceFile
+
+
+def plan_tags(
+    stimuli: Stimuli, sentences: Mapping[int, Sentence], scoring: Scoring, models: Mapping[str, Any]
+) -> tuple[dict[int, Json], Problems]:
+    """What to add to each row, for `tags_of`."""
+    if not scoring.uses_tags:
+        return {}, {}
+    problems = {
+        row: f"it has {len(sentence.words):,} words, and the limit for tagging is {MOST_TOKENS:,}."
+        for row, sentence in sentences.items()
+        if len(sentence.words) > MOST_TOKENS
+    }
+    if scoring.tags:
+        rows, unfit = _imported(stimuli, sentences, scoring.tags, models.get("grammar"))
+        problems |= unfit
+    else:
+        describe_encoder(models["supertagger"].encoder)  # fetched once, before the workers want it
+        rows = {row: to_be_tagged(s, scoring.convention.tagging) for row, s in sentences.items()}
+    return {row: {"tags": own} for row, own in rows.items()}, problems
+
+
+def to_be_tagged(sentence: Sentence, tagging: str) -> Json:
+    tokens, hosts = tokenise(sentence.words)
+    hosts, is_whole = hosts[: sentence.roles["cue"] + 1], tagging == "sentence"
+    seen = tokens if is_whole else tokens[: hosts[-1] + 1]
+    return {"hosts": hosts, "tokens": seen, "finished": is_whole}
+
+
+def _imported(
+    stimuli: Stimuli,
+    sentences: Mapping[int, Sentence],
+    tags: SentenceFile,
+    grammar: GrammarModel | None,
+) -> tuple[dict[int, Json], Problems]:
+    check_count(tags, len(stimuli.table.frame), stimuli.table.source)
+    rows, problems = {}, {}
+    for row, sentence in sentences.items():
+        entry = tags.entries[row]
+        try:
+            categories = categories_of(entry, tags)
+        except InputError as error:
+            problems[row] = str(error)
+            continue
+        try:
+            hosts = _tokens(sentence.words, entry).hosts[: sentence.roles["cue"] + 1]
+            for unknown in (
+                tag for tag in categories[: hosts[-1] + 1] if grammar and tag not in grammar.codes
+            ):
+                raise InputError(
+                    f"the grammar model does not know the category {unknown}. Train one on this "
+                    "tagger's output, with `cuebank train grammar --tags`."
+                )
+            rows[row] = {"hosts": hosts, "categories": categories[: hosts[-1] + 1]}
+        except InputError as error:
+            problems[row] = f"{tags.source}, line {entry.line}: {error}"
+    return rows, problems
+
+
+def _tokens(words: Sequence[str], entry: Entry) -> Tokens:
+    if entry.tags:
+        return locate_words(words, entry.words)
+    ours = tokenise(words)
+    if len(entry.words) == len(words):
+        return Tokens(words, list(range(len(words))))
+    if len(entry.words) != len(ours.tokens):
+        raise InputError(
+            f"there are {len(entry.words)} tags for {len(words)} words, which are "
+            f"{len(ours.tokens)} tokens: {' '.join(ours.tokens)}"
+        )
+    return ours
+
+
+def tags_of(rows: Sequence[Json], models: Mapping[str, Any]) -> list[Tags | None]:
+    """None for a row that needs none."""
+    wanted = [row.get("tags") for row in rows]
+    texts = [(own["tokens"], own["finished"]) for own in wanted if own and "tokens" in own]
+    predicted = iter(tag_texts(models["supertagger"], texts) if texts else [])
+    return [
+        Tags((own.get("categories") or next(predicted))[: own["hosts"][-1] + 1], own["hosts"])
+        if own
+        else None
+        for own in wanted
+    ]
