@@ -72,10 +72,10 @@ def speed(folder: Path) -> None:
         "against the faster spaCy", min(map(seconds.get, bare)) / seconds["cuebank"], 0.9
     )
     tagged = cpu_seconds(
-        {"tags": lambda: cuebank.parse(source, folder / f"tags-{next(run)}", tags=True, workers=0)},
+        {"tags": lambda: cuebank.parse(source, folder / f"tags-{next(run)}", pos=True, workers=0)},
         2,
     )
-    figure("cuebank --tags", f"{tokens / tagged['tags']:,.0f} tokens/s")
+    figure("cuebank --pos", f"{tokens / tagged['tags']:,.0f} tokens/s")
 
 
 def memory(folder: Path) -> None:

@@ -15,10 +15,10 @@ from cuebank.models.regression.sampling import Sampling
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.attend import plan_attend
 from cuebank.pipeline.fit.stage import FitRequest, check_fit, plan_fits
-from cuebank.pipeline.grammar.explain import plan_explain
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.report.checks import check_report
 from cuebank.pipeline.report.sections import check_section
+from cuebank.pipeline.score.explain import plan_explain
 from cuebank.pipeline.score.plan import Alignment, align, plan_score
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import Runner, provenance, run_stage
@@ -28,7 +28,7 @@ from cuebank.storage.files import Location, locate
 from cuebank.storage.job import ClaimSection, FigureSection, FitSection, Job
 from cuebank.storage.runs import RunFolder
 from cuebank.storage.scores import read_scores, write_scores
-from cuebank.storage.sentences import read_sentences
+from cuebank.storage.sentences import read_tags
 from cuebank.storage.tables.files import write_table
 from cuebank.storage.tables.table import spelling
 from cuebank.storage.workspace import Workspace
@@ -117,7 +117,7 @@ def _scoring(job: Job) -> Scoring:
         score.pair_by,
         job.stimuli.skip_bad_rows,
         score.weights,
-        read_sentences(locate(tags), job.stimuli.encoding) if tags else None,
+        read_tags(locate(tags), job.stimuli.encoding) if tags else None,
     )
 
 

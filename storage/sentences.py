@@ -2,8 +2,9 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
@@ -20,9 +21,10 @@ Kind = Literal["lines", "conllu", "pmb", "auto", "piped"]
 MOST_TOKENS = 1000  # in a sentence; its prefixes and candidates grow with the square
 
 _CONLLU_WORD = re.compile(r"^1(\t[^\t\n]*){9}$", re.MULTILINE)
+_CONLLU_NAME = re.compile(r"\.conllu(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
 _PMB_WORD = re.compile(r"^([^\t\n]+\t){6}\[.*\] *$", re.MULTILINE)
 _LEAF = re.compile(r"\(<L (\S+) \S+ \S+ (\S+) \S+>\)")
-_COMMENT = re.compile(r"#(\s|#|$)|ID=")
+_COMMENT = re.compile(r"(#+(\s|$)|ID=[^|\s]*(\s|$))")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
 
 Lines = Iterable[tuple[int, str]]
@@ -52,7 +54,7 @@ def read_sentences(path: UPath, encoding: str | None = None, *, tags: bool = Tru
     data = [(number, line) for number, line in lines if not _COMMENT.match(line)]
     kind: Kind
     try:
-        if _CONLLU_WORD.search(text) or ".conllu" in path.name.lower():
+        if _CONLLU_WORD.search(text) or _CONLLU_NAME.search(path.name):
             kind, entries = "conllu", list(_trees(text))
         elif tags and _PMB_WORD.search(text):
             kind, entries = "pmb", list(_meaning_bank(text))
@@ -67,6 +69,14 @@ def read_sentences(path: UPath, encoding: str | None = None, *, tags: bool = Tru
     if not entries:
         raise InputError(f"{path} holds no sentences.")
     return SentenceFile(str(path), digest(content), kind, entries)
+
+
+def read_tags(path: UPath, encoding: str | None) -> SentenceFile:
+    """A line of tags alone can be told from a comment, as a line of text cannot."""
+    file = read_sentences(path, encoding)
+    return replace(
+        file, entries=[e for e in file.entries if e.tags or not _COMMENT.match(e.words[0])]
+    )
 
 
 def check_lengths(file: SentenceFile) -> None:
@@ -118,9 +128,13 @@ def _derivations(lines: Lines) -> Iterator[Entry]:
 
 def _piped(lines: Sequence[tuple[int, str]]) -> Iterator[Entry]:
     """Split from the right, since a word may hold a bar."""
-    bars = 2 if all(item.count("|") > 1 for _, line in lines for item in line.split()) else 1
+    counts = Counter(item.count("|") for _, line in lines for item in line.split())
+    bars = 1 if counts[1] >= counts.total() / 2 else 2
+    if sum(count for size, count in counts.items() if size > 2) > counts.total() / 2:
+        raise ValueError(f"line {lines[0][0]}: it is neither word|CATEGORY nor word|POS|CATEGORY")
     for number, line in lines:
         items = [item.rsplit("|", bars) for item in line.split()]
-        for item in filter(lambda item: len(item) == 1 or not all(item), items):
-            raise ValueError(f"line {number}: '{'|'.join(item)}' is not word|CATEGORY")
+        for item in filter(lambda item: len(item) <= bars or not all(item), items):
+            form = "word|POS|CATEGORY" if bars > 1 else "word|CATEGORY"
+            raise ValueError(f"line {number}: '{'|'.join(item)}' is not {form}")
         yield Entry(number, [_BRACKETS.get(i[0], i[0]) for i in items], [i[-1] for i in items])

@@ -16,7 +16,7 @@ from cuebank.pipeline.evaluate import grammar, lexical
 from cuebank.pipeline.grammar import train_grammar
 from cuebank.pipeline.grammar.gold import describe_gold, gold_tags
 from cuebank.pipeline.stage import provenance
-from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
+from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
 from cuebank.storage.evaluations import EVALUATION, check_evaluation_output, write_ablation
 from cuebank.storage.files import Json, Location, locate, write_bytes
 from cuebank.storage.sentences import check_lengths, read_sentences
@@ -48,7 +48,7 @@ def evaluate_lexical(
         check_output(locate(details))
         protect_input(data, locate(details))
     if plot is not None:
-        from cuebank.pipeline.evaluate.figure import draw_animacy
+        from cuebank.pipeline.report.evaluation_figures import draw_animacy
         from cuebank.pipeline.report.style import picture_format
 
         picture = picture_format(locate(plot).suffix)
@@ -140,7 +140,7 @@ def ablate(
     scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Train a grammar model for each window, in parallel, and test each: a row per window."""
-    from cuebank.pipeline.evaluate.figure import draw_ablation
+    from cuebank.pipeline.report.evaluation_figures import draw_ablation
     from cuebank.pipeline.report.style import picture_format
 
     cluster = Cluster(workers, scheduler)

@@ -5,23 +5,24 @@ from collections.abc import Mapping
 import pandas as pd
 
 from cuebank.errors import InputError, check_choice
-from cuebank.jobs.api.common import protect_input, working_folder
+from cuebank.jobs.api.common import protect_input, warn, working_folder
 from cuebank.jobs.api.tagged import optional_tags, warn_of_refused_trees
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.conventions import TAGGINGS, resolve_convention
 from cuebank.models.grammar.tokens import tokenise
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.models.words import check_order, find_role, read_marks, split_words
-from cuebank.pipeline.grammar.explain import plan_explain
 from cuebank.pipeline.grammar.gold import gold_tags, trees_of
 from cuebank.pipeline.grammar.tagging import plan_tagging
+from cuebank.pipeline.score.explain import plan_explain
 from cuebank.pipeline.score.plan import align
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import run_stage
 from cuebank.pipeline.stimuli import read_stimuli
-from cuebank.pipeline.trained import find_trained
+from cuebank.pipeline.weights.trained import find_trained
 from cuebank.storage.files import Location, locate, write_bytes
 from cuebank.storage.sentences import check_lengths, piped_text, read_sentences
+from cuebank.storage.tables.files import OUTPUT_SUFFIXES
 from cuebank.storage.workspace import Workspace
 
 
@@ -46,6 +47,8 @@ def supertag(
     check_choice("tagging", tagging, TAGGINGS)
     if output is not None:
         protect_input(file, locate(output))
+        if locate(output).suffix.lower() in (*OUTPUT_SUFFIXES, ".safetensors", ".conllu"):
+            raise InputError(f"Cannot write {output}: tags are plain text. Name a .txt file.")
     read = read_sentences(locate(file), encoding, tags=False)
     is_text = read.kind == "lines"
     sentences = [entry.words for entry in read.entries]
@@ -109,6 +112,8 @@ def explain(
     imported, predictors = optional_tags(tags, encoding), parse_predictors(["entropy@mixed"])
     scoring = Scoring(predictors, convention, weights=weights or {}, tags=imported)
     aligned = align(stimuli, None, scoring)
+    for note in aligned.notes:
+        warn(note)
     with working_folder(None) as folder:
         stage = plan_explain(aligned, scoring, Workspace(folder), [convention.tagging])
         table = run_stage(stage, Cluster(0)).drop(columns=["row", "tagging"])

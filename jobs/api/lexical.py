@@ -4,7 +4,7 @@ import pandas as pd
 
 from cuebank.errors import InputError, check_choice
 from cuebank.models.lexical.lookup import rank_dependents, rank_neighbours
-from cuebank.pipeline.trained import find_trained
+from cuebank.pipeline.weights.trained import find_trained
 from cuebank.storage.files import Location, locate
 from cuebank.storage.lexical.word2vec import write_word2vec
 

@@ -17,7 +17,7 @@ def parse(
     output: Location,
     *,
     pipeline: str = DEFAULT_PIPELINE,
-    tags: bool = False,
+    pos: bool = False,
     skip_bad_files: bool = False,
     encoding: str | None = None,
     workers: int | None = None,
@@ -27,12 +27,12 @@ def parse(
 
     Returns counts of what was kept, skipped and dropped, with the corpus's manifest in
     `attrs["cuebank"]`. Damaged articles raise a `CuebankWarning`. `pipeline` is the name or folder
-    of a spaCy pipeline, and `tags` also fills the columns `pos` and `lemma`.
+    of a spaCy pipeline, and `pos` also fills the columns `pos` and `lemma`.
     """
     root = locate(output)
     with Cluster(workers, scheduler) as cluster:
         split = run_stage(plan_split(locate(source), root, encoding, skip_bad_files), cluster)
-        manifest = run_stage(plan_parse(split, root, str(pipeline), tags), cluster).manifest
+        manifest = run_stage(plan_parse(split, root, str(pipeline), pos), cluster).manifest
     for message in _cautions(manifest):
         warn(message)
     rows = [

@@ -20,7 +20,7 @@ from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.study import run_study
 from cuebank.pipeline.report.page import Study, examine_study, write_joint_report, write_report
 from cuebank.pipeline.report.results import Results
-from cuebank.pipeline.trained import weights_by_kind
+from cuebank.pipeline.weights.trained import weights_by_kind
 from cuebank.storage.files import Location, decode, locate, read_bytes
 from cuebank.storage.job import Job, Section, parse_job
 from cuebank.storage.runs import RunFolder, StudiesFolder

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from cuebank.errors import InputError, listing
 from cuebank.jobs.api.common import warn
 from cuebank.pipeline.grammar.treebank import Treebank
-from cuebank.pipeline.trained import find_trained, weights_by_kind
+from cuebank.pipeline.weights.trained import find_trained, weights_by_kind
 from cuebank.storage.files import Location, locate
-from cuebank.storage.sentences import SentenceFile, read_sentences
+from cuebank.storage.sentences import SentenceFile, read_sentences, read_tags
 
 
 def optional_tags(tags: Location | None, encoding: str | None) -> SentenceFile | None:
-    return None if tags is None else read_sentences(locate(tags), encoding)
+    return None if tags is None else read_tags(locate(tags), encoding)
 
 
 def read_treebank(

@@ -25,7 +25,7 @@ def parse(
     pipeline: Annotated[
         str, Option("--pipeline", "--model", metavar="NAME_OR_FOLDER", help="The spaCy pipeline.")
     ] = "en_core_web_sm",
-    tags: Annotated[bool, Option("--tags", help="Also fill pos and lemma; slower.")] = False,
+    pos: Annotated[bool, Option("--pos", help="Also fill pos and lemma; slower.")] = False,
     skip_bad_files: Annotated[
         bool, Option("--skip-bad-files", help="Keep what precedes a file's damage, and go on.")
     ] = False,
@@ -44,7 +44,7 @@ def parse(
         source,
         output,
         pipeline=pipeline,
-        tags=tags,
+        pos=pos,
         skip_bad_files=skip_bad_files,
         encoding=encoding,
         workers=workers,

@@ -19,7 +19,7 @@ class Tokens(NamedTuple):
 
 
 def tokenise(words: Sequence[str]) -> Tokens:
-    """Edge punctuation and clitics are tokens of their own, as in the English Web Treebank.
+    """Edge punctuation and clitics are tokens of their own. A hyphenated word stays whole.
 
     >>> tokenise(["“Dr.", "Lee’s", "dog", "didn't!”"])
     Tokens(tokens=['“', 'Dr.', 'Lee', '’s', 'dog', 'did', "n't", '!', '”'], hosts=[1, 2, 4, 5])

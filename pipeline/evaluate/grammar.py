@@ -8,7 +8,7 @@ from cuebank.pipeline.grammar.gold import Gold
 from cuebank.pipeline.grammar.tagging import plan_tagging
 from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.stage import Runner, run_stage
-from cuebank.pipeline.trained import Trained
+from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json
 from cuebank.storage.workspace import Workspace
 

@@ -10,7 +10,7 @@ from upath import UPath
 
 from cuebank.models.language.info import ModelInfo
 from cuebank.pipeline.stage import Needs, Stage, Task
-from cuebank.pipeline.trained import Trained
+from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json
 from cuebank.storage.workspace import Workspace
 
@@ -22,7 +22,7 @@ PARTITION_TOKENS = 10_000
 SECONDS_PER_TOKEN = 1e-3
 NEEDS = Needs(memory=2e9)
 
-Tokens = Sequence[str]
+Words = Sequence[str]
 
 
 @lru_cache(maxsize=2)
@@ -32,7 +32,13 @@ def describe_encoder(name: str) -> ModelInfo:
     return describe_model(name)
 
 
-def tag_texts(tagger: "Supertagger", texts: Sequence[tuple[Tokens, bool]]) -> list[list[str]]:
+def encoder_record(models: Sequence[Trained]) -> Json | None:
+    """The language model under any tagger among them. This fetches it, before workers want it."""
+    taggers = (trained.load() for trained in models if trained.kind == "supertagger")
+    return next((asdict(describe_encoder(tagger.encoder)) for tagger in taggers), None)
+
+
+def tag_texts(tagger: "Supertagger", texts: Sequence[tuple[Words, bool]]) -> list[list[str]]:
     """A text is its tokens, and whether the sentence ends with them."""
     from cuebank.models.grammar.features import token_features
     from cuebank.models.grammar.tagger import Text
@@ -43,7 +49,7 @@ def tag_texts(tagger: "Supertagger", texts: Sequence[tuple[Tokens, bool]]) -> li
 
 
 def tag_prefixes(
-    tagger: "Supertagger", sentences: Sequence[Tokens], ends: Sequence[Sequence[int]]
+    tagger: "Supertagger", sentences: Sequence[Words], ends: Sequence[Sequence[int]]
 ) -> list[list[list[str]]]:
     """For each sentence and each of its `ends`, the tags that the tokens up to there give."""
     from cuebank.models.grammar.features import token_features
@@ -55,7 +61,7 @@ def tag_prefixes(
     return [list(islice(tags, len(own))) for own in ends]
 
 
-def partitions(sentences: Sequence[Tokens]) -> Iterator[slice]:
+def partitions(sentences: Sequence[Words]) -> Iterator[slice]:
     first = filled = 0
     for stop, tokens in enumerate(sentences, 1):
         filled += len(tokens)
@@ -65,7 +71,7 @@ def partitions(sentences: Sequence[Tokens]) -> Iterator[slice]:
 
 
 def plan_tagging(
-    sentences: Sequence[Tokens],
+    sentences: Sequence[Words],
     tagger: Trained,
     tagging: str,
     workspace: Workspace,
@@ -75,12 +81,13 @@ def plan_tagging(
 
     Given each sentence's `cues`, `prefix` gives the tags of every prefix that ends in one instead.
     """
-    describe_encoder(tagger.load().encoder)  # fetched once, before the workers want it
+    encoder = encoder_record([tagger])
     tasks = [
         Task.of(
             {
                 "revision": REVISION,
                 "tagger": asdict(tagger),
+                "encoder": encoder,
                 "tagging": tagging,
                 "sentences": sentences[part],
                 "cues": cues[part] if tagging == "prefix" else [],

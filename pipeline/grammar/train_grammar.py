@@ -8,8 +8,8 @@ from upath import UPath
 from cuebank.models.grammar.bilinear import Arcs, GrammarModel
 from cuebank.models.grammar.fitting import Fitting, assess_grammar, fit_grammar
 from cuebank.pipeline.grammar.treebank import Treebank
-from cuebank.pipeline.grammar.weights import save_grammar
 from cuebank.pipeline.stage import Needs, Runner, Stage, Task, provenance, run_stage
+from cuebank.pipeline.weights.grammar import save_grammar
 from cuebank.storage.files import Json
 from cuebank.storage.weights import WEIGHTS, claim_folder
 from cuebank.storage.workspace import Workspace

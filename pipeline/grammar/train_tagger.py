@@ -11,8 +11,8 @@ from cuebank.errors import check_range
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.grammar.gold import Gold
-from cuebank.pipeline.grammar.weights import save_supertagger
 from cuebank.pipeline.stage import Needs, Runner, Stage, Task, provenance, run_stage
+from cuebank.pipeline.weights.grammar import save_supertagger
 from cuebank.storage.files import Json
 from cuebank.storage.weights import WEIGHTS, claim_folder
 from cuebank.storage.working import read_arrays, write_arrays

@@ -9,7 +9,7 @@ from cuebank.models.grammar.fitting import find_arcs
 from cuebank.pipeline.grammar.gold import tags_for, trees_of
 from cuebank.pipeline.grammar.tagging import plan_tagging
 from cuebank.pipeline.stage import Runner, run_stage
-from cuebank.pipeline.trained import Trained
+from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json
 from cuebank.storage.sentences import SentenceFile, check_lengths
 from cuebank.storage.workspace import Workspace

@@ -22,8 +22,8 @@ def check_section(section: ClaimSection | FigureSection, design: Design) -> None
 
 
 def marked_regions(job: Job, table: Table) -> list[RegionsSection]:
-    """A figure of regions is left out for items that have none of its columns."""
-    return [wanted for wanted in job.report.regions if any(map(table.find, wanted.columns))]
+    """A figure of regions is left out for items that lack any of its columns."""
+    return [wanted for wanted in job.report.regions if all(map(table.find, wanted.columns))]
 
 
 def subset_name(claim: ClaimSection) -> str:

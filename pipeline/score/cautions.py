@@ -1,19 +1,17 @@
 """Input that is valid, but seldom what its author meant."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 from cuebank.errors import listing
-from cuebank.models.retrieval.predictors import Predictor
+from cuebank.pipeline.score.scoring import Scoring
 from cuebank.storage.files import Json
 
 _CURLY_APOSTROPHE = re.compile(r"\w’\w")
 
 
-def cautions(
-    rows: Mapping[int, Json], predictors: Sequence[Predictor], models: Mapping[str, Any]
-) -> list[str]:
+def cautions(rows: Mapping[int, Json], scoring: Scoring) -> list[str]:
+    predictors, trained = scoring.predictors, {model.kind: model for model in scoring.trained}
     notes = [
         f"'{p.name}' means two whole layers. One head is written {p.retriever.replace(',', '.')}."
         for p in predictors
@@ -26,12 +24,12 @@ def cautions(
             "type it. It is scored as it stands, and a model may find it far more surprising "
             "than a straight one (')."
         )
-    if {"supertagger", "grammar"} <= models.keys() and (
-        foreign := [c for c in models["supertagger"].categories if c not in models["grammar"].codes]
+    if {"supertagger", "grammar"} <= trained.keys() and (
+        trained["grammar"].load().about.get("tags_sha256") != trained["supertagger"].sha256
     ):
         notes.append(
-            f"The grammar model was trained on another tagger's categories, and {len(foreign)} of "
-            f"this one's add nothing to a score: {listing(foreign, 3)}. Train it again with "
-            "`cuebank train grammar --weights supertagger=PATH`."
+            "The grammar model was trained on other tags than this supertagger's, and a category "
+            "that it does not know adds nothing to a score. Give the tags that it expects with "
+            "--tags, or train it with `cuebank train grammar --weights supertagger=PATH`."
         )
     return notes

@@ -17,7 +17,7 @@ from cuebank.models.retrieval.spread import Floats, Spread, pool_heads, spread_f
 from cuebank.pipeline.score.sources import read_cues
 from cuebank.pipeline.score.supertags import tags_of
 from cuebank.pipeline.score.unknown import describe_unknown, unknown_columns
-from cuebank.pipeline.trained import Trained
+from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json, write_bytes
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.workspace import Workspace

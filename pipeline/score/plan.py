@@ -91,7 +91,7 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
         stand_in = Tags(["N"] * len(first["words"]), range(len(first["words"])))
         for retriever in filter(None, (p.word_retriever for p in scoring.predictors)):
             retriever.retrieve(first["words"], models, scoring.convention, stand_in)
-    notes = cautions(rows, scoring.predictors, models)
+    notes = cautions(rows, scoring)
     return Alignment(rows, sentences, pairs, problems, columns, notes)
 
 
@@ -106,6 +106,7 @@ def plan_score(
         "predictors": names,
         "convention": scoring.convention.record(),
         "weights": [asdict(trained) for trained in scoring.trained],
+        "encoder": tagging.encoder_record(scoring.trained),
     }
     if not all(predictor.is_built_in for predictor in scoring.predictors):
         settings["once"] = uuid.uuid4().hex  # nothing tells whether a user's function has changed
@@ -145,6 +146,7 @@ def plan_score(
             "model": settings.get("model"),
             "store": settings.get("store"),
             "weights": settings["weights"],
+            "encoder": settings["encoder"],
             "tags": scoring.tags and {"source": scoring.tags.source, "sha256": scoring.tags.sha256},
             "coverage": {
                 retriever: coverage(frame[roles].iloc[list(alignment.rows)], scoring.roles)

@@ -8,7 +8,7 @@ from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.pipeline.score.unknown import unknown_columns
-from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
+from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
 from cuebank.storage.files import Location
 from cuebank.storage.sentences import SentenceFile
 
@@ -27,6 +27,8 @@ class Scoring:
         weights_by_kind(self.weights)
         if self.tags and not self.uses_tags:
             raise InputError("--tags is for the retrievers grammar and mixed, and neither is used.")
+        if self.tags and "supertagger" in weights_by_kind(self.weights):
+            raise InputError("--tags replaces the supertagger. Give either tags or its weights.")
         if self.tags and self.convention.tagging == "prefix":
             raise InputError("tagging=prefix is a mode of the tagger, which --tags replaces.")
         paired = [predictor.name for predictor in self.predictors if predictor.is_paired]

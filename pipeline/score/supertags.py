@@ -8,11 +8,13 @@ from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.models.grammar.tokens import Tokens, locate_words, tokenise
 from cuebank.models.retrieval.retrievers import Tags
 from cuebank.pipeline.grammar.gold import categories_of, check_count
-from cuebank.pipeline.grammar.tagging import describe_encoder, tag_texts
+from cuebank.pipeline.grammar.tagging import tag_texts
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
 from cuebank.storage.files import Json
 from cuebank.storage.sentences import MOST_TOKENS, Entry, SentenceFile
+
+_MARKS = (".", ",", ":", ";", "LRB", "RRB")
 
 
 def plan_tags(
@@ -30,7 +32,6 @@ def plan_tags(
         rows, unfit = _imported(stimuli, sentences, scoring.tags, models.get("grammar"))
         problems |= unfit
     else:
-        describe_encoder(models["supertagger"].encoder)  # fetched once, before the workers want it
         rows = {row: to_be_tagged(s, scoring.convention.tagging) for row, s in sentences.items()}
     return {row: {"tags": own} for row, own in rows.items()}, problems
 
@@ -76,11 +77,15 @@ def _tokens(words: Sequence[str], entry: Entry) -> Tokens:
     if entry.tags:
         return locate_words(words, entry.words)
     ours = tokenise(words)
-    if len(entry.words) == len(words):
+    # A line that has lost a tag may pass for one tag a word, but its marks then stand on words.
+    if len(entry.words) == len(words) and not any(
+        tag in _MARKS and any(map(str.isalnum, word))
+        for word, tag in zip(words, entry.words, strict=True)
+    ):
         return Tokens(words, list(range(len(words))))
     if len(entry.words) != len(ours.tokens):
         raise InputError(
-            f"there are {len(entry.words)} tags for {len(words)} words, which are "
+            f"its {len(entry.words)} tags do not fit the {len(words)} words, which are "
             f"{len(ours.tokens)} tokens: {' '.join(ours.tokens)}"
         )
     return ours

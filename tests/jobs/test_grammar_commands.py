@@ -8,7 +8,7 @@ from toy_lexical import save_toy_lexical
 from toy_treebank import TAG_FORMATS, TAGGED, TREES, conllu
 
 import cuebank
-from cuebank.pipeline.trained import BUNDLED
+from cuebank.pipeline.weights.trained import BUNDLED
 from cuebank.storage import weights
 from cuebank.storage.files import Format, locate
 

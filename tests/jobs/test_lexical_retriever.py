@@ -11,7 +11,7 @@ from toy_lexical import CONTEXTS, WORDS, save_toy_lexical
 
 import cuebank
 from cuebank.models.retrieval.retrievers import RETRIEVERS, Retrieval, retriever
-from cuebank.pipeline.train.weights import load_lexical
+from cuebank.pipeline.weights.lexical import load_lexical
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.errors.CuebankWarning")
 

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from toy_corpus import preference, write_toy_corpus
 
 import cuebank
-from cuebank.pipeline.train.weights import load_lexical
+from cuebank.pipeline.weights.lexical import load_lexical
 
 
 @pytest.fixture(scope="module")

@@ -116,7 +116,8 @@ def test_imported_tags_stand_on_the_right_words(one_item, name):
     ("name", "right", "wrong", "message"),
     [
         ("ours", "gate|", "door|", "word 6 is 'gate,', but the tagged words go on 'door"),
-        ("tags only", "NP/N N ", "N ", "there are 12 tags for 8 words, which are 13 tokens"),
+        ("tags only", "NP/N N ", "N ", "12 tags do not fit the 8 words, which are 13 tokens"),
+        ("tags only", "NP/N N (NP/N)\\NP N , ", "", "its 8 tags do not fit the 8 words"),
         ("ours", "gate|N", "gate|NOUN", "tags, line 1, tag 8: "),
         ("ours", "gate|N", "gate|(PP/PP)/((N/N)/S[q])", "does not know the category (PP/PP)/"),
         ("ours", "\n", "\nYes|S\n", "has tags for 2 sentences"),

@@ -16,7 +16,7 @@ from cuebank.models.lexical.settings import Training
 from cuebank.pipeline.train import pairs, replica
 from cuebank.pipeline.train.pairs import prepare_pairs, read_rows
 from cuebank.pipeline.train.rounds import Parallel, Trainer
-from cuebank.pipeline.train.weights import load_lexical
+from cuebank.pipeline.weights.lexical import load_lexical
 from cuebank.storage.corpus import SCHEMA, part_name, seal, write_part
 from cuebank.storage.files import locate
 from cuebank.storage.lexical.training import TrainingFolder

@@ -38,7 +38,7 @@ def test_a_treebank_is_known_by_its_content_even_when_compressed(tmp_path, saved
     ("text", "words"),
     [
         ("a|b|SYM|N -LRB-|LRB|LRB #|#|N", ["a|b", "(", "#"]),
-        ("#|N ||N a|b|N", ["#", "|", "a|b"]),
+        ("###|N ||N a|b|N c|N", ["###", "|", "a|b", "c"]),
         ("(<L LRB -LRB- -LRB- -LRB- LRB>) (<L (S\\NP)/NP VB VB >) (S\\NP_1)/NP_2>)", ["(", ">)"]),
         (
             "# raw sent = #1 car\n#1\t#1\t1\tX\tn/n\tO\t[]\ncar\tcar\tcar\tX\tn\tO\t[]",
@@ -63,10 +63,12 @@ def test_text_that_looks_tagged_stays_text(tmp_path):
             conllu().replace("\t2\tdet", "\t9\tdet", 1),
             "the sentence at line 1: its heads form a cycle",
         ),
+        ("a|DT|NP/N b|NN|N .|.", "line 1: '.|.' is not word|POS|CATEGORY"),
+        ("a|a|DT|I-NP|O|NP/N", "line 1: it is neither"),
         ("\n \n", "holds no sentences"),
         (b"caf\xe9|N", "--encoding"),
     ],
-    ids=["bar", "leaf", "tree", "empty", "encoding"],
+    ids=["bar", "leaf", "tree", "mixed", "six", "empty", "encoding"],
 )
 def test_a_fault_names_its_line(tmp_path, text, message):
     with pytest.raises(InputError) as refusal:

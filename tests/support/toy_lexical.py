@@ -3,7 +3,7 @@
 import numpy as np
 
 from cuebank.models.lexical.model import LexicalModel
-from cuebank.pipeline.train.weights import save_lexical
+from cuebank.pipeline.weights.lexical import save_lexical
 
 WORDS = {"sang": (1, 0), "hummed": (0.9, 0.1), "rusted": (0, 1), "<UNK>": (0.5, 0.25)}
 CONTEXTS = {

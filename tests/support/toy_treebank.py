@@ -40,7 +40,7 @@ def _lines(item, before=""):
 
 
 TAG_FORMATS = {
-    "tags only": _lines("{1}"),
+    "tags only": lambda tagged: _lines("{1}")(tagged) + "# the end\n",
     "ours": _lines("{0}|{1}"),
     "C&C": lambda tagged: "# this file was generated\n\n" + _lines("{0}|XX|{1}")(tagged),
     "AUTO": _lines("(<L {1} XX XX {0} {1}>)", "ID=1 PARSER=GOLD\n(<T S[dcl] 1 2> "),

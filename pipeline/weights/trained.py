@@ -9,8 +9,8 @@ from typing import Any
 from upath import UPath
 
 from cuebank.errors import CuebankError, InputError, suggestion
-from cuebank.pipeline.grammar.weights import load_grammar, load_supertagger
-from cuebank.pipeline.train.weights import load_lexical
+from cuebank.pipeline.weights.grammar import load_grammar, load_supertagger
+from cuebank.pipeline.weights.lexical import load_lexical
 from cuebank.storage.files import Location, digest, locate, read_bytes
 from cuebank.storage.weights import model_file
 

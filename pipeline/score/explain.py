@@ -13,7 +13,7 @@ from cuebank.pipeline.score.plan import Alignment
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.score.supertags import tags_of, to_be_tagged
 from cuebank.pipeline.stage import Stage, Task
-from cuebank.pipeline.trained import Trained
+from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json, read_bytes, write_bytes
 from cuebank.storage.tables.files import from_parquet, to_parquet
 from cuebank.storage.workspace import Workspace
@@ -32,6 +32,7 @@ def plan_explain(
     """In each of the tagger's `modes`, or with imported tags."""
     settings = {
         "revision": [REVISION, tagging.REVISION],
+        "encoder": tagging.encoder_record(scoring.trained),
         "convention": scoring.convention.record(),
         "weights": list(map(asdict, scoring.find({"supertagger", "grammar", "lexical"}))),
     }

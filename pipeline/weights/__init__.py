@@ -1,0 +1,1 @@
+"""Trained models: finding them, and moving them between files and memory."""
