@@ -5,7 +5,7 @@ PIPELINE := en_core_web_sm
 PIPELINE_VERSION := 3.8.0
 PACKAGES := jobs models pipeline storage
 
-.PHONY: install demo test check bench links
+.PHONY: install demo test check bench weights lexical-weights grammar-weights links
 
 install: .venv/.installed .venv/.pipeline
 
@@ -41,6 +41,29 @@ check: install links
 bench: install
 	$(PIP) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Rebuilds the bundled models and their stored evaluations, from the public data in DATA.
+DATA ?= ../shared/data
+EWT := $(DATA)/ud-english-ewt/en_ewt-ud
+WORK := runs/weights
+BUNDLED := storage/bundled
+
+weights: lexical-weights grammar-weights
+
+lexical-weights: install
+	$(BIN)/cuebank parse $(DATA)/wikipedia-en -o $(WORK)/wikipedia
+	$(BIN)/cuebank train lexical $(WORK)/wikipedia -o $(WORK)/lexical @@OPTIONS
+	$(BIN)/cuebank lexical shrink $(WORK)/lexical -o $(BUNDLED)/lexical.safetensors
+	$(BIN)/cuebank evaluate lexical $(DATA)/wordnet -o $(BUNDLED)/lexical-animacy.json \
+		--plot $(BUNDLED)/lexical-animacy.svg
+
+grammar-weights: install
+	$(BIN)/cuebank train supertagger $(EWT)-train.conllu.xz -o $(WORK)/supertagger
+	cp $(WORK)/supertagger/model.safetensors $(BUNDLED)/supertagger.safetensors
+	$(BIN)/cuebank train grammar $(EWT)-train.conllu.xz -o $(WORK)/grammar
+	cp $(WORK)/grammar/model.safetensors $(BUNDLED)/grammar.safetensors
+	$(BIN)/cuebank ablate $(EWT)-train.conllu.xz $(EWT)-test.conllu.xz -o $(WORK)/windows.csv
+	cp $(WORK)/windows.csv $(BUNDLED)/grammar-windows.csv
 
 # The package as it is once installed, for tools that read source without importing it.
 links:

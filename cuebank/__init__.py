@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     )
     from cuebank.jobs.api.fit import fit
     from cuebank.jobs.api.grammar import explain, supertag
-    from cuebank.jobs.api.lexical import export_vectors, neighbours, subjects
+    from cuebank.jobs.api.lexical import export_vectors, neighbours, shrink_lexical, subjects
     from cuebank.jobs.api.parse import parse
     from cuebank.jobs.api.run import demo, report, run
     from cuebank.jobs.api.score import score
@@ -43,6 +43,7 @@ __all__ = [
     "report",
     "run",
     "score",
+    "shrink_lexical",
     "subjects",
     "supertag",
     "train_grammar",
@@ -55,7 +56,7 @@ _MODULES = {
     "evaluate": ("ablate", "evaluate_grammar", "evaluate_lexical", "evaluate_supertagger"),
     "fit": ("fit",),
     "grammar": ("explain", "supertag"),
-    "lexical": ("export_vectors", "neighbours", "subjects"),
+    "lexical": ("export_vectors", "neighbours", "shrink_lexical", "subjects"),
     "parse": ("parse",),
     "run": ("demo", "report", "run"),
     "score": ("score",),

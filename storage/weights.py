@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,11 @@ def write_model(file: UPath, kind: str, about: Json, tensors: Tensors) -> None:
     stamp = np.frombuffer(FORMATS[kind].dumps(about), np.uint8)
     whole = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
     write_bytes(file, safetensors.numpy.save({"about": stamp, **whole}))
+
+
+def without_folders(record: Json) -> Json:
+    """A model's file is for sharing, so it names its data by file name and digest alone."""
+    return {k: PurePath(v).name if k in ("data", "gold", "tags") else v for k, v in record.items()}
 
 
 def model_file(path: UPath, kind: str) -> UPath:

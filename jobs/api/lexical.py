@@ -1,9 +1,12 @@
-"""`cuebank.subjects`, `cuebank.neighbours` and `cuebank.export_vectors`."""
+"""`cuebank.subjects`, `neighbours`, `export_vectors` and `shrink_lexical`."""
 
 import pandas as pd
 
 from cuebank.errors import InputError, check_choice
+from cuebank.jobs.api.common import protect_input
+from cuebank.jobs.progress import say
 from cuebank.models.lexical.lookup import rank_dependents, rank_neighbours
+from cuebank.pipeline.weights.lexical import load_lexical, save_shrunk
 from cuebank.pipeline.weights.trained import find_trained
 from cuebank.storage.files import Location, locate
 from cuebank.storage.lexical.word2vec import write_word2vec
@@ -41,6 +44,17 @@ def export_vectors(
         write_word2vec(locate(output), model.words, model.word_vectors)
     else:
         write_word2vec(locate(output), model.contexts, model.context_vectors)
+
+
+def shrink_lexical(model: Location, output: Location, *, megabytes: float = 25) -> None:
+    """Write a copy of a lexical model that fits in `megabytes`, keeping the most useful words."""
+    if not 0 < megabytes < 1e6:
+        raise InputError(f"--megabytes is {megabytes}. Give a number above 0.")
+    if (file := locate(output)).suffix != ".safetensors":
+        raise InputError(f"Cannot write {output}: name a file that ends in .safetensors.")
+    protect_input(model, file)
+    small = save_shrunk(load_lexical(model), file, int(megabytes * 1e6))
+    say(f"{output} has {len(small.words):,} words and {len(small.contexts):,} contexts.")
 
 
 def _first(table: pd.DataFrame, top: int) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""`cuebank lexical subjects`, `neighbours` and `export`."""
+"""`cuebank lexical subjects`, `neighbours`, `export` and `shrink`."""
 
 from typing import Annotated
 
@@ -51,3 +51,13 @@ def export(
 ) -> None:
     """Write vectors in word2vec's text format."""
     cuebank.export_vectors(output, vectors=vectors, weights=options.own_weights("lexical", weights))
+
+
+@group.command()
+def shrink(
+    model: Annotated[str, Argument(help="A trained lexical model.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="A .safetensors file.")],
+    megabytes: Annotated[float, Option(metavar="X", help="The most that it may take.")] = 25,
+) -> None:
+    """Write a small copy of a model, with 8-bit vectors and its most useful words."""
+    cuebank.shrink_lexical(model, output, megabytes=megabytes)

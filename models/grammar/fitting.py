@@ -11,7 +11,7 @@ from cuebank.errors import InputError, check_range
 from cuebank.models.grammar.bilinear import MOST_WINDOW, Arcs, GrammarModel
 from cuebank.models.grammar.tree import Tree
 
-BATCH = 256  # arcs; the paper gives no size
+BATCH = 2048  # arcs; the paper gives no size for this model, and this does best on EWT dev
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.stage import Needs, Runner, Stage, Task, provenance, run_stage
 from cuebank.pipeline.weights.grammar import save_grammar
 from cuebank.storage.files import Json
-from cuebank.storage.weights import WEIGHTS, claim_folder
+from cuebank.storage.weights import WEIGHTS, claim_folder, without_folders
 from cuebank.storage.workspace import Workspace
 
 REVISION = 1  # raise it when a change alters results, so that no earlier model is reused
@@ -22,7 +22,11 @@ def train_grammar(treebank: Treebank, fitting: Fitting, output: UPath, runner: R
     """Returns what the model's file says about itself."""
     working = claim_folder(output, ["tags", "grammar"])
     tagged = treebank.tagged(Workspace(working / "tags"), runner)
-    given = {"train": tagged, "categories": treebank.categories(tagged), "about": treebank.record}
+    given = {
+        "train": tagged,
+        "categories": treebank.categories(tagged),
+        "about": without_folders(treebank.record),
+    }
     stage = _plan(given, [fitting], Workspace(working / "grammar"))
     return run_stage(stage, runner)[0]
 

@@ -14,7 +14,7 @@ from cuebank.pipeline.grammar.gold import Gold
 from cuebank.pipeline.stage import Needs, Runner, Stage, Task, provenance, run_stage
 from cuebank.pipeline.weights.grammar import save_supertagger
 from cuebank.storage.files import Json
-from cuebank.storage.weights import WEIGHTS, claim_folder
+from cuebank.storage.weights import WEIGHTS, claim_folder, without_folders
 from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
 
@@ -63,7 +63,7 @@ def train_tagger(
         "lengths": list(map(len, gold.words)),
         "tags": list(map(" ".join, gold.tags)),
         "training": asdict(training),
-        "about": {**data, **counts},
+        "about": {**without_folders(data), **counts},
     }
     tasks = [Task.of(task, SECONDS_PER_TOKEN_AND_EPOCH * tokens * training.epochs)]
     workspace, needs = Workspace(working / "supertagger"), Needs(1e9 + 4 * info.width * tokens)

@@ -42,6 +42,12 @@ def write_weights(
     write_model(file, "lexical", about, tensors)
 
 
+def int8_row_bytes(names: Sequence[str], dimensions: int) -> NDArray[np.int64]:
+    """What each row adds to the file: its name in JSON, its count, its scale and its vector."""
+    spelt = [len(json.dumps(name, ensure_ascii=False).encode()) + 1 for name in names]
+    return np.array(spelt, np.int64) + 8 + 4 + dimensions
+
+
 def read_weights(path: UPath) -> tuple[Embedding, Embedding, Json]:
     with opened_model(path, "lexical") as (about, tensors):
         return _embedding(tensors, "word"), _embedding(tensors, "context"), about

@@ -7,6 +7,7 @@ import pytest
 from toy_lexical import CONTEXTS, WORDS, save_toy_lexical
 
 import cuebank
+from cuebank.pipeline.weights.trained import BUNDLED
 
 RATINGS = "verb,subject,rating\nsang,choir,7\nsang,nurse,5\nsang,gate,1\nsang,blicket,4\n"
 
@@ -71,3 +72,19 @@ def test_gensim_reads_the_export_exactly(cli, toy, side, expected):
 def test_export_does_not_overwrite_a_model(cli, toy):
     done = cli("lexical", "export", "-o", toy / "model.safetensors", "--weights", toy)
     assert "ends in .txt or .vec" in done.refusal()
+
+
+def test_a_shrunk_model_fits_its_size_and_scores_nearly_alike(cli, tmp_path):
+    cli(
+        "lexical",
+        "shrink",
+        BUNDLED / "lexical.safetensors",
+        "-o",
+        "s.safetensors",
+        "--megabytes",
+        2,
+    )
+    assert 1.9e6 < (tmp_path / "s.safetensors").stat().st_size <= 2e6
+    small, whole = (cuebank.subjects("wrote", top=3, weights=w) for w in ("s.safetensors", None))
+    assert small["word"].tolist() == whole["word"].tolist()
+    assert small["score"].tolist() == pytest.approx(whole["score"].tolist(), abs=0.01)
