@@ -7,7 +7,7 @@ import warnings
 from benchmarks.harness import PUBLIC_DATA, against_target, figure, heading, use_one_core
 
 FORMULA = "log(rt) ~ length + word_pos + (1|subj_nr) + (1|sent_nr)"
-SAMPLING = {"chains": 2, "draws": 500, "tune": 500, "target_accept": 0.9, "seed": 0}
+SAMPLING = {"chains": 4, "draws": 1000, "tune": 1000, "target_accept": 0.9, "seed": 0}
 
 
 def trials():

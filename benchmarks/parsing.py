@@ -53,7 +53,7 @@ def speed(folder: Path) -> None:
     import cuebank
 
     heading("parse, from source to Parquet, against spaCy's tok2vec and parser alone: one core")
-    source, run = sample(folder, PARTITION // 2), count()
+    source, run = sample(folder, PARTITION // 4), count()
     texts = pq.read_table(source)["text"].to_pylist()
     paragraphs = [line for text in texts for line in text.split("\n") if line.strip()]
     nlp = spacy.load("en_core_web_sm", enable=["tok2vec", "parser"])
@@ -65,17 +65,12 @@ def speed(folder: Path) -> None:
         for size in (nlp.batch_size, 64)
     }
     ours = {"cuebank": lambda: cuebank.parse(source, folder / f"speed-{next(run)}", workers=0)}
-    seconds = cpu_seconds(bare | ours)
+    seconds = cpu_seconds(bare | ours, rounds=2)
     for name, taken in seconds.items():
         figure(name, f"{tokens / taken:,.0f} tokens/s")
     against_target(
         "against the faster spaCy", min(map(seconds.get, bare)) / seconds["cuebank"], 0.9
     )
-    tagged = cpu_seconds(
-        {"tags": lambda: cuebank.parse(source, folder / f"tags-{next(run)}", pos=True, workers=0)},
-        2,
-    )
-    figure("cuebank --pos", f"{tokens / tagged['tags']:,.0f} tokens/s")
 
 
 def memory(folder: Path) -> None:

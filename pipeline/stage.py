@@ -11,6 +11,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import Generic, TypeVar
 
+import pyarrow as pa
 from upath import UPath
 
 from cuebank.errors import CuebankError, InputError
@@ -101,6 +102,8 @@ def run_partition(partition: Partition, folder: str, key: str) -> None:
         )
     if workspace.finished(key) is None:
         workspace.record_done(key, *partition(workspace, key, workspace.read_task(key)))
+        # The C allocator keeps what a partition freed, and a worker would grow with each.
+        pa.system_memory_pool().release_unused()
 
 
 def provenance() -> Json:

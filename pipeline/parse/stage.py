@@ -24,7 +24,7 @@ from cuebank.storage.sources.chunks import read_chunk
 from cuebank.storage.workspace import Workspace
 
 REVISION = 1  # raise it when a change alters rows, so that no earlier part is reused
-CHARACTERS_A_SECOND = {"parse": 80e3, "import": 5e6}
+CHARACTERS_A_SECOND = {"parse": 200e3, "import": 5e6}
 
 
 def plan_parse(split: Split, root: UPath, pipeline: str, tags: bool) -> Stage[corpus.Corpus]:
