@@ -8,14 +8,12 @@ one at a time, while this group is worked on.
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
-from cuebank.models.lexical.engines.base import GROUP, Floats, Rows
+from cuebank.models.lexical.engines.base import GROUP, LINE, Floats, Rows
+from cuebank.models.lexical.engines.lines import filled, load, multiply_add, prefetch, store, total
 
 # Not all of fastmath: infinities and NaN must survive, so that divergence shows in the loss.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp", "afn"}}
@@ -23,89 +21,97 @@ inlined = njit(inline="always", **_OPTIONS)
 
 ONE = np.float32(1)
 LARGEST_LOGIT = np.float32(20)  # a pair's probabilities are multiplied, and must not underflow
-
-
-@intrinsic
-def _prefetch(typing_context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        reading, second_level, data = flag(0), flag(2), flag(1)
-        line = builder.inttoptr(arguments[0], pointer)
-        builder.call(prefetch, [line, reading, second_level, data])
-
-    return types.void(types.intp), generate
+STEP = 4 * LINE  # bytes
 
 
 @inlined
-def _fetch(matrix: Floats, row: int) -> None:
-    start = matrix.ctypes.data + row * matrix.strides[0]
-    for offset in range(0, matrix.strides[0], 64):
-        _prefetch(start + offset)
+def _at(matrix: Floats, row: int) -> int:
+    return np.intp(matrix.ctypes.data) + row * matrix.strides[0]
 
 
-@inlined
-def _copy(target: Floats, row: int, source: Floats, source_row: int) -> None:
-    for column in range(target.shape[1]):
-        target[row, column] = source[source_row, column]
-
-
-@inlined
-def _dot(matrix: Floats, row: int, other_row: int) -> np.float32:
-    total = np.float32(0)
-    for column in range(matrix.shape[1]):
-        total += matrix[row, column] * matrix[other_row, column]
-    return total
-
-
-@inlined
-def _add(target: Floats, row: int, scale: np.float32, source: Floats, source_row: int) -> None:
-    for column in range(target.shape[1]):
-        target[row, column] += scale * source[source_row, column]
+def descend(vectors: Floats, cues: Rows, contexts: Rows, negatives: Rows, rate: float) -> float:
+    """One step for each group, which has a row of `negatives`. Returns the summed loss."""
+    assert vectors.flags.c_contiguous
+    assert vectors.shape[1] % LINE == 0
+    # Made here: the kernel uses it by address alone, and Numba would free its own array at once.
+    memory = np.zeros((2 * GROUP + negatives.shape[1] + 1, vectors.shape[1]), np.float32)
+    return _descend(vectors, cues, contexts, negatives, rate, memory)
 
 
 @njit(cache=True, nogil=True, **_OPTIONS)
-def descend(vectors: Floats, cues: Rows, contexts: Rows, negatives: Rows, rate: float) -> float:
-    """One step for each group, which has a row of `negatives`. Returns the summed loss."""
+def _descend(
+    vectors: Floats, cues: Rows, contexts: Rows, negatives: Rows, rate: float, memory: Floats
+) -> float:
     groups, count = negatives.shape
-    context, negative = GROUP, 2 * GROUP  # where their copies start, after the cues'
-    copies = np.empty((2 * GROUP + count, vectors.shape[1]), np.float32)
-    steps = np.empty((GROUP, count + 1), np.float32)  # for each negative, then the true context
-    last, loss = len(cues) - 1, 0.0
+    width, last, loss = vectors.strides[0], len(cues) - 1, 0.0
+    own_cues = _at(memory, 0) - _at(memory, 0) % -STEP  # on a line's edge, in the spare row
+    own_contexts, own_negatives = own_cues + GROUP * width, own_cues + 2 * GROUP * width
+    steps = np.zeros((count + 1, GROUP), np.float32)  # for each negative, then the true context
 
     for group in range(groups):
         first = group * GROUP
         size = min(GROUP, len(cues) - first)
         for k in range(count):
-            _copy(copies, negative + k, vectors, negatives[group, k])
+            row = _at(vectors, negatives[group, k])
+            for at in range(0, width, STEP):
+                store(own_negatives + k * width + at, load(row + at))
         for i in range(size):
-            _fetch(vectors, cues[min(first + GROUP + i, last)])
-            _copy(copies, i, vectors, cues[first + i])
-            _copy(copies, context + i, vectors, contexts[first + i])
-            steps[i, count] = -_dot(copies, i, context + i)
-            for k in range(count):
-                steps[i, k] = _dot(copies, i, negative + k)
+            cue, context = _at(vectors, cues[first + i]), _at(vectors, contexts[first + i])
+            product = filled(0)
+            for at in range(0, width, STEP):
+                of_cue, of_context = load(cue + at), load(context + at)
+                store(own_cues + i * width + at, of_cue)
+                store(own_contexts + i * width + at, of_context)
+                product = multiply_add(of_cue, of_context, product)
+            steps[count, i] = -total(product)
+        for k in range(count):
+            coming = _at(vectors, negatives[min(group + 1, groups - 1), k])
+            for i in range(0, GROUP, 4):  # four sums at once, so that none waits for its last term
+                a = b = c = d = filled(0)
+                for at in range(0, width, STEP):
+                    prefetch(coming + at)
+                    negative, cue = load(own_negatives + k * width + at), own_cues + i * width + at
+                    a = multiply_add(load(cue), negative, a)
+                    b = multiply_add(load(cue + width), negative, b)
+                    c = multiply_add(load(cue + 2 * width), negative, c)
+                    d = multiply_add(load(cue + 3 * width), negative, d)
+                steps[k, i], steps[k, i + 1] = total(a), total(b)
+                steps[k, i + 2], steps[k, i + 3] = total(c), total(d)
 
+        steps[:, size:] = 0
         for i in range(size):
             likelihood = 1.0
             for k in range(count + 1):
-                logit = steps[i, k]
+                logit = steps[k, i]
                 if logit > LARGEST_LOGIT:
                     loss += logit - LARGEST_LOGIT
                     logit = LARGEST_LOGIT
                 right = ONE / (ONE + np.exp(logit))
                 likelihood *= right
-                steps[i, k] = (right - ONE) * rate
+                steps[k, i] = (right - ONE) * rate
             loss -= math.log(likelihood)
 
         for i in range(size):
-            _fetch(vectors, contexts[min(first + GROUP + i, last)])
-            _add(vectors, cues[first + i], -steps[i, count], copies, context + i)
-            _add(vectors, contexts[first + i], -steps[i, count], copies, i)
+            cue, context = _at(vectors, cues[first + i]), _at(vectors, contexts[first + i])
+            ahead, pull = min(first + GROUP + i, last), filled(-steps[count, i])
+            next_cue, next_context = _at(vectors, cues[ahead]), _at(vectors, contexts[ahead])
+            for at in range(0, width, STEP):
+                prefetch(next_cue + at)
+                prefetch(next_context + at)
+                moved = multiply_add(pull, load(own_contexts + i * width + at), load(cue + at))
+                for k in range(count):
+                    negative = load(own_negatives + k * width + at)
+                    moved = multiply_add(filled(steps[k, i]), negative, moved)
+                store(cue + at, moved)
+                moved = multiply_add(pull, load(own_cues + i * width + at), load(context + at))
+                store(context + at, moved)
         for k in range(count):
-            _fetch(vectors, negatives[min(group + 1, groups - 1), k])
-            for i in range(size):
-                _add(vectors, cues[first + i], steps[i, k], copies, negative + k)
-                _add(vectors, negatives[group, k], steps[i, k], copies, i)
+            row = _at(vectors, negatives[group, k])
+            for at in range(0, width, STEP):
+                moved = load(row + at)
+                for i in range(GROUP):
+                    moved = multiply_add(
+                        filled(steps[k, i]), load(own_cues + i * width + at), moved
+                    )
+                store(row + at, moved)
     return loss
