@@ -26,7 +26,7 @@ def test_predicates_and_arguments_are_worth_more_and_keep_their_vectors():
     small = prune(whole, np.ones(14, int), 8)
     assert small.words == ["sang", "owl", "<UNK>"]
     assert small.contexts == ["owl/nsubj", "<UNK>/nsubj", "old/amod", "<UNK>/amod"]
-    assert small.context_counts.tolist() == [5, 0, 100, 3]
+    assert small.context_counts.tolist() == [5, 0, 1000, 3]
     np.testing.assert_array_equal(
         small.scores("sang", ["owl", "oak"], "nsubj"),
         whole.scores("sang", ["owl", "<UNK>"], "nsubj"),

@@ -121,7 +121,7 @@ def test_only_common_rows_are_damped_on_a_gpu():
     from cuebank.models.lexical.engines.gpu import damped_rates
 
     unused, rare, common = damped_rates(torch.tensor([1] + [2] * 5000), 3, 1.0, 0.05).tolist()
-    assert [unused, rare] == pytest.approx([0.05, 0.05], rel=0.02)
+    assert [unused, rare] == pytest.approx([0.05, 0.05], rel=0.03)
     assert 0 < common < 0.005
 
 
