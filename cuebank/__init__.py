@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from cuebank.errors import CuebankError, CuebankWarning, InputError
 
 if TYPE_CHECKING:
+    from cuebank.jobs.api.annotate import annotate
     from cuebank.jobs.api.data import fetch_data, list_data
     from cuebank.jobs.api.evaluate import (
         ablate,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from cuebank.jobs.api.grammar import explain, supertag
     from cuebank.jobs.api.lexical import export_vectors, neighbours, subjects
     from cuebank.jobs.api.parse import parse
+    from cuebank.jobs.api.reading import reading
     from cuebank.jobs.api.run import demo, report, run
     from cuebank.jobs.api.score import score
     from cuebank.jobs.api.store import attend, query
@@ -27,6 +29,7 @@ __all__ = [
     "CuebankWarning",
     "InputError",
     "ablate",
+    "annotate",
     "attend",
     "demo",
     "evaluate_grammar",
@@ -40,6 +43,7 @@ __all__ = [
     "neighbours",
     "parse",
     "query",
+    "reading",
     "report",
     "run",
     "score",
@@ -51,12 +55,14 @@ __all__ = [
 ]
 
 _MODULES = {
+    "annotate": ("annotate",),
     "data": ("fetch_data", "list_data"),
     "evaluate": ("ablate", "evaluate_grammar", "evaluate_lexical", "evaluate_supertagger"),
     "fit": ("fit",),
     "grammar": ("explain", "supertag"),
     "lexical": ("export_vectors", "neighbours", "subjects"),
     "parse": ("parse",),
+    "reading": ("reading",),
     "run": ("demo", "report", "run"),
     "score": ("score",),
     "store": ("attend", "query"),

@@ -13,13 +13,13 @@ from cuebank.models.regression.design import Specification
 from cuebank.models.regression.formula import parse_formula
 from cuebank.models.regression.sampling import Sampling
 from cuebank.models.retrieval.predictors import parse_predictors
-from cuebank.pipeline.attend import plan_attend
+from cuebank.pipeline.attend import Keeping, plan_attend
 from cuebank.pipeline.fit.stage import FitRequest, check_fit, plan_fits
 from cuebank.pipeline.grammar.explain import plan_explain
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.report.checks import check_report
 from cuebank.pipeline.report.sections import check_section
-from cuebank.pipeline.score.plan import Alignment, align, plan_score
+from cuebank.pipeline.score.plan import Alignment, Source, align, plan_score
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.pipeline.stimuli import COLUMN_ROLES, Stimuli, read_stimuli
@@ -53,14 +53,14 @@ def run_study(job: Job, source: Location | pd.DataFrame, folder: RunFolder, runn
     attend = None
     if model is not None:
         attend = plan_attend(
-            stimuli, folder.store, model, scoring.convention, skip_bad_rows=scoring.skip_bad_rows
+            stimuli, folder.store, model, scoring.convention, Keeping(), scoring.skip_bad_rows
         )
 
     folder.record(job, provenance(), finished=False)
-    stored = None
+    stored: Source = None
     if attend is not None:
         run_stage(attend, runner)
-        stored = StoredStimuli(folder.store)
+        stored = StoredStimuli(folder.store) if scoring.suits_a_store else model
     scores = run_stage(
         plan_score(stimuli, stored, scoring, Workspace.beside(folder.scores)), runner
     )

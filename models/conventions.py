@@ -29,6 +29,10 @@ class Convention:
     entropy_renormalise: bool = False
     nae_over: Literal["words", "pieces"] = "words"
     count_start: bool = False
+    word_value: Literal["cue", "sum", "max"] = "cue"
+    context_pieces: int = 0
+    surprisal: Literal["plain", "corrected"] = "plain"
+    folds: Literal["sentences", "words"] = "sentences"
     tagging: Tagging = "sentence"
     grammar_weight: float = 0.4
     lexical_weight: float = 0.6
@@ -55,9 +59,29 @@ CONVENTIONS = {
             entropy_over="pieces",
             entropy_self="keep",
         ),
+        Convention(
+            "oh-schuler",
+            start_token=True,
+            head_pooling="sum",
+            entropy_over="pieces",
+            nae_over="pieces",
+            count_start=True,
+            word_value="sum",
+        ),
+        Convention(
+            "pimentel-meister",
+            start_token=True,
+            logarithm="nats",
+            surprisal="corrected",
+            folds="words",
+        ),
+        Convention("running-text", start_token=True, surprisal="corrected"),
     )
 }
 DEFAULT_CONVENTION = CONVENTIONS["parker"]
+_ON_TEXTS: dict[str, dict[str, Any]] = {
+    "ryu-lewis-2025": {"context_pieces": 30, "word_value": "max"}
+}
 
 # These decide what the model reads, so a store of its attention cannot change them afterwards.
 INPUT_CHOICES = ("start_token", "case")
@@ -70,8 +94,10 @@ def resolve_convention(
     name: str | None,
     choices: Mapping[str, str | float] | None = None,
     default: Convention = DEFAULT_CONVENTION,
+    *,
+    texts: bool = False,
 ) -> Convention:
-    """A named convention with some of its choices overridden.
+    """A named convention with some of its choices overridden, for stimuli or for `texts`.
 
     >>> resolve_convention("parker", {"start-token": "yes"}).start_token
     True
@@ -79,6 +105,9 @@ def resolve_convention(
     if name is not None and name.lower() not in CONVENTIONS:
         raise InputError(f"There is no convention '{name}'. {suggestion(name, CONVENTIONS)}")
     overrides: dict[str, Any] = {}
+    if texts:
+        name = name or "running-text"
+        overrides = {"tagging": "prefix", **_ON_TEXTS.get(name.lower(), {})}
     for given, value in (choices or {}).items():
         choice = given.strip().lower().replace("-", "_")
         if choice not in _CHOICES:
@@ -90,6 +119,10 @@ def resolve_convention(
 
 
 def _value(choice: str, text: str) -> str | float:
+    if _CHOICES[choice] is int:
+        if re.fullmatch(r"[0-9]{1,6}", text):
+            return int(text)
+        raise InputError(f"'{choice}' cannot be '{text}'. Give a whole number, or 0 for no limit.")
     if _CHOICES[choice] is float:
         if re.fullmatch(r"\d*[.,]?\d+", text) and float(text.replace(",", ".")) <= MOST_WEIGHT:
             return float(text.replace(",", "."))

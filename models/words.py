@@ -23,6 +23,14 @@ def split_words(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split()
 
 
+def clean_word(word: str) -> str:
+    return (
+        word
+        if word.isascii() and word.isprintable()
+        else "".join(split_words(_CONTROL.sub("", word)))
+    )
+
+
 def core_span(word: str) -> tuple[int, int]:
     """Where a word starts and ends without its edge punctuation.
 

@@ -1,17 +1,20 @@
 """A language model as a plan sees it: described and able to tokenise, its weights not loaded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
 from cuebank.models.language.pieces import Pieces, align_pieces
+from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY
+from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.texts import Window, windows
 from cuebank.pipeline.stage import Needs
 from cuebank.pipeline.stimuli import Problems, Sentence
 from cuebank.storage.files import Json
 
-MAX_STIMULUS_PIECES = 1024
+MOST_PIECES = 1024  # that a model reads at once, whatever it could
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class PlannedModel:
         self.needs = Needs(self.info.memory, reader.count_gpus(), uses_gpu=True)
         self._tokenizer = hub.load_tokenizer(self.info)
         self._lower = convention.case == "lower"
+        self._corrected = convention.surprisal == "corrected"
+        self._limit = min(self.info.max_pieces, MOST_PIECES)
         self._start: list[int] = []
         if convention.start_token:
             if self._tokenizer.start_id is None:
@@ -39,27 +44,60 @@ class PlannedModel:
         """What a worker needs to run it."""
         return {"model": asdict(self.info), "start": self._start}
 
+    def check_weightings(self, predictors: Sequence[Predictor]) -> None:
+        if self.info.family != "gpt2" and any(p.weighting == "residual" for p in predictors):
+            raise InputError(
+                f":residual is defined for GPT-2's blocks, and '{self.info.name}' has others. "
+                "Use :norm."
+            )
+
     def encode(self, sentences: Mapping[int, Sentence]) -> tuple[dict[int, Encoded], Problems]:
         """Whole sentences' pieces. The length limit counts up to the cue, where there is one."""
-        cased = {
-            row: [word.lower() for word in sentence.words] if self._lower else sentence.words
-            for row, sentence in sentences.items()
-        }
-        texts = [" ".join(words) for words in cased.values()]
-        limit = min(self.info.max_pieces, MAX_STIMULUS_PIECES) - len(self._start)
-        encoded, problems = {}, {}
-        for (row, words), text, (ids, offsets) in zip(
-            cased.items(), texts, self._tokenizer.encode(texts), strict=True
-        ):
-            try:
-                pieces = align_pieces(words, ids, offsets)
-            except InputError as error:
-                problems[row] = str(error)
-                continue
-            cue = sentences[row].roles.get("cue")
-            length = len(ids) if cue is None else pieces.span(cue).stop
+        encoded, problems = self.encode_texts({row: s.words for row, s in sentences.items()})
+        for row, text in encoded.items():
+            cue, limit = sentences[row].roles.get("cue"), self._limit - len(self._start)
+            length = len(text.pieces.ids) if cue is None else text.pieces.span(cue).stop
             if length > limit:
                 problems[row] = f"it is {length} pieces long, and the limit is {limit}. Shorten it."
-            else:
-                encoded[row] = Encoded(pieces, [text[a:b].strip() for a, b in offsets])
+        return {row: text for row, text in encoded.items() if row not in problems}, problems
+
+    def encode_texts(self, texts: Mapping[int, list[str]]) -> tuple[dict[int, Encoded], Problems]:
+        cased = [list(map(str.lower, words)) if self._lower else words for words in texts.values()]
+        joined = list(map(" ".join, cased))
+        encoded, problems = {}, {}
+        for number, words, text, (ids, offsets) in zip(
+            texts, cased, joined, self._tokenizer.encode(joined), strict=True
+        ):
+            try:
+                spellings = [text[a:b].strip() for a, b in offsets]
+                encoded[number] = Encoded(align_pieces(words, ids, offsets), spellings)
+            except InputError as error:
+                problems[number] = str(error)
         return encoded, problems
+
+    def windows(self, pieces: Pieces) -> Iterator[Window]:
+        return windows(len(pieces.ids), self._limit - len(self._start), self._limit // 2)
+
+    def predictions(
+        self, pieces: Pieces, first: int, places: Sequence[int], *, whole: bool
+    ) -> Json:
+        """What the model must predict for the surprisal of the pieces at `places`.
+
+        The places in the result count from the piece `first`. Each cost that the model returns is
+        to be multiplied by its entry in `signs`, and added to its entry in `words`. The correction
+        charges a word for the boundary after it, and refunds the one before.
+        """
+        places = [at for at in places if self._start or pieces.owners[at]]
+        boundaries, signs = [], [1] * len(places)
+        words = [pieces.owners[at] for at in places]
+        for at in places if self._corrected else ():
+            word = pieces.owners[at]
+            own = pieces.of(word) if whole else pieces.span(word)
+            edges = [(at, -1)] * (at == own.start) + [(at + 1, 1)] * (at + 1 == own.stop)
+            for edge, sign in edges:
+                is_bare = not edge and pieces.ids[0] not in self._tokenizer.word_starts
+                boundaries.append((edge - first, NO_BOUNDARY if is_bare else BOUNDARY))
+                signs.append(sign)
+                words.append(word)
+        predicts = [at - first for at in places]
+        return {"predicts": predicts, "boundaries": boundaries, "signs": signs, "words": words}

@@ -1,69 +1,101 @@
 """One text's attention from a store, as a long table."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, listing
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.heads import select_heads
-from cuebank.models.retrieval.spread import spread_from_lags
+from cuebank.models.retrieval.spread import pool_pieces
 from cuebank.pipeline.stored import StoredStimuli
 
 START = "<start>"
 MAX_ROWS = 20_000_000
+ASKERS_AT_ONCE = 512
 
 
 def query_store(
     stored: StoredStimuli, text: int | str, selection: str, level: str, convention: Convention
 ) -> pd.DataFrame:
-    store, count = stored.store, len(stored.store.texts)
+    store, name = stored.store, str(text).strip()
     if level not in ("word", "piece"):
         raise InputError(f"There is no level '{level}'. Choose word or piece.")
-    if not str(text).strip().isdecimal() or not 1 <= int(text) <= count:
-        raise InputError(f"The store {store.root} has no text '{text}'. Its ids are 1 to {count}.")
-    row = int(text) - 1
-    if row in stored.skipped:
-        raise InputError(f"Text {text} was left out of the store: {stored.skipped[row]}")
+    row = _row(stored, name)
     heads = select_heads(selection.strip().lower(), stored.info)
+    stored.check_heads(heads)
     tokens, pieces = store.texts[row], stored.pieces_of_one(row)
-    owners = pieces.owners if level == "word" else list(range(len(pieces.ids)))
+    owners = np.array(pieces.owners if level == "word" else range(len(pieces.ids)))
+    own = pieces.of if store.manifest["running_text"] else pieces.core
+    end = 0 if convention.cue_piece == "first" else -1
     askers = np.array(
-        [pieces.asker(word, convention.cue_piece) for word in range(owners[-1] + 1)]
-        if level == "word"
-        else owners
+        [own(word)[end] for word in range(owners[-1] + 1)] if level == "word" else owners
     )
-    spellings = store.coordinate(level, tokens)
-    names = np.array([START, *(spellings[at] for at in askers)], dtype=object)
-    queries, keys = np.tril_indices(len(askers), 1, len(askers) + 1)
-    first_key = 0 if convention.start_token else 1
-    queries, keys = queries[keys >= first_key], keys[keys >= first_key]
-    if len(queries) * len(heads) > MAX_ROWS:
+    contexts = np.array(store.coordinate("context", tokens))[askers]
+    firsts = askers - contexts.clip(max=store.manifest["max_lag"])
+    count = len(heads) * int((owners[askers] - owners[firsts] + 1 + convention.start_token).sum())
+    if count > MAX_ROWS:
         raise InputError(
-            f"That would be {len(queries) * len(heads):,} rows, and the limit is {MAX_ROWS:,}. "
+            f"That would be {count:,} rows, and the limit is {MAX_ROWS:,}. "
             "Choose fewer heads, or open the store with xarray."
         )
+    spellings = store.coordinate(level, tokens)
+    names = np.array([START, *(spellings[at] for at in askers)], dtype=object)
+
+    def rows_of(layer: int, numbers: list[int]) -> Iterator[tuple[NDArray[np.intp], np.ndarray]]:
+        """For each query, its keys and their weights by head."""
+        for start in range(0, len(askers), ASKERS_AT_ONCE):
+            run = slice(start, start + ASKERS_AT_ONCE)
+            by_lag = store.attention(tokens.start + askers[run], contexts[run], [layer])[
+                :, 0, numbers
+            ]
+            for lags, at, first, context in zip(
+                by_lag, askers[run], firsts[run], contexts[run], strict=True
+            ):
+                seen = owners[first : at + 1]
+                in_order = lags[:, at - first :: -1].astype(np.float64)
+                weights = pool_pieces(in_order, seen - seen[0], convention.piece_pooling)
+                keys = np.arange(seen[0], seen[-1] + 1) + 1
+                if first > at - context and owners[first - 1] == seen[0]:  # cut by the limit on lag
+                    keys, weights = keys[1:], weights[:, 1:]
+                if convention.start_token:
+                    keys, weights = np.append(0, keys), np.hstack([lags[:, [context + 1]], weights])
+                yield keys, weights
 
     frames = []
     for layer in sorted({layer for layer, _ in heads}):
-        numbers = [head for own, head in heads if own == layer]
-        by_lag = store.attention(tokens.start + askers, askers, [layer])[:, 0, numbers]
-        matrix = np.zeros((len(numbers), len(askers), len(askers) + 1))
-        for query, at in enumerate(askers):
-            spread = spread_from_lags(by_lag[query], owners[: at + 1], {}, convention)
-            matrix[:, query, first_key : query + 2] = np.hstack([spread.start, spread.words])
+        numbers = [head for own_layer, head in heads if own_layer == layer]
+        by_query, weights = zip(*rows_of(layer, numbers), strict=True)
+        queries = np.arange(1, len(askers) + 1).repeat(list(map(len, by_query)))
+        keys = np.concatenate(by_query)
         frames += [
             pd.DataFrame(
                 {
-                    "text_id": row + 1,
+                    "text_id": name if store.manifest["running_text"] else row + 1,
                     "layer": layer,
                     "head": head,
-                    "query": queries + 1,
+                    "query": queries,
                     "key": keys,
-                    "query_word": names[queries + 1],
+                    "query_word": names[queries],
                     "key_word": names[keys],
-                    "attention": weights[queries, keys],
+                    "attention": attention,
                 }
             )
-            for head, weights in zip(numbers, matrix, strict=True)
+            for head, attention in zip(numbers, np.hstack(weights), strict=True)
         ]
     return pd.concat(frames, ignore_index=True)
+
+
+def _row(stored: StoredStimuli, name: str) -> int:
+    names = stored.store.coordinate("text_name")
+    if name not in names:
+        is_counted = names == [str(number + 1) for number in range(len(names))]
+        known = f"1 to {len(names)}" if is_counted else listing(names)
+        raise InputError(
+            f"The store {stored.store.root} has no text '{name}'. Its ids are {known}."
+        )
+    if (row := names.index(name)) in stored.skipped:
+        raise InputError(f"Text {name} was left out of the store: {stored.skipped[row]}")
+    return row

@@ -53,10 +53,10 @@ class Stimuli:
                 problems[row] = str(error)
         return sentences, problems
 
-    def refuse(self, problems: Problems) -> InputError:
+    def refuse(self, problems: Problems, *, can_skip: bool = True) -> InputError:
         """One error that lists every bad row."""
         labels = self.table.frame.index
-        some_are_good = len(problems) < len(labels)
+        some_are_good = can_skip and len(problems) < len(labels)
         lines = [f"  row {labels[row]}: {problems[row]}" for row in sorted(problems)]
         return InputError(
             f"{self.table.source}: {len(problems)} of {len(labels)} rows cannot be aligned.\n"

@@ -1,14 +1,16 @@
 """A store as later stages see it: its model, its convention, its stimuli and their pieces."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from upath import UPath
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, listing
 from cuebank.models.conventions import INPUT_CHOICES, Convention, resolve_convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.pieces import Pieces
+from cuebank.models.retrieval.heads import Head, select_heads
+from cuebank.models.retrieval.predictors import Predictor
 from cuebank.pipeline.stimuli import Problems, Stimuli, column_names
 from cuebank.storage.attention.reader import AttentionStore, damaged_store
 from cuebank.storage.files import locate
@@ -54,6 +56,35 @@ class StoredStimuli:
                 f"The store {self.store.root} holds the attention of '{self.info.name}', not "
                 f"'{name}'. Leave the model out, or score the stimuli directly."
             )
+
+    def check_heads(self, heads: Sequence[Head]) -> None:
+        manifest = self.store.manifest
+        for layer, head in heads:
+            if layer not in manifest["layers"] or head not in manifest["heads"]:
+                raise InputError(
+                    f"The store {self.store.root} does not keep head {layer}.{head}. It has heads "
+                    f"{listing(manifest['heads'])} of layers {listing(manifest['layers'])}."
+                )
+
+    def check_scoring(self, predictors: Sequence[Predictor], suits_a_store: bool) -> None:
+        root, manifest = self.store.root, self.store.manifest
+        if manifest["running_text"]:
+            raise InputError(
+                f"The store {root} holds running text. Use `cuebank annotate` on that."
+            )
+        if not suits_a_store:
+            raise InputError(
+                ":norm and :residual need value vectors, and corrected surprisal needs the whole "
+                "next-piece distribution. A store keeps neither, so score the stimuli directly."
+            )
+        for predictor in (predictor for predictor in predictors if predictor.uses_heads):
+            self.check_heads(select_heads(predictor.selection, self.info))
+            limit = manifest["max_lag"]
+            if limit is not None and max(self.store.coordinate("context")) > limit:
+                raise InputError(
+                    f"The store {root} keeps lags up to {limit}, and a score needs all of them. "
+                    "Make it again without --max-lag."
+                )
 
     def pieces(self, row: int) -> Pieces:
         """From coordinates read once for the whole store."""

@@ -102,6 +102,16 @@ def decode(content: bytes, source: object, encoding: str | None = None) -> str:
         ) from None
 
 
+def decode_text(content: bytes, source: object, encoding: str | None) -> str:
+    """As `decode`, for files in which a NUL can only mean a misreading."""
+    if "\0" in (text := decode(content, source, encoding)):
+        raise InputError(
+            f"{source} holds NUL characters, so it is not plain text, or it is UTF-16 without a "
+            "byte-order mark. Save it as UTF-8, or name its encoding with --encoding."
+        )
+    return text
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -32,6 +32,13 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,63}$")]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
+
+    def faults(self) -> list[str]:
+        """What is wrong that no single key shows."""
+        return []
+
+
+Schema = TypeVar("Schema", bound=Section)
 
 
 class StimuliSection(Section):
@@ -150,8 +157,15 @@ class Job(Section):
     factorial: FactorialSection | None = None
     report: ReportSection = ReportSection()
 
+    def faults(self) -> list[str]:
+        return _cross_references(self)
+
 
 def parse_job(text: str, source: object) -> Job:
+    return validated(Job, parse_toml(text, source), source)
+
+
+def parse_toml(text: str, source: object) -> dict[str, Any]:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -161,14 +175,18 @@ def parse_job(text: str, source: object) -> Job:
             f"{source} is a job of version {version}, and this cuebank reads up to {JOB_VERSION}. "
             "Upgrade cuebank."
         )
+    return document
+
+
+def validated(schema: type[Schema], document: Mapping[str, Any], source: object) -> Schema:
     try:
-        job = Job.model_validate(document)
+        job = schema.model_validate(document)
     except ValidationError as error:
-        problems = [_explain(problem) for problem in error.errors()]
+        problems = [_explain(problem, schema) for problem in error.errors()]
         # A misspelt key also shows up as the right one being missing.
         problems = [text for text in problems if "is not a key" in text] or problems
     else:
-        if not (problems := _cross_references(job)):
+        if not (problems := job.faults()):
             return job
     raise InputError(f"{source}: " + "\n  ".join([""] * (len(problems) > 1) + problems))
 
@@ -182,12 +200,12 @@ def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:
     return f"\n  {line[:100]}\n{hint}".rstrip()
 
 
-def _explain(problem: Mapping[str, Any]) -> str:
+def _explain(problem: Mapping[str, Any], schema: type[Section]) -> str:
     *parents, key = problem["loc"]
     place = " ".join(f"#{part + 1}" if isinstance(part, int) else f"[{part}]" for part in parents)
     within = f" in {place}" if place else ""
     if problem["type"] == "extra_forbidden":
-        section: Any = Job
+        section: Any = schema
         for name in (part for part in parents if isinstance(part, str)):
             annotation = section.model_fields[name].annotation
             section = (get_args(annotation) or [annotation])[0]

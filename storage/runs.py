@@ -19,9 +19,34 @@ _FIGURES = Format("cuebank-figures", 1)
 
 
 @dataclass(frozen=True)
-class RunFolder:
+class ReportFolder:
     root: UPath
 
+    @property
+    def figures(self) -> UPath:
+        return self.root / "figures"
+
+    @property
+    def report(self) -> UPath:
+        return self.root / "report.html"
+
+    def keep_job_file(self, text: str) -> None:
+        """A copy to read and adapt, under a name that is not the user's own job.toml."""
+        write_bytes(self.root / "job-as-given.toml", text.encode())
+
+    def write_figures(self, figures: Mapping[str, bytes]) -> None:
+        """Remove the figures of an earlier job, but never a file that the user added."""
+        drawn = Workspace.inside(self.root).root / "figures.json"
+        for name in _FIGURES.read(drawn)["names"] if drawn.exists() else []:
+            if f"{name}.svg" in names_in(self.figures) and name not in figures:
+                remove(self.figures / f"{name}.svg")
+        _FIGURES.write(drawn, {"names": list(figures)})
+        for name, content in figures.items():
+            write_bytes(self.figures / f"{name}.svg", content)
+
+
+@dataclass(frozen=True)
+class RunFolder(ReportFolder):
     @property
     def store(self) -> UPath:
         return self.root / "attention.zarr"
@@ -46,14 +71,6 @@ class RunFolder:
     @property
     def tables(self) -> dict[str, UPath]:
         return {name: self.root / f"{name}.csv" for name in ("verdicts", "factorial", "mixing")}
-
-    @property
-    def figures(self) -> UPath:
-        return self.root / "figures"
-
-    @property
-    def report(self) -> UPath:
-        return self.root / "report.html"
 
     @property
     def _state(self) -> UPath:
@@ -82,20 +99,6 @@ class RunFolder:
                 remove(self.fits / name)
         RUN.write(self._state, {"finished": finished, "job": job.model_dump(), **provenance})
 
-    def keep_job_file(self, text: str) -> None:
-        """A copy to read and adapt, under a name that is not the user's own job.toml."""
-        write_bytes(self.root / "job-as-given.toml", text.encode())
-
-    def write_figures(self, figures: Mapping[str, bytes]) -> None:
-        """Remove the figures of an earlier job, but never a file that the user added."""
-        drawn = Workspace.inside(self.root).root / "figures.json"
-        for name in _FIGURES.read(drawn)["names"] if drawn.exists() else []:
-            if f"{name}.svg" in names_in(self.figures) and name not in figures:
-                remove(self.figures / f"{name}.svg")
-        _FIGURES.write(drawn, {"names": list(figures)})
-        for name, content in figures.items():
-            write_bytes(self.figures / f"{name}.svg", content)
-
     def write_tables(self, **tables: pd.DataFrame | None) -> None:
         """A table that is None is one that the job does not have."""
         for name, table in tables.items():
@@ -122,14 +125,8 @@ class RunFolder:
 
 
 @dataclass(frozen=True)
-class StudiesFolder:
+class StudiesFolder(ReportFolder):
     """Several run folders side by side, under one report."""
-
-    root: UPath
-
-    @property
-    def report(self) -> UPath:
-        return self.root / "report.html"
 
     @property
     def _state(self) -> UPath:

@@ -11,12 +11,13 @@ from cuebank.storage.tables.table import Table
 from cuebank.storage.workspace import Workspace
 
 SCORES = Format("cuebank-scores", 1)
+ANNOTATIONS = Format("cuebank-annotations", 1)
 
 
-def write_scores(frame: pd.DataFrame, manifest: Json, path: UPath) -> None:
+def write_scores(frame: pd.DataFrame, manifest: Json, path: UPath, kind: Format = SCORES) -> None:
     remove(_manifest_file(path))  # so that it never describes another table
     write_table(frame, path)
-    SCORES.write(_manifest_file(path), manifest)
+    kind.write(_manifest_file(path), manifest)
 
 
 def read_scores(path: UPath) -> tuple[Table, Json]:

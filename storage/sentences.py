@@ -11,7 +11,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.storage.files import decode, digest, read_unpacked
+from cuebank.storage.files import decode_text, digest, read_unpacked
 from cuebank.storage.sources.article import DamagedFile
 from cuebank.storage.sources.treebank import blocks, tokens_of, word_lines
 
@@ -47,7 +47,7 @@ class SentenceFile:
 def read_sentences(path: UPath, encoding: str | None = None, *, tags: bool = True) -> SentenceFile:
     """Without `tags`, whatever is not CoNLL-U is plain lines, even if it looks tagged."""
     content = read_unpacked(path)
-    text = io.StringIO(decode(content, path, encoding), newline=None).read()
+    text = io.StringIO(decode_text(content, path, encoding), newline=None).read()
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     data = [(number, line) for number, line in lines if not _COMMENT.match(line)]
     kind: Kind

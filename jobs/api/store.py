@@ -12,13 +12,15 @@ from cuebank.jobs.api.common import (
     warn_of_skipped_rows,
 )
 from cuebank.jobs.cluster import Cluster
+from cuebank.jobs.progress import say
 from cuebank.models.conventions import resolve_convention
-from cuebank.pipeline.attend import plan_attend
+from cuebank.pipeline.attend import Keeping, plan_attend
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.query import query_store
 from cuebank.pipeline.stage import run_stage
 from cuebank.pipeline.stimuli import read_stimuli
 from cuebank.pipeline.stored import StoredStimuli
+from cuebank.pipeline.texts import kind_of, read_texts
 from cuebank.storage.files import Location, locate, write_bytes
 from cuebank.storage.tables.files import check_output, write_table
 
@@ -32,24 +34,28 @@ def attend(
     choices: Mapping[str, str | float] | None = None,
     columns: Mapping[str, str] | None = None,
     dtype: str = "float32",
+    heads: str = "all",
+    max_lag: int | None = None,
     skip_bad_rows: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> xr.Dataset:
-    """Store every layer's and head's attention in Zarr at `output`, and open it lazily.
+    """Store the attention of stimuli or of running texts in Zarr at `output`, and open it lazily.
 
     A second call does only what is missing, so rows added at the end are simply appended.
     """
     cluster, root = Cluster(workers, scheduler), locate(output)
-    chosen = resolve_convention(convention, choices)
+    keeping = Keeping(dtype, str(heads).strip().lower(), max_lag)
+    is_text = kind_of(stimuli, columns, encoding, sheet) != "stimuli"
+    chosen = resolve_convention(convention, choices, texts=is_text)
     protect_input(stimuli, root)
-    table = read_stimuli(stimuli, columns, encoding, sheet)
+    table = (read_texts if is_text else read_stimuli)(stimuli, columns, encoding, sheet)
     planned = PlannedModel(None if model is None else str(model), chosen)
     with cluster:
         manifest = run_stage(
-            plan_attend(table, root, planned, chosen, dtype, skip_bad_rows), cluster
+            plan_attend(table, root, planned, chosen, keeping, skip_bad_rows, say), cluster
         )
     warn_of_skipped_rows(manifest)
     return xr.open_zarr(str(root))
@@ -68,7 +74,8 @@ def query(
 ) -> pd.DataFrame:
     """One text's attention in the chosen `heads`, a row for each head, query and key.
 
-    `text` is a stimulus's row number. `plot` names a .svg, .png or .pdf file for a heat map.
+    `text` is a text's id, or a stimulus's row number.
+    `plot` names a .svg, .png or .pdf file for a heat map.
     """
     if isinstance(heads, float):
         raise TypeError("heads is text, as in '4.3': the number 4.10 would be read as head 1.")

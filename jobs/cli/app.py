@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 
 from cuebank.errors import CuebankError, CuebankWarning
-from cuebank.jobs.cli import data, evaluate, fit, grammar, lexical, parse, run, score, store, train
+from cuebank.jobs.cli import (
+    data,
+    evaluate,
+    fit,
+    grammar,
+    lexical,
+    parse,
+    reading,
+    run,
+    score,
+    store,
+    train,
+)
 from cuebank.jobs.progress import say
 
 app = typer.Typer(
@@ -20,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (run, score, store, fit, parse, train, evaluate, lexical, grammar, data):
+for module in (run, score, store, fit, reading, parse, train, evaluate, lexical, grammar, data):
     app.add_typer(module.commands)
 
 

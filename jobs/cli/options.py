@@ -10,6 +10,15 @@ from cuebank.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+Predictors = Annotated[
+    list[str],
+    Option(
+        "--predictor",
+        "-p",
+        metavar="MEASURE@RETRIEVER",
+        help="Such as relret@4.3, relret@lexical or surprisal. Repeatable.",
+    ),
+]
 Model = Annotated[
     str | None,
     Option(
@@ -20,8 +29,8 @@ Convention = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="parker, ryu-lewis-2021, ryu-lewis-2025 or timkey-linzen. "
-        "[default: parker, or a store's own]",
+        help="parker, ryu-lewis-2021, ryu-lewis-2025, timkey-linzen, oh-schuler, pimentel-meister "
+        "or running-text. [default: parker for stimuli, running-text for texts, or a store's own]",
     ),
 ]
 Choices = Annotated[

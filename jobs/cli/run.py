@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 import cuebank
 from cuebank.jobs.cli import options
+from cuebank.jobs.cli.reading import print_gains
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,7 @@ def demo(
 @commands.command()
 def run(
     job: Annotated[
-        str, Argument(metavar="JOB.toml", help="A job file, or `parker` or `yue-hale`.")
+        str, Argument(metavar="JOB.toml", help="A job file, or `parker`, `yue-hale` or `reading`.")
     ],
     output: Annotated[
         str | None,
@@ -49,6 +50,10 @@ def run(
     ] = None,
     stimuli: Annotated[
         str | None, Option(metavar="FILE", help="Replaces the job's stimuli.")
+    ] = None,
+    data: Annotated[
+        str | None,
+        Option(metavar="DIR", help="The job's paths count from here. [default: its folder]"),
     ] = None,
     columns: options.Columns = None,
     model: options.Model = None,
@@ -74,6 +79,7 @@ def run(
         job,
         output=output,
         stimuli=stimuli,
+        data=data,
         columns=options.assignments("--column", columns),
         model=model,
         weights=options.weights(weights),
@@ -106,6 +112,9 @@ def report(
 
 
 def _print_verdicts(verdicts: "pd.DataFrame") -> None:
+    if "delta_ll" in verdicts:
+        print_gains(verdicts)
+        return
     for verdict, claim in zip(verdicts["verdict"], verdicts["claim"], strict=True):
         print(f"{verdict:<13}{claim}")
     print(f"Report: {verdicts.attrs['report']}")

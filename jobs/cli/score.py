@@ -15,15 +15,7 @@ def score(
     stimuli: Annotated[
         str, Argument(metavar="STIMULI|STORE", help="A table of sentences, or a store.")
     ],
-    predictors: Annotated[
-        list[str],
-        Option(
-            "--predictor",
-            "-p",
-            metavar="MEASURE@RETRIEVER",
-            help="Such as relret@4.3, relret@lexical or surprisal. Repeatable.",
-        ),
-    ],
+    predictors: options.Predictors,
     output: options.TableOutput = None,
     model: options.Model = None,
     weights: options.Weights = None,

@@ -13,7 +13,9 @@ commands = Typer()
 
 @commands.command()
 def attend(
-    stimuli: Annotated[str, Argument(help="A table with a column `sentence`.")],
+    stimuli: Annotated[
+        str, Argument(metavar="STIMULI|TEXTS", help="Sentences, or texts of any length.")
+    ],
     output: Annotated[str, Option("--output", "-o", metavar="STORE", help="The store's folder.")],
     model: options.Model = None,
     convention: options.Convention = None,
@@ -22,6 +24,10 @@ def attend(
     dtype: Annotated[
         str, Option(metavar="NAME", help="float32, or float16 for half the size.")
     ] = "float32",
+    heads: Annotated[str, Option(metavar="SELECTION", help="Keep only these, as in 8-11.")] = "all",
+    max_lag: Annotated[
+        int | None, Option(metavar="N", help="Keep only weights on the last N pieces.")
+    ] = None,
     skip_bad_rows: options.SkipBadRows = False,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -43,6 +49,8 @@ def attend(
         choices=options.assignments("--set", choices),
         columns=options.assignments("--column", columns),
         dtype=dtype,
+        heads=heads,
+        max_lag=max_lag,
         skip_bad_rows=skip_bad_rows,
         encoding=encoding,
         sheet=sheet,
@@ -55,7 +63,7 @@ def attend(
 @commands.command()
 def query(
     store: Annotated[str, Argument(help="A store made by `cuebank attend`.")],
-    text: Annotated[str, Option(metavar="ID", help="A stimulus's row number, from 1.")],
+    text: Annotated[str, Option(metavar="ID", help="A text's id, or a stimulus's row.")],
     heads: Annotated[str, Option(metavar="SELECTION", help="Such as 4.3, 11, 8-11 or all.")],
     level: Annotated[str, Option(metavar="word|piece", help="What a position counts.")] = "word",
     plot: Annotated[

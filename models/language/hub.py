@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from transformers.activations import NewGELUActivation
 from cuebank.errors import InputError
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
 from cuebank.models.language.tuned import TreeAttention
+from cuebank.models.language.weighting import Parts
 
 # Weights only as safetensors, and no code: a pickle or a model's own module could run anything.
 _FILES = ["config.json", "model*.safetensors", "model.safetensors.index.json", "tokenizer*.json",
@@ -28,6 +29,8 @@ _UNSTATED_LIMIT = 2048
 # Past these lengths a model masks or rotates differently, which the tree pass does not imitate.
 _LOCAL_LIMITS = ("sliding_window", "window_size", "attention_chunk_size",
                  "original_max_position_embeddings")  # fmt: skip
+
+_PROJECTIONS = ("attn.c_proj", ".o_proj", ".out_proj", "attention.dense", "attn.dense")
 
 _TREE = "cuebank_tree"
 _tree_attention: ContextVar[TreeAttention] = ContextVar(_TREE)
@@ -82,6 +85,15 @@ class Tokenizer:
         self._backend.encode_special_tokens = True  # a literal <|endoftext|> is ordinary text
         starts = (loaded.bos_token_id, loaded.eos_token_id)
         self.start_id: int | None = next((start for start in starts if start is not None), None)
+        self.end_id: int | None = loaded.eos_token_id
+
+    @cached_property
+    def word_starts(self) -> frozenset[int]:
+        """The pieces that begin with a space."""
+        vocabulary = self._backend.get_vocab()
+        return frozenset(
+            id for piece, id in vocabulary.items() if piece.startswith(("Ġ", "▁", " "))
+        )
 
     def encode(self, texts: Sequence[str]) -> list[tuple[list[int], list[tuple[int, int]]]]:
         """Each text's piece ids and their character offsets."""
@@ -136,8 +148,24 @@ class Network:
 
     def entering(self, layer: int, look: Callable[[Tensor], None]) -> AbstractContextManager[Any]:
         """Within the block, `look` is shown the states of all nodes as they enter a layer."""
-        stacks = (m for m in self._model.base_model.modules() if isinstance(m, torch.nn.ModuleList))
-        return next(stacks)[layer].register_forward_pre_hook(lambda _, given: look(given[0][0]))
+        return self._block(layer).register_forward_pre_hook(lambda _, given: look(given[0][0]))
+
+    def parts(self, layer: int) -> Parts:
+        block = self._block(layer)
+        found = (m for name, m in block.named_modules() if name.endswith(_PROJECTIONS))
+        if (projection := next(found, None)) is None:
+            raise InputError(
+                ":norm cannot find this model's output projection. Use the raw weights."
+            )
+        weight = (
+            projection.weight.T if isinstance(projection, torch.nn.Linear) else projection.weight
+        )
+        bias = weight.new_zeros(weight.shape[1]) if projection.bias is None else projection.bias
+        return Parts(weight, bias, getattr(block, "ln_2", None))
+
+    def _block(self, layer: int) -> Any:
+        modules = self._model.base_model.modules()
+        return next(each for each in modules if isinstance(each, torch.nn.ModuleList))[layer]
 
 
 def _attend_over_tree(

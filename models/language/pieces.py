@@ -17,10 +17,12 @@ class Pieces:
     owners: list[int]  # the 0-based place of each piece's word
     punctuation: list[bool]  # whether a piece lies wholly outside its word's core
 
+    def of(self, word: int) -> range:
+        return range(bisect_right(self.owners, word - 1), bisect_right(self.owners, word))
+
     def core(self, word: int) -> list[int]:
         """The places of a word's pieces, less its edge punctuation."""
-        first, stop = bisect_right(self.owners, word - 1), bisect_right(self.owners, word)
-        return [place for place in range(first, stop) if not self.punctuation[place]]
+        return [place for place in self.of(word) if not self.punctuation[place]]
 
     def asker(self, word: int, cue_piece: str) -> int:
         """The piece whose attention stands for the word's."""

@@ -2,23 +2,25 @@
 
 import threading
 from collections.abc import Collection, Sequence
-from contextlib import nullcontext, suppress
-from functools import lru_cache
+from contextlib import ExitStack, suppress
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError
-from cuebank.models.language.hub import Network
+from cuebank.models.language.hub import Network, load_tokenizer
 from cuebank.models.language.info import ModelInfo
-from cuebank.models.language.tree import OnLayer, Request, prefix_tree
+from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY, OnLayer, Request, View, prefix_tree
 from cuebank.models.language.tuned import (
     FastProducts,
     LayersFinished,
     TreeAttention,
+    costs,
     tree_surprisal,
 )
+from cuebank.models.language.weighting import Weighting
 
 Surprisal = NDArray[np.float64]
 
@@ -44,7 +46,7 @@ class Reader:
         return "tuned" if self._tuned_agrees and fits else "plain"
 
     def read(
-        self, requests: Sequence[Request], layers: Collection[int], on_layer: OnLayer
+        self, requests: Sequence[Request], layers: Collection[View], on_layer: OnLayer
     ) -> Surprisal:
         path = self.read_tuned if self.path_for(requests) == "tuned" else self.read_plain
         with self._one_pass_at_a_time:
@@ -52,20 +54,32 @@ class Reader:
 
     @torch.inference_mode()
     def read_tuned(
-        self, requests: Sequence[Request], layers: Collection[int], on_layer: OnLayer
+        self, requests: Sequence[Request], layers: Collection[View], on_layer: OnLayer
     ) -> Surprisal:
         """One pass over the texts' prefix tree, no further or deeper than was asked."""
         tree = prefix_tree(requests)
         if not len(tree.ids):
             return np.empty(0)
-        attention = TreeAttention(tree, layers, on_layer, self.device)
+        entering: dict[int, torch.Tensor] = {}
+
+        def weighting(layer: int, kind: str, value: torch.Tensor) -> Weighting:
+            return Weighting(kind, self._network.parts(layer), value, entering[layer])
+
+        attention = TreeAttention(tree, layers, on_layer, self.device, weighting)
         ids, positions = (torch.as_tensor(a, device=self.device) for a in (tree.ids, tree.depths))
-        products = FastProducts() if FastProducts.helps(self.device) else nullcontext()
-        with products, suppress(LayersFinished):
+        with ExitStack() as stack, suppress(LayersFinished):
+            if FastProducts.helps(self.device):
+                stack.enter_context(FastProducts())
+            for layer in {view[0] for view in layers if not isinstance(view, int)}:
+                look = partial(entering.__setitem__, layer)
+                stack.enter_context(self._network.entering(layer, look))
             hidden = self._network.over_tree(ids, positions, attention)
             if attention.calls != self.info.layers:
                 raise NotImplementedError("the model does not let its attention be replaced")
-            return tree_surprisal(tree, hidden, self._network.output_layer, self.info.vocabulary)
+            output = self._network.output_layer
+            return tree_surprisal(
+                tree, hidden, output, self.info.vocabulary, lambda: self._boundaries
+            )
         return np.empty(0)
 
     def states(self, requests: Sequence[Request], layer: int) -> NDArray[np.float32]:
@@ -82,28 +96,44 @@ class Reader:
 
     @torch.inference_mode()
     def read_plain(
-        self, requests: Sequence[Request], layers: Collection[int], on_layer: OnLayer
+        self, requests: Sequence[Request], layers: Collection[View], on_layer: OnLayer
     ) -> Surprisal:
         """The model's own forward pass, a text at a time."""
+        raw = [view for view in layers if isinstance(view, int)]
+        if len(raw) < len(layers):
+            raise InputError(
+                f":norm and :residual need the tuned path, which '{self.info.name}' cannot take "
+                "for these texts. Use the raw weights."
+            )
         asks = [at for request in requests for at in request.asks]
         shape = (len(asks), self.info.heads, max(asks, default=0) + 1)
-        kept = {layer: np.full(shape, np.nan, np.float32) for layer in layers}
+        kept = {layer: np.full(shape, np.nan, np.float32) for layer in raw}
         surprisal: list[float] = []
         row = 0
         for request in (request for request in requests if request.needed):
             ids = torch.tensor(request.ids[: request.needed], device=self.device)
             attention, logits = self._network.plain(ids)
             self._check_attention(attention, len(ids))
-            for layer in layers:
+            for layer in raw:
                 weights = attention[layer][0].cpu().numpy()
                 for offset, at in enumerate(request.asks):
                     kept[layer][row + offset, :, : at + 1] = weights[:, at, at::-1]
             row += len(request.asks)
-            for at in request.predicts:
-                surprisal.append(-float(logits[at - 1].log_softmax(-1)[request.ids[at]]))
-        for layer in sorted(layers):
+            places, wanted = np.array(request.outcomes, np.int64).reshape(-1, 2).T
+            surprisal += costs(logits, places - 1, wanted, lambda: self._boundaries).tolist()
+        for layer in sorted(raw):
             on_layer(layer, kept.pop(layer))
         return np.array(surprisal)
+
+    @cached_property
+    def _boundaries(self) -> torch.Tensor:
+        """Vocabulary x 2. The end of the text counts for both, as in Pimentel & Meister's code."""
+        tokenizer, marks = load_tokenizer(self.info), torch.zeros(self.info.vocabulary, 2)
+        marks[list(tokenizer.word_starts), BOUNDARY] = 1
+        marks[:, NO_BOUNDARY] = 1 - marks[:, BOUNDARY]
+        if tokenizer.end_id is not None:
+            marks[tokenizer.end_id] = 1
+        return marks.to(self.device)
 
     def _check_attention(self, attention: Sequence[torch.Tensor | None], length: int) -> None:
         shape = (1, self.info.heads, length, length)
@@ -125,8 +155,8 @@ class Reader:
             for ids in texts
         ]
         layers = range(self.info.layers)
-        plain: dict[int, NDArray[np.float32]] = {}
-        tuned: dict[int, NDArray[np.float32]] = {}
+        plain: dict[View, NDArray[np.float32]] = {}
+        tuned: dict[View, NDArray[np.float32]] = {}
         expected = self.read_plain(requests, layers, plain.__setitem__)
         try:
             found = self.read_tuned(requests, layers, tuned.__setitem__)

@@ -9,9 +9,18 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
 
-# Takes a layer's number and its weights over (asked row, head, lag). Lag 0 is the asking piece
-# itself; a lag that reaches before the text's first piece is NaN.
-OnLayer = Callable[[int, NDArray[np.float32]], None]
+View = int | tuple[int, str]  # a layer's attention as it is, or under a weighting
+
+# Takes a view and its weights over (asked row, head, lag). Lag 0 is the asking piece itself; a lag
+# that reaches before the text's first piece is NaN.
+OnLayer = Callable[[View, NDArray[np.float32]], None]
+
+# Stand-ins for a piece's id: any piece that begins a word or ends the text, or one that does not.
+BOUNDARY, NO_BOUNDARY = -1, -2
+
+
+def layer_of(view: View) -> int:
+    return view if isinstance(view, int) else view[0]
 
 
 @dataclass(frozen=True)
@@ -21,11 +30,30 @@ class Request:
     ids: Sequence[int]
     asks: Sequence[int] = ()  # whose attention
     predicts: Sequence[int] = ()  # whose surprisal; never 0
+    boundaries: Sequence[Sequence[int]] = ()  # likewise, a place and one of the stand-ins
+
+    @classmethod
+    def after(
+        cls,
+        start: list[int],
+        ids: list[int],
+        asks: Sequence[int],
+        predicts: Sequence[int],
+        boundaries: Sequence[Sequence[int]] = (),
+    ) -> "Request":
+        """From places that leave the `start` token out."""
+        asked, predicted = ([len(start) + at for at in places] for places in (asks, predicts))
+        return cls(start + ids, asked, predicted, [(len(start) + at, id) for at, id in boundaries])
+
+    @property
+    def outcomes(self) -> list[Sequence[int]]:
+        """Each place and id whose surprisal is wanted, in the order of the result."""
+        return [*((at, self.ids[at]) for at in self.predicts), *self.boundaries]
 
     @property
     def needed(self) -> int:
         """How many pieces the model must read. A predicted piece is not itself read."""
-        return max(max(self.asks, default=-1) + 1, max(self.predicts, default=0))
+        return max(max(self.asks, default=-1) + 1, *(at for at, _ in self.outcomes), 0)
 
 
 @dataclass(frozen=True)
@@ -69,7 +97,7 @@ def prefix_tree(requests: Sequence[Request]) -> PrefixTree:
 
     pairs = [(request, paths[text]) for request, text in zip(requests, texts, strict=True)]
     asked = [path[at] for request, path in pairs for at in request.asks]
-    predicting = [path[at - 1] for request, path in pairs for at in request.predicts]
-    predicted = [request.ids[at] for request in requests for at in request.predicts]
+    predicting = [path[at - 1] for request, path in pairs for at, _ in request.outcomes]
+    predicted = [id for request in requests for _, id in request.outcomes]
     columns = (ids, depths, ends, asked, predicting, predicted)
     return PrefixTree(*(np.array(column, dtype=np.int64) for column in columns))

@@ -11,9 +11,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention as fused_attention
 from torch.overrides import TorchFunctionMode
 
-from cuebank.models.language.tree import OnLayer, PrefixTree
+from cuebank.models.language.tree import Integers, OnLayer, PrefixTree, View, layer_of
+from cuebank.models.language.weighting import Weighting
 
 # Attention is quadratic only within a run, so a large tree costs no more a piece than a small one.
 RUN_OF_NODES = 128
@@ -40,10 +42,15 @@ class TreeAttention:
     """Stands in for a model's attention during one pass, and hands on only the asked rows."""
 
     def __init__(
-        self, tree: PrefixTree, layers: Collection[int], on_layer: OnLayer, device: torch.device
+        self,
+        tree: PrefixTree,
+        views: Collection[View],
+        on_layer: OnLayer,
+        device: torch.device,
+        weighting: Callable[[int, str, Tensor], Weighting],
     ) -> None:
-        self._layers, self._on_layer = layers, on_layer
-        self._last = None if len(tree.predicted) else max(layers)
+        self._views, self._on_layer, self._weighting = views, on_layer, weighting
+        self._last = None if len(tree.predicted) else max(map(layer_of, views))
         self._rows = len(tree.asked)
         self._reach = int(tree.depths[tree.asked].max(initial=0)) + 1
         self._runs = [
@@ -58,20 +65,27 @@ class TreeAttention:
         heads, nodes, _ = query.shape
         if len(key) != heads:
             key, value = (part.repeat_interleave(heads // len(part), 0) for part in (key, value))
-        wanted = layer in self._layers
-        kept = query.new_full((self._rows if wanted else 0, heads, self._reach), torch.nan)
+        views = [view for view in self._views if layer_of(view) == layer]
+        weightings = {v: self._weighting(*v, value) for v in views if not isinstance(v, int)}
+        kept = {view: query.new_full((self._rows, heads, self._reach), torch.nan) for view in views}
         output = value.new_empty(nodes, heads, value.shape[-1])
         for run in self._runs:
-            scores = torch.baddbmm(
-                run.mask, query[:, run.queries], key[:, run.keys].mT, alpha=scaling
-            )
-            weights = scores.softmax(-1)
-            if wanted:
-                kept[run.row, :, run.lag] = weights[:, run.query, run.key].T
-            if layer != self._last:
-                output[run.queries] = torch.bmm(weights, value[:, run.keys]).transpose(0, 1)
-        if wanted:
-            self._on_layer(layer, kept.cpu().numpy())
+            queries, keys, values = query[:, run.queries], key[:, run.keys], value[:, run.keys]
+            if not (views and len(run.row)):
+                fused = fused_attention(
+                    queries[None], keys[None], values[None], run.mask, scale=scaling
+                )
+                output[run.queries] = fused[0].transpose(0, 1)
+                continue
+            weights = torch.baddbmm(run.mask, queries, keys.mT, alpha=scaling).softmax(-1)
+            output[run.queries] = torch.bmm(weights, values).transpose(0, 1)
+            for view in views:
+                seen = weights
+                if not isinstance(view, int):
+                    seen = weightings[view](weights, output[run.queries], run.queries, run.keys)
+                kept[view][run.row, :, run.lag] = seen[:, run.query, run.key].T
+        for view in views:
+            self._on_layer(view, kept.pop(view).cpu().numpy())
         if layer == self._last:
             raise LayersFinished
         return output[None]
@@ -89,18 +103,33 @@ def _plan_run(tree: PrefixTree, first: int, stop: int, device: torch.device) -> 
 
 
 def tree_surprisal(
-    tree: PrefixTree, hidden: Tensor, output_layer: Callable[[Tensor], Tensor], vocabulary: int
+    tree: PrefixTree,
+    hidden: Tensor,
+    output_layer: Callable[[Tensor], Tensor],
+    vocabulary: int,
+    boundaries: Callable[[], Tensor],
 ) -> NDArray[np.float64]:
     """In nats. The output layer runs once for each context, and only where it is needed."""
     nodes, context = np.unique(tree.predicting, return_inverse=True)
     surprisal = np.empty(len(context))
     step = max(1, LOGITS_AT_ONCE // vocabulary)
     for first in range(0, len(nodes), step):
-        log_probabilities = output_layer(hidden[nodes[first : first + step]]).log_softmax(-1)
+        logits = output_layer(hidden[nodes[first : first + step]])
         here = (context >= first) & (context < first + step)
-        chosen = log_probabilities[context[here] - first, tree.predicted[here]]
-        surprisal[here] = -chosen.cpu().numpy()
+        surprisal[here] = costs(logits, context[here] - first, tree.predicted[here], boundaries)
     return surprisal
+
+
+def costs(
+    logits: Tensor, rows: Integers, ids: Integers, boundaries: Callable[[], Tensor]
+) -> NDArray[np.float32]:
+    """The surprisal of each id in its row. `boundaries` marks what the ids below 0 stand for."""
+    log_probabilities = logits.log_softmax(-1)
+    chosen = log_probabilities[rows, ids]
+    if classes := np.flatnonzero(ids < 0).tolist():
+        by_class = (log_probabilities.exp_() @ boundaries()).log()
+        chosen[classes] = by_class[rows[classes], ids[classes]]
+    return -chosen.cpu().numpy()
 
 
 class FastProducts(TorchFunctionMode):

@@ -1,26 +1,24 @@
 """Selections of a language model's attention heads."""
 
 import re
+from itertools import groupby
 
 from cuebank.errors import InputError, suggestion
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.tree import View
 
 Head = tuple[int, int]
 
 # Ryu & Lewis's (2025) twenty heads of GPT-2 small.
 SYNTACTIC = "0.6,1.0,1.1,2.0,2.3,2.8,2.9,3.5,3.6,3.8,3.9,3.11,4.0,4.2,4.3,4.9,4.11,6.7,7.8,10.5"
 NAMED_SELECTIONS = ("all", "each", "syntactic")
+WEIGHTINGS = ("norm", "residual")
 
 _PART = re.compile(r"([0-9]{1,6})(?:\.([0-9]{1,6})|-([0-9]{1,6}))?")
 
 
 def check_selection(selection: str, others: tuple[str, ...] = ()) -> None:
     """Refuse what is no head selection for any model. `others` are further names to suggest."""
-    if selection.endswith((":norm", ":residual")):
-        raise InputError(
-            f"'{selection}' weights attention by value vectors, which cuebank neither computes "
-            f"nor keeps in a store. Use the raw weights: '{selection.partition(':')[0]}'."
-        )
     if selection not in NAMED_SELECTIONS and not all(map(_PART.fullmatch, selection.split(","))):
         raise InputError(
             f"'{selection}' is not a head (4.3), a layer (11), a range of layers (8-11) or a "
@@ -51,3 +49,11 @@ def select_heads(selection: str, model: ModelInfo) -> tuple[Head, ...]:
         heads = [int(head)] if head else range(model.heads)
         chosen.update((layer, number) for layer in layers for number in heads)
     return tuple(sorted(chosen))
+
+
+def heads_by_view(selection: str, weighting: str, model: ModelInfo) -> dict[View, tuple[int, ...]]:
+    by_layer = groupby(select_heads(selection, model), lambda head: head[0])
+    return {
+        (layer, weighting) if weighting else layer: tuple(head for _, head in heads)
+        for layer, heads in by_layer
+    }

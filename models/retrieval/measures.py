@@ -14,18 +14,26 @@ class Measure:
     compute: Callable[..., Floats]
     roles: tuple[str, ...]  # needed besides the cue
     paired: bool  # takes two conditions' weights on positions, their heads pooled first
+    step: bool  # looks at the spread before this one too
+
+    def of(self, spread: Spread) -> Floats:
+        """Missing where a role has no word in reach, or where nothing came before."""
+        lacks = any(r not in spread.roles or (spread.places(r) < 0).any() for r in self.roles)
+        if lacks or (self.step and spread.before is None):
+            return np.full(len(spread.pieces), np.nan)
+        return self.compute(spread)
 
 
 MEASURES: dict[str, Measure] = {}
 
 
 def measure(
-    *roles: str, paired: bool = False
+    *roles: str, paired: bool = False, step: bool = False
 ) -> Callable[[Callable[..., Floats]], Callable[..., Floats]]:
     """Register a function as the measure of its name."""
 
     def register(function: Callable[..., Floats]) -> Callable[..., Floats]:
-        MEASURES[function.__name__] = Measure(function, roles, paired)
+        MEASURES[function.__name__] = Measure(function, roles, paired, step)
         return function
 
     return register
@@ -77,7 +85,7 @@ def entropy(spread: Spread) -> Floats:
     weights = spread.over(convention.entropy_over)
     if convention.entropy_self == "drop":
         weights = weights[:, :-1]
-    if convention.entropy_renormalise:
+    if convention.entropy_renormalise or not weights.size:
         return _renormalised_entropy(weights) * convention.per_nat
     return entr(weights).sum(axis=1) * convention.per_nat
 
@@ -90,16 +98,40 @@ def nae(spread: Spread) -> Floats:
     return _renormalised_entropy(weights) / np.log(max(weights.shape[1], 2))
 
 
+@measure(step=True)
+def delta_nae(spread: Spread) -> Floats:
+    assert spread.before is not None
+    return np.abs(nae(spread) - (nae(spread.before) if len(spread.before.owners) else 0))
+
+
+@measure(step=True)
+def manhattan(spread: Spread) -> Floats:
+    return np.abs(_change(spread)).sum(axis=1)
+
+
+@measure(step=True)
+def step_emd(spread: Spread) -> Floats:
+    return np.abs(_change(spread).cumsum(axis=1)).mean(axis=1)
+
+
 @measure(paired=True)
 def emd(one: Floats, other: Floats) -> Floats:
     return np.abs(np.cumsum(one - other, axis=-1)).sum(axis=-1)
+
+
+def _change(spread: Spread) -> Floats:
+    """This row minus the one before, which has no weight on what is new."""
+    assert spread.before is not None
+    change, before = (each.whole(spread.convention.nae_over) for each in (spread, spread.before))
+    change[:, : before.shape[1]] -= before
+    return change
 
 
 def _wins(spread: Spread, role: str) -> Floats:
     """Whether it weighs most among the words before the cue. A tie shares the credit."""
     candidates = spread.words[:, :-1]
     winners = candidates == candidates.max(axis=1, keepdims=True)
-    return winners[:, spread.roles[role]] / winners.sum(axis=1)
+    return winners[:, spread.places(role)].sum(axis=1) / winners.sum(axis=1)
 
 
 def _on_candidate(spread: Spread, place: int) -> Floats:

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 from cuebank.errors import InputError, suggestion
 from cuebank.models.language.info import ModelInfo
-from cuebank.models.retrieval.heads import check_selection, select_heads
+from cuebank.models.retrieval.heads import WEIGHTINGS, check_selection, select_heads
 from cuebank.models.retrieval.measures import MEASURES, Measure
 from cuebank.models.retrieval.retrievers import RETRIEVERS, Retriever
 
-SURPRISAL = "surprisal"
+_OF_TEXTS, _OF_MODEL = ("context", "site"), ("surprisal", "pieces", "context")
+PROPERTIES = ("surprisal", "length", "frequency", "pieces", *_OF_TEXTS)
 
 
 @dataclass(frozen=True)
 class Predictor:
     name: str  # as typed
-    measure: Measure | None  # None for surprisal
+    measure: Measure | None  # None for a property of the word
     retriever: str = ""
     word_retriever: Retriever | None = None  # None for heads
 
@@ -33,35 +34,66 @@ class Predictor:
 
     @property
     def uses_language_model(self) -> bool:
-        return self.word_retriever is None
+        return self.uses_heads or self.of_word in _OF_MODEL
 
     @property
     def is_built_in(self) -> bool:
         parts: list[Measure | Retriever | None] = [self.measure, self.word_retriever]
         return all(part.compute.__module__.startswith("cuebank.") for part in parts if part)
 
+    @property
+    def is_step(self) -> bool:
+        return self.measure is not None and self.measure.step
+
+    @property
+    def needs_site(self) -> bool:
+        return len(self.roles) > 1 or self.of_word == "site"
+
+    @property
+    def selection(self) -> str:
+        return self.retriever.partition(":")[0]
+
+    @property
+    def weighting(self) -> str:
+        return self.retriever.partition(":")[2] if self.uses_heads else ""
+
+    @property
+    def of_word(self) -> str:
+        """Which of PROPERTIES it is, if any."""
+        return "" if self.measure else self.name.lower()
+
     def columns(self, model: ModelInfo | None) -> list[str]:
         """One column, or one for every head."""
-        if self.retriever != "each" or model is None:
+        if self.selection != "each" or model is None:
             return [self.name]
-        measure = self.name.partition("@")[0]
-        return [f"{measure}@{layer}.{head}" for layer, head in select_heads("each", model)]
+        measure, suffix = self.name.partition("@")[0], self.retriever.removeprefix("each")
+        return [f"{measure}@{layer}.{head}{suffix}" for layer, head in select_heads("each", model)]
 
 
-def parse_predictors(names: Sequence[str]) -> list[Predictor]:
+def parse_predictors(names: Sequence[str], *, texts: bool = False) -> list[Predictor]:
+    """For stimuli, or for running `texts`."""
     if not names:
         raise InputError("Name at least one predictor, such as target@4.3 or surprisal.")
-    return [_parse(name) for name in dict.fromkeys(name.strip() for name in names)]
+    predictors = [_parse(name) for name in dict.fromkeys(name.strip() for name in names)]
+    for predictor in predictors:
+        if texts and predictor.is_paired:
+            raise InputError(
+                f"'{predictor.name}' compares two conditions of an item. For running text, use "
+                "step_emd."
+            )
+        if not texts and predictor.of_word in _OF_TEXTS:
+            raise InputError(f"'{predictor.name}' is for running text, in `cuebank annotate`.")
+    return predictors
 
 
 def _parse(name: str) -> Predictor:
     measure, at, retriever = (part.strip() for part in name.lower().partition("@"))
-    if measure == SURPRISAL:
+    if measure in PROPERTIES:
         if at:
-            raise InputError(f"Surprisal takes no retriever: write 'surprisal', not '{name}'.")
+            raise InputError(f"'{measure}' takes no retriever: write '{measure}', not '{name}'.")
         return Predictor(name, None)
     if measure not in MEASURES:
-        hint = suggestion(measure, [*MEASURES, SURPRISAL])
+        hint = suggestion(measure, [*MEASURES, *PROPERTIES])
         raise InputError(f"The predictor '{name}' names no known measure. {hint}")
     if not retriever:
         raise InputError(
@@ -69,7 +101,11 @@ def _parse(name: str) -> Predictor:
         )
     base, colon, variant = retriever.partition(":")
     if (found := RETRIEVERS.get(base)) is None:
-        check_selection(retriever, tuple(RETRIEVERS))
+        check_selection(base, tuple(RETRIEVERS))
+        if colon and variant not in WEIGHTINGS:
+            raise InputError(
+                f"There is no weighting '{variant}'. {suggestion(variant, WEIGHTINGS)}"
+            )
     elif colon and not (variant and found.variant):
         example = f"{base}:{found.variant}" if found.variant else base
         raise InputError(f"There is no retriever '{retriever}'. Did you mean '{example}'?")

@@ -11,7 +11,7 @@ from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.models.lexical.model import LexicalModel
-from cuebank.models.retrieval.spread import Floats
+from cuebank.models.retrieval.spread import Floats, Roles, Spread
 from cuebank.models.words import host_token
 
 
@@ -35,6 +35,14 @@ class Cue:
 class Retrieval:
     weights: Floats  # one for each word before the cue
     unknown: Sequence[int] = ()  # 0-based places of words outside the vocabulary
+
+
+def word_spread(
+    found: Retrieval, roles: Roles, convention: Convention, before: Spread | None = None
+) -> Spread:
+    """One head, no start token, and no weight on the cue."""
+    weights = np.append(found.weights, 0.0)[None]
+    return Spread(weights, range(weights.size), np.empty((1, 0)), roles, convention, before)
 
 
 Retrieve = Callable[[Cue], Retrieval]

@@ -96,7 +96,10 @@ def _typed(
             return numbers
         cells = table.texts(column)
         if must_be_number or looks_numeric(cells):
-            return parse_numbers(cells, labels, table.source, column, truth=is_outcome)
+            remedy = f"; for a column of labels write factor({column})"
+            return parse_numbers(
+                cells, labels, table.source, column, truth=is_outcome, remedy=remedy
+            )
     return pd.array([cell or None for cell in table.texts(column)], dtype="str")
 
 

@@ -55,11 +55,11 @@ def tag_prefixes(
     return [list(islice(tags, len(own))) for own in ends]
 
 
-def partitions(sentences: Sequence[Tokens]) -> Iterator[slice]:
+def partitions(sentences: Sequence[Tokens], size: int = PARTITION_TOKENS) -> Iterator[slice]:
     first = filled = 0
     for stop, tokens in enumerate(sentences, 1):
         filled += len(tokens)
-        if filled >= PARTITION_TOKENS or stop == len(sentences):
+        if filled >= size or stop == len(sentences):
             yield slice(first, stop)
             first, filled = stop, 0
 

@@ -52,10 +52,10 @@ def draw_mixing(table: pd.DataFrame, convention: Convention) -> Drawing:
                 own.pivot(index="grammar_weight", columns="lexical_weight", values=name).to_numpy()
                 for name in ("mean", "p", "correct")
             )
-            labels = np.where(p < 0.05, _short(mean), "·")
+            labels = np.where(p < 0.05, style.short(mean), "·")
             style.annotated_cells(axes, mean, labels, "PuOr", -reach, reach)
             axes.set_title(f"{style.shortened(effect, 16)} effect\n{mode} tags", fontsize=10)
-        style.annotated_cells(last, correct, _short(correct), "Blues", 0, 1)
+        style.annotated_cells(last, correct, style.short(correct), "Blues", 0, 1)
         last.set_title(f"mean of correct\n{mode} tags", fontsize=10)
     used = (convention.lexical_weight, convention.grammar_weight)
     for axes in panels.ravel():
@@ -72,8 +72,3 @@ def draw_mixing(table: pd.DataFrame, convention: Convention) -> Drawing:
     )
     title = "The mixed model under other weights, and each mode of the tagger"
     return Drawing("mixing", title, caption, style.render(figure))
-
-
-def _short(values: np.ndarray) -> np.ndarray:
-    """Such as −.25, to fit a small cell."""
-    return np.char.replace(np.char.replace(np.char.mod("%.2f", values), "0.", "."), "-", "−")

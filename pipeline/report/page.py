@@ -1,12 +1,9 @@
 """The report: one HTML file that needs nothing else, and its figures and tables beside it."""
 
-import base64
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.resources import files
 
-import jinja2
 import pandas as pd
 from upath import UPath
 
@@ -18,10 +15,9 @@ from cuebank.pipeline.report.explorer import explorer_data
 from cuebank.pipeline.report.factorial import Layout, factorial_tests
 from cuebank.pipeline.report.figures import draw_fits
 from cuebank.pipeline.report.mixing import mixing_table
+from cuebank.pipeline.report.rendering import render_page
 from cuebank.pipeline.report.results import FitResult, Results
 from cuebank.storage.files import Json, write_bytes
-
-_TEMPLATES = files(__package__) / "templates"
 
 
 @dataclass(frozen=True)
@@ -95,20 +91,7 @@ def write_joint_report(file: UPath, title: str, studies: Mapping[str, Study]) ->
 
 
 def _page(title: str, studies: Mapping[str, Study]) -> bytes:
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: (_TEMPLATES / name).read_text("utf-8")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals["prose"] = prose
-    environment.filters |= {
-        "number": prose.number,
-        "probability": prose.probability,
-        "base64": lambda content: base64.b64encode(content).decode(),
-    }
-    return environment.get_template("report.html").render(title=title, studies=studies).encode()
+    return render_page("report.html", title=title, studies=studies)
 
 
 def _score_summary(results: Results) -> pd.DataFrame:

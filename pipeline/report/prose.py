@@ -22,6 +22,14 @@ def number(value: float) -> str:
     return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}").replace("-", "−")
 
 
+def nats(value: float) -> str:
+    return f"{value:z.4f}".replace("-", "−")
+
+
+def tenths(value: float) -> str:
+    return f"{value:z.1f}".replace("-", "−")
+
+
 def probability(value: float) -> str:
     return "> 0.999" if value > 0.999 else "< 0.001" if value < 0.001 else f"{value:.3f}"
 

@@ -128,7 +128,7 @@ class Results:
 
     @cached_property
     def stored(self) -> StoredStimuli | None:
-        return self.scoring["store"] and StoredStimuli(self.folder.store)
+        return self.scoring["model"] and StoredStimuli(self.folder.store)
 
     @cached_property
     def workings(self) -> pd.DataFrame | None:

@@ -1,12 +1,14 @@
 """Where each cue's weight went, word by word, read back from a run's store or its workings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cuebank.errors import InputError
+from cuebank.models.retrieval.asking import Ask, spread_of
 from cuebank.models.retrieval.heads import select_heads
-from cuebank.models.retrieval.spread import Floats, Spread, spread_from_lags
+from cuebank.models.retrieval.spread import Floats, Spread
 from cuebank.models.words import split_words
 from cuebank.pipeline.report.results import Results
 from cuebank.storage.tables.table import Table
@@ -19,6 +21,7 @@ def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
     """Of every head, layer by layer."""
     stored, convention = results.stored, results.convention
     assert stored is not None
+    whole = replace(convention, context_pieces=0)
     for first in range(0, len(rows), ROWS_AT_ONCE):
         run, owners = rows[first : first + ROWS_AT_ONCE], []
         for row in run:
@@ -28,7 +31,8 @@ def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
         firsts = np.array([stored.store.texts[row].start for row in run])
         by_lag = stored.store.attention(firsts + places, places, list(range(stored.info.layers)))
         for own, lags in zip(owners, by_lag, strict=True):
-            yield spread_from_lags(lags.reshape(-1, lags.shape[-1]), own, {}, convention)
+            row_at = {len(own) - 1: lags.reshape(-1, lags.shape[-1])}.__getitem__
+            yield spread_of(row_at, own, Ask(len(own) - 1, -1), {}, whole, False)
 
 
 def word_weights(results: Results, retriever: str) -> dict[int, Floats]:

@@ -99,3 +99,8 @@ def annotated_cells(
         axes.text(column, row, label, ha="center", va="center", size=8, color=colour)
     axes.set(ylim=(len(values) - 0.5, -0.5), frame_on=False)
     axes.tick_params(length=0)
+
+
+def short(values: np.ndarray) -> np.ndarray:
+    """Such as −.25, to fit a small cell."""
+    return np.char.replace(np.char.replace(np.char.mod("%.2f", values), "0.", "."), "-", "−")

@@ -12,17 +12,20 @@ _CURLY_APOSTROPHE = re.compile(r"\w’\w")
 
 
 def cautions(
-    rows: Mapping[int, Json], predictors: Sequence[Predictor], models: Mapping[str, Any]
+    rows: Mapping[int, Json],
+    predictors: Sequence[Predictor],
+    models: Mapping[str, Any],
+    unit: str = "Row",
 ) -> list[str]:
     notes = [
-        f"'{p.name}' means two whole layers. One head is written {p.retriever.replace(',', '.')}."
+        f"'{p.name}' means two whole layers. One head is written {p.selection.replace(',', '.')}."
         for p in predictors
-        if re.fullmatch(r"\d+,\d+", p.retriever)
+        if re.fullmatch(r"\d+,\d+", p.selection)
     ]
     curly = [n + 1 for n, row in rows.items() if _CURLY_APOSTROPHE.search(" ".join(row["words"]))]
     if curly and any(predictor.uses_language_model for predictor in predictors):
         notes.append(
-            f"Row {listing(curly, 10)}: a word has a curly apostrophe (’), as word processors "
+            f"{unit} {listing(curly, 10)}: a word has a curly apostrophe (’), as word processors "
             "type it. It is scored as it stands, and a model may find it far more surprising "
             "than a straight one (')."
         )

@@ -1,6 +1,5 @@
 """The plan and the finalise step of `score`. Every fault of the input is found here."""
 
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -9,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
-from cuebank.models.conventions import Convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.pieces import Pieces
+from cuebank.models.retrieval.asking import asks_of
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor
-from cuebank.models.retrieval.retrievers import Tags
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.score.cautions import cautions
@@ -62,9 +60,11 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     sentences, problems = stimuli.sentences(scoring.roles)
     pieces: Mapping[int, Pieces] = {}
     if isinstance(source, PlannedModel):
+        source.check_weightings(scoring.predictors)
         encoded, unfit = source.encode(sentences)
         pieces, problems = {row: text.pieces for row, text in encoded.items()}, problems | unfit
     elif source is not None:
+        source.check_scoring(scoring.predictors, scoring.suits_a_store)
         problems |= source.skipped
         pieces = {row: source.pieces(row) for row in sentences if row not in problems}
     models = {trained.kind: trained.load() for trained in scoring.trained}
@@ -79,18 +79,15 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     if problems and not scoring.skip_bad_rows:
         raise stimuli.refuse(problems)
     rows = {
-        row: _row(sentence, pieces.get(row), scoring.convention) | tags.get(row, {})
+        row: _row(sentence, pieces.get(row), source, scoring) | tags.get(row, {})
         for row, sentence in sentences.items()
         if row not in problems
     }
     if isinstance(source, StoredStimuli):
         for row, described in rows.items():
             described["first_token"] = source.store.texts[row].start
-    # One row shows whether the weights have the relation that is asked for.
     for first in list(rows.values())[:1]:
-        stand_in = Tags(["N"] * len(first["words"]), range(len(first["words"])))
-        for retriever in filter(None, (p.word_retriever for p in scoring.predictors)):
-            retriever.retrieve(first["words"], models, scoring.convention, stand_in)
+        scoring.try_retrievers(first["words"], models)
     notes = cautions(rows, scoring.predictors, models)
     return Alignment(rows, sentences, pairs, problems, columns, notes)
 
@@ -100,15 +97,7 @@ def plan_score(
 ) -> Stage[pd.DataFrame]:
     """The result carries its manifest in `attrs["cuebank"]`."""
     alignment = align(stimuli, source, scoring)
-    names = [predictor.name for predictor in scoring.predictors]
-    settings = {
-        "revision": [REVISION, tagging.REVISION],
-        "predictors": names,
-        "convention": scoring.convention.record(),
-        "weights": [asdict(trained) for trained in scoring.trained],
-    }
-    if not all(predictor.is_built_in for predictor in scoring.predictors):
-        settings["once"] = uuid.uuid4().hex  # nothing tells whether a user's function has changed
+    settings = {"revision": [REVISION, tagging.REVISION], **scoring.record()}
     needs = Needs()
     if isinstance(source, PlannedModel):
         settings, needs = settings | source.record(), source.needs
@@ -151,7 +140,7 @@ def plan_score(
                 for retriever, (roles, _) in unknown_columns(scoring.predictors).items()
             },
             "convention": scoring.convention.record(),
-            "predictors": names,
+            "predictors": settings["predictors"],
             "roles": sorted(scoring.roles),
             "contrast": scoring.contrast,
             "pair_by": list(scoring.pair_by),
@@ -166,14 +155,17 @@ def plan_score(
     )
 
 
-def _row(sentence: Sentence, pieces: Pieces | None, convention: Convention) -> Json:
+def _row(sentence: Sentence, pieces: Pieces | None, source: Source, scoring: Scoring) -> Json:
     """A row up to its cue: nothing after the cue can change a score."""
     cue = sentence.roles["cue"]
     row: Json = {"words": sentence.words[: cue + 1], "roles": sentence.roles}
     if pieces is not None:
         span = pieces.span(cue)
         row["ids"], row["cue_start"] = pieces.ids[: span.stop], span.start
-        row["owners"] = pieces.owners[: pieces.asker(cue, convention.cue_piece) + 1]
+        row["owners"] = pieces.owners[: span.stop]
+        row["asks"] = asks_of(pieces, cue, scoring.convention, whole=False)
+        if isinstance(source, PlannedModel) and scoring.wants("surprisal"):
+            row["costs"] = source.predictions(pieces, 0, span, whole=False)
     return row
 
 
@@ -215,7 +207,7 @@ def _task(
     tokens = sum(len(row.get("tags", {}).get("tokens", ())) for row in rows)
     seconds = 3e-4 * len(rows) + tagging.SECONDS_PER_TOKEN * tokens
     if isinstance(source, PlannedModel):
-        predicts = any(predictor.measure is None for predictor in scoring.predictors)
+        predicts = scoring.wants("surprisal")
         depth = source.info.layers if predicts else _layers(scoring.predictors, source.info)
         seconds += source.info.seconds(sum(map(_size, rows)) // 2, depth, predicts * len(rows))
     return Task.of({**settings, "rows": rows, "pairs": pairs}, seconds)
@@ -225,5 +217,5 @@ def _layers(predictors: Sequence[Predictor], info: ModelInfo | None) -> int:
     """How many layers the head selections reach, which also checks that the heads exist."""
     if info is None:
         return 0
-    selections = [predictor.retriever for predictor in predictors if predictor.uses_heads]
+    selections = [predictor.selection for predictor in predictors if predictor.uses_heads]
     return max((select_heads(selection, info)[-1][0] + 1 for selection in selections), default=0)

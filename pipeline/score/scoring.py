@@ -1,15 +1,18 @@
 """What `score` is asked for, and the models that this takes."""
 
+import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.retrieval.retrievers import Tags
 from cuebank.pipeline.score.unknown import unknown_columns
 from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
-from cuebank.storage.files import Location
+from cuebank.storage.files import Json, Location
 from cuebank.storage.sentences import SentenceFile
 
 
@@ -29,6 +32,8 @@ class Scoring:
             raise InputError("--tags is for the retrievers grammar and mixed, and neither is used.")
         if self.tags and self.convention.tagging == "prefix":
             raise InputError("tagging=prefix is a mode of the tagger, which --tags replaces.")
+        if self.convention.word_value != "cue" and any(p.is_paired for p in self.predictors):
+            raise InputError("emd takes one row for each cue. Add --set word_value=cue.")
         paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
         if paired and not (self.contrast and self.pair_by):
             raise InputError(
@@ -52,6 +57,36 @@ class Scoring:
     def trained(self) -> list[Trained]:
         """The models that the retrievers need."""
         return self.find(self._kinds)
+
+    @property
+    def suits_a_store(self) -> bool:
+        """A store holds neither value vectors nor the probabilities of word boundaries."""
+        corrects = self.convention.surprisal == "corrected" and self.wants("surprisal")
+        return not (corrects or any(predictor.weighting for predictor in self.predictors))
+
+    def narrowed(self, predictors: Sequence[Predictor]) -> "Scoring":
+        """For a stage that computes only these, and so should not rerun when others change."""
+        return replace(self, predictors=predictors, convention=replace(self.convention, folds="sentences"))
+
+    def wants(self, of_word: str) -> bool:
+        return any(predictor.of_word == of_word for predictor in self.predictors)
+
+    def record(self) -> Json:
+        """All that a partition's key needs of it."""
+        record = {
+            "predictors": [predictor.name for predictor in self.predictors],
+            "convention": self.convention.record(),
+            "weights": list(map(asdict, self.trained)),
+        }
+        if all(predictor.is_built_in for predictor in self.predictors):
+            return record
+        return {**record, "once": uuid.uuid4().hex}  # a user's function may have changed
+
+    def try_retrievers(self, words: Sequence[str], models: Mapping[str, Any]) -> None:
+        """One call shows whether the weights have the relation that is asked for."""
+        stand_in = Tags(["N"] * len(words), range(len(words)))
+        for retriever in filter(None, (p.word_retriever for p in self.predictors)):
+            retriever.retrieve(words, models, self.convention, stand_in)
 
     def find(self, kinds: set[str]) -> list[Trained]:
         given, replaced = weights_by_kind(self.weights), {"supertagger"} if self.tags else set()

@@ -42,6 +42,16 @@ def to_be_tagged(sentence: Sentence, tagging: str) -> Json:
     return {"hosts": hosts, "tokens": seen, "finished": is_whole}
 
 
+def one_word_earlier(row: Json) -> Json:
+    """The row as it would be if the word before its cue were the cue."""
+    if "tags" not in row:
+        return {"words": row["words"][:-1]}
+    tags = {**row["tags"], "hosts": row["tags"]["hosts"][:-1]}
+    if tags.get("finished") is False:
+        tags["tokens"] = tags["tokens"][: tags["hosts"][-1] + 1]
+    return {"words": row["words"][:-1], "tags": tags}
+
+
 def _imported(
     stimuli: Stimuli,
     sentences: Mapping[int, Sentence],

@@ -59,24 +59,30 @@ class AttentionStore:
         return values
 
     def attention(
-        self, tokens: Integers, places: Integers, layers: list[int]
+        self, tokens: Integers, contexts: Integers, layers: list[int]
     ) -> NDArray[np.float32]:
-        """Weights over (token, layer, head, lag), for tokens at 0-based `places` in their texts.
+        """Weights over (token, layer, head, lag), for tokens with so many pieces of context.
 
-        A start token's weight stands at the lag after the text's first piece.
+        A start token's weight stands at the lag after the first of those pieces. Heads and lags
+        that the store does not keep are NaN.
         """
-        reach = int(places.max()) + 1
-        weights = self._read("attention", tokens, layers, slice(None), slice(reach))
-        weights = weights.astype(np.float32, copy=False)
-        missing = np.isnan(weights[:, :, 0]) & (np.arange(reach) <= places[:, None, None])
-        if missing.any():
+        kept, heads = contexts.clip(max=self.manifest["max_lag"]), self.manifest["heads"]
+        places, reach = list(map(self.manifest["layers"].index, layers)), int(kept.max()) + 1
+        stored = self._read("attention", tokens, places, slice(None), slice(reach))
+        if (np.isnan(stored[:, :, 0]) & (np.arange(reach) <= kept[:, None, None])).any():
             raise self._damaged("attention")
-        if self.manifest["convention"]["start_token"]:
-            start = self._read("start_attention", tokens, layers)
+        has_start = self.manifest["convention"]["start_token"]
+        shape = (*stored.shape[:2], self.manifest["model"]["heads"], contexts.max() + 1 + has_start)
+        if stored.shape == shape:
+            return stored.astype(np.float32, copy=False)
+        weights = np.full(shape, np.nan, np.float32)
+        weights[:, :, heads, :reach] = stored
+        if has_start:
+            start = self._read("start_attention", tokens, places)
             if np.isnan(start).any():
                 raise self._damaged("start_attention")
-            weights = np.pad(weights, [(0, 0)] * 3 + [(0, 1)], constant_values=np.nan)
-            weights[np.arange(len(tokens)), :, :, places + 1] = start
+            for row, context in enumerate(contexts):
+                weights[row, :, :, context + 1][:, heads] = start[row]
         return weights
 
     def _read(self, name: str, *selection: Any) -> NDArray[Any]:

@@ -30,13 +30,16 @@ class Variable:
 
 
 TOKEN_COORDINATES = {
-    "text": Variable(("token",), "int32", 0, "the text's id; 0 is padding"),
+    "text": Variable(("token",), "int32", 0, "the text's number; 0 is padding"),
     "word": Variable(("token",), str, "", "the word that the piece belongs to"),
     "word_position": Variable(("token",), "int32", 0, "that word's position, from 1"),
     "piece": Variable(("token",), str, "", "the characters that the piece covers"),
     "piece_position": Variable(("token",), "int32", 0, "the piece's position, from 1"),
     "piece_id": Variable(("token",), "int32", -1, "its number in the model's vocabulary"),
     "punctuation": Variable(("token",), "bool", False, "whether it is a word's edge punctuation"),
+    "context": Variable(
+        ("token",), "int32", -1, "how many of the text's pieces it could look back on"
+    ),
 }
 MEASUREMENTS = {
     "attention": Variable(
@@ -51,7 +54,8 @@ INDEXES = {
     "layer": Variable(("layer",), "int32", -1, "from 0"),
     "head": Variable(("head",), "int32", -1, "from 0"),
     "lag": Variable(("lag",), "int32", -1, "0 is the asking piece itself"),
-    "text_id": Variable(("text_id",), "int32", -1, "a stimulus's row number"),
+    "text_id": Variable(("text_id",), "int32", -1, "the text's number, from 1"),
+    "text_name": Variable(("text_id",), str, "", "its id in the input, or a stimulus's row number"),
     "text_start": Variable(("text_id",), "int64", -1, "the text's first token"),
     "text_pieces": Variable(("text_id",), "int32", -1, "how many tokens it has"),
 }

@@ -4,26 +4,28 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 import pandas as pd
 
 from cuebank.errors import InputError
-from cuebank.storage.tables.table import HEADER_WITHIN, frame_from_grid, header_rank
+from cuebank.storage.tables.table import HEADER_WITHIN, frame_from_grid, header_rank, spelling
 
 SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _QUOTED_CELL = re.compile(r'\s*"(?:[^"]|"")*"\s*')
+LONGEST_HEADER = 20_000  # characters
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its line
 
 
-def parse_delimited(text: str, wanted: Sequence[str], source: str) -> pd.DataFrame:
+def parse_delimited(
+    text: str, wanted: Sequence[str], source: str, only: bool = False
+) -> pd.DataFrame:
+    """With `only`, other columns are let go as they are read, since they may be most of a file."""
     lines = io.StringIO(text, newline="").readlines()
     if not text.strip():
         raise InputError(f"{source} is empty.")
-    if "\0" in text:
-        raise InputError(
-            f"{source} holds NUL characters, so it is not plain text, or it is UTF-16 without a "
-            "byte-order mark. Save it as UTF-8, or name its encoding with --encoding."
-        )
     try:
         top, separator = _find_header(lines, wanted)
     except csv.Error as error:
@@ -32,7 +34,28 @@ def parse_delimited(text: str, wanted: Sequence[str], source: str) -> pd.DataFra
     is_unquoted = _quotes_are_text(lines, separator)
     if is_unquoted and separator != "\t":  # no one types both a tab and a line break in a cell
         _refuse_if_also_quoted(lines, separator, top, source)
-    return frame_from_grid(_rows(lines, separator, is_unquoted, top, source), source)
+    rows = _rows(lines, separator, is_unquoted, top, source)
+    return frame_from_grid(list(_narrowed(rows, wanted) if only else rows), source)
+
+
+def likely_header(text: str, wanted: Sequence[str]) -> list[str]:
+    """In text that may be prose: its first line's cells, or those of a later one with tabs."""
+    opening = (line[:LONGEST_HEADER].strip("\r\n ") for line in io.StringIO(text, None))
+    lines = list(islice(filter(None, opening), HEADER_WITHIN))
+    lines = [line for n, line in enumerate(lines) if "\t" in line or (not n and line[-1] not in ".!?")]
+    top, separator = _find_header(lines, wanted)
+    return next(csv.reader(lines[top : top + 1], delimiter=separator, skipinitialspace=True), [])
+
+
+def _narrowed(rows: Rows, wanted: Sequence[str]) -> Rows:
+    """Cells past the header's width stay, so that a row with too many is still refused."""
+    line, header = next(rows)
+    names = set(map(spelling, wanted))
+    kept = [place for place, name in enumerate(header) if spelling(name) in names]
+    for number, cells in chain([(line, header)], rows):
+        if kept:
+            cells = [cells[place] for place in kept if place < len(cells)] + cells[len(header) :]
+        yield number, cells
 
 
 def _without_spaces_after_quotes(lines: Sequence[str]) -> Iterator[str]:
@@ -43,9 +66,7 @@ def _without_spaces_after_quotes(lines: Sequence[str]) -> Iterator[str]:
         yield re.sub(r'" +(?=[\r\n]*$)', '"', line) if '" ' in line and quotes % 2 == 0 else line
 
 
-def _rows(
-    lines: Sequence[str], separator: str, is_unquoted: bool, top: int, source: str
-) -> list[tuple[int, list[str]]]:
+def _rows(lines: Sequence[str], separator: str, is_unquoted: bool, top: int, source: str) -> Rows:
     reader = csv.reader(
         lines,
         delimiter=separator,
@@ -53,22 +74,21 @@ def _rows(
         skipinitialspace=True,
         strict=True,
     )
-    rows, line = [], top + 1
+    line = top + 1
     try:
         for cells in reader:
-            rows.append((line, cells))
+            yield line, cells
             line = top + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"{source}, line {line}: a quoted cell is not closed properly ({error}). A cell that "
             'holds a quote goes in quotes itself, with the inner ones doubled: "say ""hi""".'
         ) from None
-    return rows
 
 
 def _refuse_if_also_quoted(lines: Sequence[str], separator: str, top: int, source: str) -> None:
     try:
-        rows = _rows(lines, separator, False, top, source)
+        rows = list(_rows(lines, separator, False, top, source))
     except InputError:
         return
     for line, cells in rows:

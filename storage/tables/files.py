@@ -5,16 +5,20 @@ from collections.abc import Sequence
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from fsspec.utils import infer_compression
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.storage.files import Location, decode, digest, locate, read_bytes, write_bytes
-from cuebank.storage.tables.delimited import parse_delimited
+from cuebank.storage.files import Location, decode_text, digest, locate, read_unpacked, write_bytes
+from cuebank.storage.tables.delimited import likely_header, parse_delimited
 from cuebank.storage.tables.records import parse_json
-from cuebank.storage.tables.table import Table, cell_text
+from cuebank.storage.tables.table import Table, cell_text, spelling
 from cuebank.storage.tables.workbook import parse_workbook
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".parquet")
+_WORKBOOKS, _PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
+_JSON = (".json", ".jsonl", ".ndjson")
+_TABLES = (".csv", ".tsv", *_WORKBOOKS, *_PARQUET, *_JSON)
 
 
 def read_table(
@@ -23,13 +27,17 @@ def read_table(
     *,
     encoding: str | None = None,
     sheet: str | None = None,
+    among: Sequence[str] = (),
 ) -> Table:
-    """Read a table that has the `wanted` columns, by which its header is recognised."""
+    """Read a table that has the `wanted` columns, by which its header is recognised.
+
+    With `among`, the header is the row with most of those, and a text file keeps no other column.
+    """
     if isinstance(source, pd.DataFrame):
         name = "the data frame"
         table = Table(_numbered(source, name), name, digest(source.to_csv(index=False).encode()))
     else:
-        table = _read_file(locate(source), str(source), wanted, encoding, sheet)
+        table = _read_file(locate(source), str(source), wanted, encoding, sheet, among)
     if not table.frame.columns.empty:
         for column in wanted:
             table.column(column)
@@ -39,18 +47,43 @@ def read_table(
 
 
 def _read_file(
-    path: UPath, name: str, wanted: Sequence[str], encoding: str | None, sheet: str | None
+    path: UPath,
+    name: str,
+    wanted: Sequence[str],
+    encoding: str | None,
+    sheet: str | None,
+    among: Sequence[str],
 ) -> Table:
-    content, suffix = read_bytes(path), path.suffix.lower()
+    content, suffix = read_unpacked(path), _suffix(path)
     sha256 = digest(content)
-    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return Table(parse_workbook(content, wanted, name, sheet), name, sha256)
-    if suffix in (".parquet", ".pq"):
+    if suffix in _WORKBOOKS:
+        return Table(parse_workbook(content, among or wanted, name, sheet), name, sha256)
+    if suffix in _PARQUET:
         return Table(_numbered(from_parquet(content, name), name), name, sha256)
-    text = decode(content, name, encoding)
-    if suffix in (".json", ".jsonl", ".ndjson"):
+    text = decode_text(content, name, encoding)
+    if suffix in _JSON:
         return parse_json(text, name, sha256)
-    return Table(parse_delimited(text, wanted, name), name, sha256)
+    return Table(parse_delimited(text, among or wanted, name, bool(among)), name, sha256)
+
+
+def _suffix(path: UPath) -> str:
+    return (path.with_suffix("") if infer_compression(path.name) else path).suffix.lower()
+
+
+def is_table(source: Location | pd.DataFrame) -> bool:
+    """By its name alone."""
+    return isinstance(source, pd.DataFrame) or _suffix(locate(source)) in _TABLES
+
+
+def has_columns(
+    source: Location | pd.DataFrame, names: Sequence[str], encoding: str | None, sheet: str | None
+) -> set[str]:
+    """Which of `names` a header has, in a file that may be no table at all."""
+    if isinstance(source, pd.DataFrame) or is_table(source):
+        table = read_table(source, [], encoding=encoding, sheet=sheet, among=names)
+        return set(filter(table.find, names))
+    header = likely_header(decode_text(read_unpacked(locate(source)), source, encoding), names)
+    return {name for name in names if spelling(name) in map(spelling, header)}
 
 
 def _numbered(frame: pd.DataFrame, source: str) -> pd.DataFrame:

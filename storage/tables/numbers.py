@@ -25,7 +25,13 @@ def looks_numeric(cells: Sequence[str]) -> bool:
 
 
 def parse_numbers(
-    cells: Sequence[str], labels: Sequence[str], source: str, column: str, *, truth: bool = False
+    cells: Sequence[str],
+    labels: Sequence[str],
+    source: str,
+    column: str,
+    *,
+    truth: bool = False,
+    remedy: str = "",
 ) -> NDArray[np.float64]:
     """Missing cells are NaN. With `truth`, true/false and yes/no are 1 and 0."""
 
@@ -45,7 +51,7 @@ def parse_numbers(
             raise refuse(
                 cell,
                 "is not a plain number. Correct or empty the cell, leaving out units and "
-                f"thousands separators; for a column of labels write factor({column}).",
+                f"thousands separators{remedy}.",
             )
     commas = [cell for cell in texts if "," in cell]
     points = [cell for cell in texts if "." in cell]

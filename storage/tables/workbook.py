@@ -36,7 +36,10 @@ def parse_workbook(
     }
     if not headers:
         raise InputError(f"{source} is empty.")
-    complete = [name for name, ((found, _), _) in headers.items() if found == len(wanted)]
+    most = max(found for (found, _), _ in headers.values())
+    complete = [
+        name for name, ((found, _), _) in headers.items() if found == most > 0 or not wanted
+    ]
     if len(complete) > 1:
         raise InputError(
             f"{source} has several sheets that could be meant: {listing(complete)}. "

@@ -1,0 +1,62 @@
+"""`cuebank.annotate`."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from cuebank.jobs.api.common import TableSource, protect_input, several, warn, working_folder
+from cuebank.jobs.cluster import Cluster
+from cuebank.models.conventions import resolve_convention
+from cuebank.models.retrieval.predictors import parse_predictors
+from cuebank.pipeline.annotate.plan import Annotation
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.texts import read_texts
+from cuebank.storage.files import Location, locate
+from cuebank.storage.scores import ANNOTATIONS, write_scores
+from cuebank.storage.sentences import read_sentences
+from cuebank.storage.tables.files import check_output
+
+
+def annotate(
+    texts: TableSource,
+    predictors: str | Sequence[str],
+    *,
+    output: Location | None = None,
+    parse: Location | None = None,
+    model: Location | None = None,
+    weights: Mapping[str, Location] | None = None,
+    convention: str | None = None,
+    choices: Mapping[str, str | float] | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """A row for each word of `texts`: `text_id, position, word`, and a column for each predictor.
+
+    `texts` has a text on each line, or is a table of words or of sentences. `parse` names their
+    trees in CoNLL-U, for retrieval sites. The result's `attrs["cuebank"]` records how it was made.
+    """
+    cluster, chosen = (
+        Cluster(workers, scheduler),
+        resolve_convention(convention, choices, texts=True),
+    )
+    parsed = parse_predictors(several(predictors), texts=True)
+    scoring = Scoring(parsed, chosen, weights=weights or {})
+    if output is not None:
+        check_output(locate(output))
+        protect_input(texts, locate(output))
+    read = read_texts(texts, columns, encoding, sheet)
+    trees = None if parse is None else read_sentences(locate(parse), encoding)
+    name = None if model is None else str(model)
+    planned = PlannedModel(name, chosen) if scoring.uses_language_model else None
+    annotation = Annotation.of(read, scoring, planned, trees)
+    with working_folder(output) as folder, cluster:
+        table = annotation.run(folder, cluster)
+    if output is not None:
+        write_scores(table, table.attrs["cuebank"], locate(output), ANNOTATIONS)
+    for note in table.attrs["cuebank"]["notes"]:
+        warn(note)
+    return table

@@ -1,0 +1,96 @@
+"""`cuebank.reading`."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from cuebank.jobs.api.common import TableSource, folder_or_scratch, protect_input, several, warn
+from cuebank.jobs.cluster import Cluster
+from cuebank.jobs.reading import run_reading
+from cuebank.pipeline.report.reading import write_reading_report
+from cuebank.storage.files import Location, locate
+from cuebank.storage.job import validated
+from cuebank.storage.reading.folder import TABLES, ReadingFolder
+from cuebank.storage.reading.job import ReadingJob
+
+
+def reading(
+    table: TableSource,
+    predictors: str | Sequence[str],
+    *,
+    output: Location | None = None,
+    texts: Location | None = None,
+    parse: Location | None = None,
+    measure: str | None = None,
+    repair: bool = True,
+    skips: str = "drop",
+    min_rt: float | None = None,
+    max_rt: float | None = None,
+    outlier_sd: float | None = None,
+    drop_edges: bool = False,
+    min_accuracy: float | None = None,
+    lags: int = 3,
+    mixed_model: bool = True,
+    model: Location | None = None,
+    weights: Mapping[str, Location] | None = None,
+    convention: str | None = None,
+    choices: Mapping[str, str | float] | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Each predictor's held-out gain on a table of reading times, or on a published corpus.
+
+    A predictor may also be a column of the table. The folder `output` gets `gain.csv` and
+    `report.html`. The result's `attrs["cuebank"]` counts what was left out.
+    """
+    cluster = Cluster(workers, scheduler)
+    corpus = {
+        "name": "times",
+        "path": "the data frame" if isinstance(table, pd.DataFrame) else str(table),
+        "texts": texts and str(texts),
+        "parse": parse and str(parse),
+        "columns": dict(columns or {}),
+        "encoding": encoding,
+        "sheet": sheet,
+        "measure": measure,
+        "repair": repair,
+        "skips": skips,
+        "min_rt": min_rt,
+        "max_rt": max_rt,
+        "outlier_sd": outlier_sd,
+        "drop_edges": drop_edges,
+        "min_accuracy": min_accuracy,
+    }
+    wanted = {
+        "predictors": several(predictors),
+        "model": model and str(model),
+        "weights": {kind: str(locate(at)) for kind, at in (weights or {}).items()},
+        "convention": convention,
+        "set": dict(choices or {}),
+        "lags": lags,
+        "mixed_model": mixed_model,
+    }
+    job = validated(ReadingJob, {"seed": seed, "reading": wanted, "corpus": [corpus]}, "An option")
+    with folder_or_scratch(None if output is None else locate(output)) as root:
+        folder = ReadingFolder(root)
+        with cluster:
+            run_reading(job, {"times": table}, folder, cluster)
+        gains = reported_gains(folder)
+    if output is None:
+        del gains.attrs["report"]
+    return gains
+
+
+def reported_gains(folder: ReadingFolder) -> pd.DataFrame:
+    gains, record = write_reading_report(folder)
+    gains.attrs |= {"cuebank": record, "report": str(folder.report)}
+    for name, corpus in record["corpora"].items():
+        for note in corpus["notes"]:
+            warn(f"{name}: {note}" if len(record["corpora"]) > 1 else note)
+    for name in record["absent"]:
+        warn(f"The corpus {name} was not found, and is left out.")
+    return gains

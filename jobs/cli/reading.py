@@ -1,0 +1,157 @@
+"""`cuebank annotate` and `cuebank reading`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+import cuebank
+from cuebank.jobs.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+commands = Typer()
+
+Parse = Annotated[
+    str | None,
+    Option(
+        metavar="FILE", help="The texts' trees in CoNLL-U, for retrieval sites. [default: spaCy's]"
+    ),
+]
+
+
+@commands.command()
+def annotate(
+    texts: Annotated[
+        str, Argument(help="A text on each line, or a table of text_id, position, word.")
+    ],
+    predictors: options.Predictors,
+    output: options.TableOutput = None,
+    parse: Parse = None,
+    model: options.Model = None,
+    weights: options.Weights = None,
+    convention: options.Convention = None,
+    choices: options.Choices = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    _seed: options.UnusedSeed = None,
+) -> None:
+    """Give every word of running text a column for each predictor.
+
+    \b
+    Example:
+      cuebank annotate stories.txt -p surprisal -p nae@11:norm -p entropy@mixed -o words.csv
+    """
+    table = cuebank.annotate(
+        texts,
+        predictors,
+        output=output,
+        parse=parse,
+        model=model,
+        weights=options.weights(weights),
+        convention=convention,
+        choices=options.assignments("--set", choices),
+        columns=options.assignments("--column", columns),
+        encoding=encoding,
+        sheet=sheet,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    if output is None:
+        options.print_csv(table)
+
+
+@commands.command()
+def reading(
+    table: Annotated[str, Argument(help="A published corpus, or text_id, position, word, rt.")],
+    predictors: options.Predictors,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="DIR", help="For the report and tables.")
+    ],
+    texts: Annotated[
+        str | None, Option(metavar="FILE", help="The whole texts, if the table lacks some words.")
+    ] = None,
+    parse: Parse = None,
+    measure: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Of a published corpus: first-pass, first-fixation, go-past, total.",
+        ),
+    ] = None,
+    repair: Annotated[bool, Option(help="Mend Natural Stories' known shift.")] = True,
+    skips: Annotated[
+        str, Option(metavar="drop|zero", help="What a skipped word counts as.")
+    ] = "drop",
+    min_rt: Annotated[float | None, Option(metavar="MS", help="Leave out shorter times.")] = None,
+    max_rt: Annotated[float | None, Option(metavar="MS", help="Leave out longer times.")] = None,
+    outlier_sd: Annotated[
+        float | None, Option(metavar="X", help="Leave out times so many SD from the reader's mean.")
+    ] = None,
+    drop_edges: Annotated[
+        bool, Option("--drop-edges", help="Leave out each sentence's first and last word.")
+    ] = False,
+    min_accuracy: Annotated[
+        float | None, Option(metavar="SHARE", help="Leave out readers who answer fewer rightly.")
+    ] = None,
+    lags: Annotated[
+        int, Option(metavar="N", help="Earlier words whose effect may spill over.")
+    ] = 3,
+    mixed_model: Annotated[
+        bool, Option(help="With a column `reader`, also fit mixed models.")
+    ] = True,
+    model: options.Model = None,
+    weights: options.Weights = None,
+    convention: options.Convention = None,
+    choices: options.Choices = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Test whether predictors explain reading times, beyond length, frequency and surprisal.
+
+    \b
+    Example:
+      cuebank reading times.csv -p surprisal -p nae@11 -p entropy@mixed -o results
+    """
+    gains = cuebank.reading(
+        table,
+        predictors,
+        output=output,
+        texts=texts,
+        parse=parse,
+        measure=measure,
+        repair=repair,
+        skips=skips,
+        min_rt=min_rt,
+        max_rt=max_rt,
+        outlier_sd=outlier_sd,
+        drop_edges=drop_edges,
+        min_accuracy=min_accuracy,
+        lags=lags,
+        mixed_model=mixed_model,
+        model=model,
+        weights=options.weights(weights),
+        convention=convention,
+        choices=options.assignments("--set", choices),
+        columns=options.assignments("--column", columns),
+        encoding=encoding,
+        sheet=sheet,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    print_gains(gains)
+
+
+def print_gains(gains: "pd.DataFrame") -> None:
+    columns = ["predictor", "delta_ll", "p", "delta_ll_over_surprisal", "p_over_surprisal"]
+    shown = gains[["corpus"] * (gains["corpus"].nunique() > 1) + columns]
+    print(shown.to_string(index=False, na_rep="", float_format="{:.4f}".format))
+    print(f"Report: {gains.attrs['report']}")

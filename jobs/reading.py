@@ -1,0 +1,143 @@
+"""A study of reading times: annotate each corpus, then test each predictor on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cuebank.errors import InputError
+from cuebank.models.conventions import resolve_convention
+from cuebank.models.retrieval.predictors import PROPERTIES, Predictor, parse_predictors
+from cuebank.pipeline.annotate.plan import Annotation
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.reading import mixed
+from cuebank.pipeline.reading.corpus import Corpus, read_corpus
+from cuebank.pipeline.reading.design import Candidate, Design
+from cuebank.pipeline.reading.gain import next_word_effect, plan_gains
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.stage import Runner, provenance, run_stage
+from cuebank.storage.files import Json, Location, locate, remove
+from cuebank.storage.reading.folder import TABLES, ReadingFolder
+from cuebank.storage.reading.job import CorpusSection, ReadingJob
+from cuebank.storage.reading.layouts import AS_GIVEN, SELF_PACED
+from cuebank.storage.sentences import read_sentences
+from cuebank.storage.workspace import Workspace
+
+BASELINE = ("length", "frequency")
+_OWN_COLUMNS = ("text_id", "position", "word", "sentence", "rt", "reader", "correct")
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    corpus: Corpus
+    annotation: Annotation
+    tested: list[Candidate]
+
+
+def run_reading(
+    job: ReadingJob,
+    sources: Mapping[str, Location | pd.DataFrame],
+    folder: ReadingFolder,
+    runner: Runner,
+) -> None:
+    """`sources` has the times of each corpus that is present. All are checked before any work."""
+    folder.check_destination(filter(None, (at for c in job.corpus for at in (c.path, c.texts, c.parse))))
+    present = [section for section in job.corpus if section.name in sources]
+    prepared = {section.name: _prepare(job, section, sources[section.name]) for section in present}
+    folder.begin([section.name for section in job.corpus])
+    tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
+    records = {}
+    for name, own in prepared.items():
+        found, records[name] = _analyse(job, own, name, folder, runner)
+        for kind, table in zip(TABLES, found, strict=True):
+            tables[kind].append(table.assign(corpus=name))
+    absent = [section.name for section in job.corpus if section.name not in sources]
+    whole = {kind: pd.concat(parts, ignore_index=True) for kind, parts in tables.items()}
+    folder.seal(job, whole, {**provenance(), "corpora": records, "absent": absent})
+
+
+def _prepare(job: ReadingJob, section: CorpusSection, source: Location | pd.DataFrame) -> _Prepared:
+    wanted = job.reading
+    convention = resolve_convention(wanted.convention, wanted.set, texts=True)
+    typed = (name.strip() for name in wanted.predictors)
+    names = list(dict.fromkeys(n.lower() if n.lower() in PROPERTIES else n for n in typed))
+    for name in names:
+        if name in BASELINE:
+            raise InputError(f"'{name}' is already in every model, so it cannot be a predictor.")
+        if name.lower() in _OWN_COLUMNS:
+            raise InputError(f"To test '{name}' as a predictor, copy it to a column of another name.")
+    corpus = read_corpus(
+        section, source, [n for n in names if "@" not in n and n not in PROPERTIES]
+    )
+
+    needed = [name for name in (*BASELINE, "surprisal", *names) if name not in corpus.words]
+    sums = convention.word_value == "sum" and any("@" in name for name in needed)
+    predictors = parse_predictors([*needed, *["pieces"] * sums, "length"], texts=True)
+    scoring = Scoring(predictors, convention, weights=wanted.weights)
+    model = PlannedModel(wanted.model, convention) if scoring.uses_language_model else None
+    parse = (
+        None if section.parse is None else read_sentences(locate(section.parse), section.encoding)
+    )
+    annotation = Annotation.of(corpus.texts, scoring, model, parse)
+
+    by_name: dict[str, Predictor] = {predictor.name: predictor for predictor in predictors}
+    tested = [
+        Candidate(column, ["pieces"] * (sums and name in by_name and by_name[name].uses_heads))
+        for name in names
+        for column in (
+            by_name[name].columns(model.info if model else None) if name in by_name else [name]
+        )
+    ]
+    stand_ins = {name: 0.0 for name in BASELINE if name not in corpus.words}
+    design = Design(corpus.words.assign(**stand_ins), wanted.lags, convention.folds == "sentences")
+    design.check(corpus.record["source"])
+    return _Prepared(corpus, annotation, tested)
+
+
+def _analyse(
+    job: ReadingJob, prepared: _Prepared, name: str, folder: ReadingFolder, runner: Runner
+) -> tuple[tuple[pd.DataFrame, ...], Json]:
+    corpus, tested, root = prepared.corpus, prepared.tested, folder.corpus(name)
+    working = Workspace.inside(root).root
+    annotated = prepared.annotation.run(working, runner)
+    manifest = annotated.attrs.pop("cuebank")
+    words = corpus.words.join(annotated.drop(columns=corpus.words.columns, errors="ignore"))
+    folder.write_words(name, words)
+    design = Design(words, job.reading.lags, manifest["convention"]["folds"] == "sentences")
+    gains, effects = run_stage(
+        plan_gains(design, tested, job.seed, Workspace(working / "gain")), runner
+    )
+    fits = pd.DataFrame(columns=mixed.COLUMNS)
+    notes = [*corpus.record["notes"], *manifest.pop("notes"), *_shift_warning(design, corpus)]
+    if corpus.trials is None or not job.reading.mixed_model:
+        remove(root / "fits")
+    elif corpus.trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
+        remove(root / "fits")
+        notes.append("There is no mixed model, since a word has fewer than two times on average.")
+    else:
+        fits = mixed.fit_mixed(design, corpus.trials, tested, job.seed, root / "fits", runner)
+    notes += [
+        f"The mixed model of {name}: {problems}"
+        for name, problems in dict(zip(fits["predictor"], fits["problems"], strict=True)).items()
+        if problems
+    ]
+    counts = {"words": len(words), "timed": int(words["rt"].count()), "compared": len(design.rows)}
+    return (gains, effects, fits), {
+        **corpus.record,
+        **counts,
+        "notes": notes,
+        "annotation": manifest,
+    }
+
+
+def _shift_warning(design: Design, corpus: Corpus) -> list[str]:
+    """Eyes can preview the next word, so the test says nothing of eye-tracking times."""
+    measure, layout = corpus.record["measure"], corpus.record["layout"]
+    is_unknown = (measure, layout) == (AS_GIVEN, "table")
+    if not (measure == SELF_PACED or is_unknown) or (effect := next_word_effect(design)) is None:
+        return []
+    return [
+        f"The next word's surprisal predicts the time, by {effect:.2g} for a standard deviation. "
+        f"{'If the reading was self-paced, that' if is_unknown else 'That'} word had not been "
+        "shown, so the times may be shifted by a word."
+    ]

@@ -1,0 +1,103 @@
+"""Whether a predictor helps to predict reading times: held-out gain, and effects by lag."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, stats
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+
+FOLDS = 10
+FLIPS = 9999
+FLIPS_AT_ONCE = 4_000_000  # signs in memory
+
+
+class Gain(NamedTuple):
+    """In nats a word. `p` is one-sided: whether the predictor helps."""
+
+    delta_ll: float
+    lower: float
+    upper: float
+    p: float
+
+
+def lagged(values: Floats, places: Codes, lags: int) -> Floats:
+    """Words x lags from 0, for words in order at 0-based `places` of their texts."""
+    back = np.arange(lags + 1)
+    earlier = (np.arange(len(values))[:, None] - back).clip(0)
+    return np.where(places[:, None] >= back, values[earlier], np.nan)
+
+
+def assign_folds(clusters: Codes, seed: int) -> Codes:
+    """Whole clusters, which are numbered from 0, go into one fold."""
+    return np.random.default_rng(seed).permutation(clusters.max() + 1)[clusters] % FOLDS
+
+
+def independent_columns(design: Floats) -> Codes:
+    """Those that add something to an intercept and the columns before them."""
+    centred = design - design.mean(axis=0)
+    basis, kept = np.empty((len(design), 0)), []
+    for number, column in enumerate(centred.T):
+        rest = column - basis @ (basis.T @ column)
+        if np.linalg.norm(rest) > 1e-7 * np.linalg.norm(design[:, number]):
+            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+            kept.append(number)
+    return np.array(kept, np.intp)
+
+
+def held_out_density(design: Floats, times: Floats, folds: Codes) -> Floats:
+    """Each time's Gaussian log density under least squares on the other folds."""
+    scaled = _with_intercept(stats.zscore(design[:, independent_columns(design)]))
+    gram, moment, density = scaled.T @ scaled, scaled.T @ times, np.empty(len(times))
+    for fold in range(FOLDS):
+        held, own = folds == fold, scaled[folds == fold]
+        weights = linalg.pinvh(gram - own.T @ own, rtol=1e-11) @ (moment - own.T @ times[held])
+        errors = times - scaled @ weights
+        density[held] = stats.norm.logpdf(errors[held], scale=np.sqrt(np.mean(errors[~held] ** 2)))
+    return density
+
+
+def assess_gain(gains: Floats, clusters: Codes, seed: int, tests: int = 1) -> Gain:
+    """The mean, its 95% interval, and a test by flipping signs, with clusters as the units.
+
+    There are enough flips for a p to stay small when it is corrected for so many `tests`.
+    """
+    flips = max(FLIPS, 199 * tests)
+    totals, mean = np.bincount(clusters, gains), float(gains.mean())
+    count, misses = len(totals), totals - mean * np.bincount(clusters)
+    error = np.linalg.norm(misses) * np.sqrt(count / (count - 1)) / len(gains)
+    reach = float(stats.t.ppf(0.975, count - 1) * error)
+    random, as_large, step = np.random.default_rng(seed), 0, max(1, FLIPS_AT_ONCE // count)
+    for first in range(0, flips, step):
+        flipped = random.integers(2, size=(min(step, flips - first), count), dtype=bool)
+        as_large += int((flipped @ totals <= 0).sum())  # flipping these did not lower the sum
+    return Gain(mean, mean - reach, mean + reach, (as_large + 1) / (flips + 1))
+
+
+def effects(controls: Floats, added: Floats, times: Floats, clusters: Codes) -> Floats:
+    """For each added column its slope and 95% interval, robust to clusters; NaN if it is void."""
+    from statsmodels.regression.linear_model import OLS
+
+    design = np.hstack([controls, added])
+    kept = independent_columns(design)
+    model = OLS(times, _with_intercept(design[:, kept]))
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True)
+    found = np.full((design.shape[1], 3), np.nan)
+    found[kept] = np.column_stack([fit.params, fit.conf_int()])[1:]
+    return found[controls.shape[1] :]
+
+
+def holm(p: Floats) -> Floats:
+    """Corrected for the number of tests that were made."""
+    from statsmodels.stats.multitest import multipletests
+
+    corrected, made = p.copy(), ~np.isnan(p)
+    if made.any():
+        corrected[made] = multipletests(p[made], method="holm")[1]
+    return corrected
+
+
+def _with_intercept(design: Floats) -> Floats:
+    return np.column_stack([np.ones(len(design)), design])

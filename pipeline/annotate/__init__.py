@@ -1,0 +1,1 @@
+"""Running text to a row of predictors for each word."""

@@ -1,0 +1,114 @@
+"""Retrieval sites in running text, from the corpus's own parse or from spaCy's."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.models.grammar.tree import Node
+from cuebank.models.parsing.parser import (
+    DEFAULT_PIPELINE,
+    describe_pipeline,
+    find_pipeline,
+    load_parser,
+)
+from cuebank.models.texts import Mismatch, Site, find_sites, sentence_spans, words_of_tokens
+from cuebank.pipeline.grammar.gold import trees_of
+from cuebank.pipeline.grammar.tagging import partitions
+from cuebank.pipeline.stage import Needs, Stage, Task
+from cuebank.storage.files import Json
+from cuebank.storage.reading.texts import Texts
+from cuebank.storage.sentences import SentenceFile
+from cuebank.storage.workspace import Workspace
+
+REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+SECONDS_PER_WORD = 1e-4
+LONGEST_WORD = 100  # characters that the parser is given of a word
+
+
+def given_sites(texts: Texts, parse: SentenceFile) -> tuple[list[list[Site]], list[str]]:
+    """The parse has all the texts, in their order. Also returns a note on each word it respells."""
+    trees, words = trees_of(parse), texts.words
+
+    def named(place: int) -> str:
+        text, position, word = words.iloc[place]
+        return f"word {position} of text {text}, '{word}'"
+
+    try:
+        tokens = [node.word for tree in trees for node in tree]
+        owners, slips = words_of_tokens(words["word"].tolist(), tokens)
+    except Mismatch as fault:
+        raise InputError(
+            f"{parse.source} is not a parse of {texts.source}: at {named(fault.place)}, it goes on "
+            f"'{fault.found}'. It must hold every text, in the order of their ids."
+        ) from None
+    edges = pairwise(accumulate(map(len, trees), initial=0))
+    sites = (
+        s for tree, (a, b) in zip(trees, edges, strict=True) for s in find_sites(tree, owners[a:b])
+    )
+    notes = [f"The parse spells {named(place)}, with one other letter." for place in slips]
+    return _by_text(list(texts.by_text().values()), sites), notes
+
+
+def plan_sites(
+    texts: Sequence[list[str]], workspace: Workspace
+) -> Stage[tuple[list[list[Site]], Json]]:
+    """Finalises to each text's sites, and a description of the parser."""
+    parser = describe_pipeline(DEFAULT_PIPELINE)
+    sentences = [words[span.start : span.stop] for words in texts for span in sentence_spans(words)]
+    parts = [sentences[part] for part in partitions(sentences)]
+    sizes = [sum(map(len, part)) for part in parts]
+    tasks = [
+        Task.of(
+            {"revision": REVISION, "parser": parser, "sentences": part}, SECONDS_PER_WORD * size
+        )
+        for part, size in zip(parts, sizes, strict=True)
+    ]
+
+    def finalise(reports: list[Json]) -> tuple[list[list[Site]], Json]:
+        firsts = zip(reports, accumulate(sizes, initial=0), strict=False)
+        sites = (_moved(Site(*site), first) for report, first in firsts for site in report["sites"])
+        return _by_text(texts, sites), parser
+
+    return Stage("sites", workspace, tasks, parse_sites, finalise, Needs(1.5e9))
+
+
+def parse_sites(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+    """Places count over all the partition's words."""
+    sentences = [[word[:LONGEST_WORD] for word in words] for words in task["sentences"]]
+    parser = load_parser(find_pipeline(DEFAULT_PIPELINE), task["parser"]["sha256"], True)
+    trees = parser(list(map(" ".join, sentences)))
+    firsts = list(accumulate(map(len, sentences), initial=0))
+    ends = [list(accumulate(len(word) + 1 for word in words)) for words in sentences]
+    sites: list[Site] = []
+    for rows in np.split(np.arange(len(trees.word)), np.flatnonzero(trees.position == 1)[1:]):
+        passage = trees.passage[rows[0]]
+        tree = [
+            Node(
+                trees.word[r], "", trees.pos[r] or "", "", "", int(trees.head[r]), trees.relation[r]
+            )
+            for r in rows
+        ]
+        owners = [firsts[passage] + bisect_right(ends[passage], at) for at in trees.offset[rows]]
+        sites += find_sites(tree, owners)
+    return [], {"sites": sites}
+
+
+def _by_text(texts: Sequence[list[str]], sites: Iterable[Site]) -> list[list[Site]]:
+    """A cue keeps its nearest subject, and a site that crosses a sentence's edge is dropped."""
+    nearest, first = {site.cue: site for site in sorted(sites)}, 0
+    found: list[list[Site]] = []
+    for words in texts:
+        found.append([])
+        for span in sentence_spans(words):
+            own = (_moved(nearest[first + at], -first) for at in span if first + at in nearest)
+            found[-1] += [site for site in own if site.target in span]
+        first += len(words)
+    return found
+
+
+def _moved(site: Site, by: int) -> Site:
+    return Site(site.cue + by, site.target + by, [at + by for at in site.distractors])

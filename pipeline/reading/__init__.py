@@ -1,0 +1,1 @@
+"""From reading times and their texts to what each predictor adds."""

@@ -1,0 +1,92 @@
+"""The report on reading times."""
+
+import numpy as np
+import pandas as pd
+
+from cuebank.pipeline.reading.gain import OVER_SURPRISAL
+from cuebank.pipeline.report import prose, style
+from cuebank.pipeline.report.reading_figures import draw_correlations, draw_gains, draw_lags
+from cuebank.pipeline.report.rendering import render_page
+from cuebank.storage.files import Json, write_bytes
+from cuebank.storage.reading.folder import TABLES, ReadingFolder
+
+LEVEL = 0.05
+MOST_SHOWN = 16  # predictors in figures and passages; the tables have all
+PASSAGE_WORDS = 90
+
+
+def write_reading_report(folder: ReadingFolder) -> tuple[pd.DataFrame, Json]:
+    """Returns the gains, and the study's record."""
+    job, record = folder.load()
+    gains, effects, mixed = map(folder.read, TABLES)
+    words = {name: folder.words(name) for name in record["corpora"]}
+    every = gains["predictor"].unique().tolist()
+    best = set(gains.groupby("predictor")["delta_ll"].mean().nlargest(MOST_SHOWN).index)
+    shown = [name for name in every if name in best]
+    with style.house_style():
+        figures = [
+            draw_gains(gains, shown),
+            draw_lags(effects, shown),
+            draw_correlations(words, shown),
+        ]
+    page = render_page(
+        "reading.html",
+        title=job.report.title,
+        job=job,
+        record=record,
+        gains=gains,
+        mixed=mixed,
+        headline=_headline(gains),
+        findings={name: _finding(gains, effects, name) for name in shown},
+        hidden=len(every) - len(shown),
+        figures=figures,
+        passages={name: _passage(own, shown) for name, own in words.items()},
+    )
+    folder.write_figures({figure.name: figure.svg for figure in figures})
+    write_bytes(folder.report, page)
+    return gains, record
+
+
+def _headline(gains: pd.DataFrame) -> str:
+    if (others := gains[gains["predictor"] != "surprisal"]).empty:
+        return ""
+    count, corpora = others["predictor"].nunique(), others["corpus"].nunique()
+    helps = (others[f"p{OVER_SURPRISAL}"] < LEVEL).groupby(others["predictor"]).sum()
+    said = f"Over and above surprisal, {(helps > 0).sum()} of {count} predictors clearly help"
+    if corpora == 1:
+        return f"{said}."
+    return f"{said} in some corpus, and {(helps == corpora).sum()} in all {corpora}."
+
+
+def _finding(gains: pd.DataFrame, effects: pd.DataFrame, name: str) -> str:
+    own = gains[gains["predictor"] == name].set_index("corpus")
+    totals = effects[effects["predictor"] == name].groupby("corpus")["mean"].sum()
+
+    def where(column: str, baseline: str, with_sign: bool) -> str:
+        places = [
+            corpus + f" (higher is {'slower' if totals[corpus] > 0 else 'faster'})" * with_sign
+            for corpus in own.index[own[column] < LEVEL]
+        ]
+        found = f"helps in {prose.joined(places)}" if places else "gives no clear gain"
+        return f"Over {baseline} it {found}."
+
+    plain = where("p", "length and frequency", name == "surprisal")
+    if name == "surprisal":
+        return plain
+    return f"{plain} {where(f'p{OVER_SURPRISAL}', 'surprisal as well', True)}"
+
+
+def _passage(words: pd.DataFrame, shown: list[str]) -> dict[str, list[tuple[str, float, float]]]:
+    """For the time and each predictor, the first words with their values and percentiles."""
+    first = words.head(PASSAGE_WORDS)
+    return {
+        name: list(
+            zip(
+                first["word"],
+                first[name].to_numpy(float, na_value=np.nan).tolist(),
+                words[name].rank(pct=True).head(PASSAGE_WORDS).fillna(0).round(2),
+                strict=True,
+            )
+        )
+        for name in ("rt", *shown)
+    }

@@ -1,0 +1,70 @@
+"""Whatever a user gives as texts, with its words spelt as the models will see them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from cuebank.errors import InputError, suggestion
+from cuebank.models.words import clean_word
+from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.storage.files import Location, locate
+from cuebank.storage.reading.texts import WORD_COLUMNS, Texts, read_lines, read_word_table
+from cuebank.storage.tables.files import has_columns, is_table
+
+
+def kind_of(
+    source: Location | pd.DataFrame,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    sheet: str | None,
+) -> str:
+    """`stimuli`, `words` or `lines`."""
+    names = {role.strip().lower(): name for role, name in (columns or {}).items()}
+    if names:
+        return "words" if names.keys() & WORD_COLUMNS else "stimuli"
+    found = has_columns(source, [*WORD_COLUMNS, "sentence"], encoding, sheet)
+    if "sentence" in found:
+        return "stimuli"
+    if "word" in found or len(found) > 1:
+        return "words"
+    return "stimuli" if is_table(source) else "lines"
+
+
+def read_texts(
+    source: Location | pd.DataFrame,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Texts:
+    """Of stimuli, each sentence is a text whose id is its row number."""
+    kind = kind_of(source, columns, encoding, sheet)
+    if kind == "lines" and not isinstance(source, pd.DataFrame):
+        lines = read_lines(source, encoding)
+        if [word.lower() for word in lines.words["word"][:3]] == list(WORD_COLUMNS):
+            raise InputError(f"{source} looks like a table. Put tabs or commas between its columns.")
+        visible = {id: list(filter(clean_word, words)) for id, words in lines.by_text().items()}
+        return Texts.of(visible, lines.source, lines.sha256)
+    if kind == "words":
+        names = {role.strip().lower(): name for role, name in (columns or {}).items()}
+        for role in names.keys() - WORD_COLUMNS:
+            hint = suggestion(role, WORD_COLUMNS)
+            raise InputError(f"A column of words cannot play the role '{role}'. {hint}")
+        return read_word_table(source, names, encoding, sheet)
+    stimuli = read_stimuli(source, columns, encoding, sheet)
+    sentences, problems = stimuli.sentences()
+    if problems:
+        raise stimuli.refuse(problems, can_skip=False)
+    texts = {str(row + 1): sentence.words for row, sentence in sentences.items()}
+    return Texts.of(texts, stimuli.table.source, stimuli.table.sha256)
+
+
+def as_read(texts: Texts) -> dict[str, list[str]]:
+    """Each text's words, with accents composed and invisible characters gone."""
+    cleaned = texts.words["word"].map(clean_word)
+    for _, row in texts.words[cleaned == ""].head(1).iterrows():
+        raise InputError(
+            f"{texts.source}: word {row['position']} of text {row['text_id']} has only invisible "
+            "characters. Remove it."
+        )
+    return replace(texts, words=texts.words.assign(word=cleaned)).by_text()

@@ -1,0 +1,1 @@
+"""Running text, and the times that people took to read it."""

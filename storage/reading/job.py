@@ -1,0 +1,54 @@
+"""The job file of a study of reading times."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cuebank.storage.job import JOB_VERSION, Name, Section, Text, Texts
+
+
+class CorpusSection(Section):
+    name: Name
+    path: str
+    texts: str | None = None
+    parse: str | None = None
+    columns: dict[str, Text] = {}
+    encoding: str | None = None
+    sheet: Text | None = None
+    measure: str | None = None
+    repair: bool = True
+    skips: Literal["drop", "zero"] = "drop"
+    min_rt: float | None = None
+    max_rt: float | None = None
+    outlier_sd: float | None = Field(default=None, gt=0)
+    drop_edges: bool = False
+    min_accuracy: float | None = Field(default=None, ge=0, le=1)
+    optional: bool = False
+
+
+class ReadingSection(Section):
+    predictors: Texts = Field(min_length=1)
+    model: str | None = None
+    weights: dict[str, str] = {}
+    convention: str | None = None
+    set: dict[str, Text] = {}
+    lags: int = Field(default=3, ge=0, le=10)
+    mixed_model: bool = True
+
+
+class WordsSection(Section):
+    title: str = "What predicts reading times"
+    introduction: str = ""
+    notes: Texts = []
+
+
+class ReadingJob(Section):
+    version: int = Field(default=JOB_VERSION, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    reading: ReadingSection
+    corpus: list[CorpusSection] = Field(min_length=1)
+    report: WordsSection = WordsSection()
+
+    def faults(self) -> list[str]:
+        names = [corpus.name.lower() for corpus in self.corpus]
+        return [f"two corpora are named '{name}'." for name in set(names) if names.count(name) > 1]

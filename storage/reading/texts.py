@@ -1,0 +1,117 @@
+"""Texts: a text on each line, or a table with a row for each word."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cuebank.errors import InputError
+from cuebank.storage.files import Location, decode_text, digest, locate, read_unpacked
+from cuebank.storage.tables.files import read_table
+from cuebank.storage.tables.numbers import parse_numbers
+from cuebank.storage.tables.table import Table
+
+WORD_COLUMNS = ("text_id", "position", "word")
+
+
+@dataclass(frozen=True)
+class Texts:
+    words: pd.DataFrame  # text_id, position and word, in reading order
+    source: str
+    sha256: str
+
+    def by_text(self) -> dict[str, list[str]]:
+        return {
+            str(id): own.tolist() for id, own in self.words.groupby("text_id", sort=False)["word"]
+        }
+
+    @classmethod
+    def of(cls, texts: Mapping[str, list[str]], source: str, sha256: str) -> "Texts":
+        rows = [(id, at, word) for id, words in texts.items() for at, word in enumerate(words, 1)]
+        if not rows:
+            raise InputError(f"{source} holds no text.")
+        return cls(pd.DataFrame(rows, columns=list(WORD_COLUMNS)), source, sha256)
+
+
+def read_lines(source: Location, encoding: str | None) -> Texts:
+    """Ids count the lines that are not empty."""
+    content = read_unpacked(locate(source))
+    lines = filter(None, map(str.split, io.StringIO(decode_text(content, source, encoding), None)))
+    texts = {str(number): words for number, words in enumerate(lines, 1)}
+    return Texts.of(texts, str(source), digest(content))
+
+
+def read_word_table(
+    source: Location | pd.DataFrame,
+    names: Mapping[str, str],
+    encoding: str | None,
+    sheet: str | None,
+) -> Texts:
+    own = [names.get(role, role) for role in WORD_COLUMNS]
+    table = read_table(source, own, encoding=encoding, sheet=sheet)
+    rows = word_rows(table, [own[0]], *own[1:])
+    refuse_repeats(rows, ["text_id", "position"], table.source)
+    return Texts(whole_texts(rows, table.source), table.source, table.sha256)
+
+
+def read_provo_texts(source: Location, encoding: str | None) -> Texts:
+    """Provo's predictability norms repeat the whole text in every row."""
+    table = read_table(source, ["Text_ID", "Text"], encoding=encoding)
+    texts = dict(zip(table.texts("Text_ID"), table.texts("Text"), strict=True))
+    return Texts.of({id: text.split() for id, text in texts.items()}, table.source, table.sha256)
+
+
+def word_rows(table: Table, text: list[str], position: str, word: str) -> pd.DataFrame:
+    """The three columns, typed and checked. Several columns may name a text together."""
+    ids = ["-".join(cells) for cells in zip(*map(table.texts, text), strict=True)]
+    labels, cells = table.frame.index, table.texts(position)
+    places = parse_numbers(cells, labels.tolist(), table.source, position)
+    rows = pd.DataFrame({"text_id": ids, "position": places, "word": table.texts(word)}, labels)
+    faults = {
+        f"'{text[0]}' is empty": rows["text_id"] == "",
+        f"'{position}' is not a whole number": ~rows["position"].between(0, 1e9) | (places % 1 > 0),
+        f"'{word}' is empty": rows["word"] == "",
+        f"'{word}' holds more than one word": rows["word"].str.contains(r"\s"),
+    }
+    for fault, is_bad in faults.items():
+        if is_bad.any():
+            raise InputError(f"{table.source}, row {is_bad.idxmax()}: {fault}.")
+    return rows.astype({"position": int})
+
+
+def refuse_repeats(rows: pd.DataFrame, key: list[str], source: str) -> None:
+    if (repeated := rows.duplicated(key)).any():
+        again = rows.loc[repeated, key].iloc[0]
+        first = (rows[key] == again).all(axis=1).idxmax()
+        named = ", ".join(f"{name} {value}" for name, value in again.items())
+        raise InputError(f"{source}, row {again.name}: {named} is repeated from row {first}.")
+
+
+def whole_texts(rows: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Each word once, in reading order. Texts go by their ids, with numbers as numbers."""
+    distinct = rows[list(WORD_COLUMNS)].drop_duplicates()
+    if (clashes := distinct.duplicated(["text_id", "position"], keep=False)).any():
+        one, other = distinct[clashes].sort_values(["text_id", "position"]).head(2).itertuples()
+        raise InputError(
+            f"{source}, row {other.Index}: word {other.position} of text {other.text_id} is "
+            f"'{other.word}', but row {one.Index} has '{one.word}'."
+        )
+    ordered = distinct.iloc[np.lexsort([distinct["position"], _ranks(distinct["text_id"])])]
+    steps = ordered.groupby("text_id", sort=False)["position"].diff()
+    if (gaps := (steps > 1) | (steps.isna() & (ordered["position"] > 1))).any():
+        after = ordered[gaps].iloc[0]
+        raise InputError(
+            f"{source}, row {after.name}: text {after['text_id']} has no word "
+            f"{after['position'] - 1} before this one, and a model must read every word. Add it; "
+            "or, for reading times, give the whole texts with --texts."
+        )
+    return ordered.reset_index(drop=True)
+
+
+def _ranks(ids: "pd.Series[str]") -> NDArray[np.intp]:
+    codes, names = pd.factorize(ids)
+    padded = names.str.replace(r"\d+", lambda number: number[0].zfill(20), regex=True)
+    return np.argsort(np.lexsort(np.array([names, padded], str)))[codes]

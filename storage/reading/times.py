@@ -1,0 +1,133 @@
+"""A file of reading times, in any known layout, as one table."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cuebank.errors import InputError, listing, suggestion
+from cuebank.storage.files import Location, locate, read_unpacked
+from cuebank.storage.reading.layouts import PLAIN_ROLES, PUBLISHED, Layout, plain_layout, renamed
+from cuebank.storage.reading.texts import refuse_repeats, word_rows
+from cuebank.storage.tables.files import read_table
+from cuebank.storage.tables.numbers import MISSING, parse_numbers
+from cuebank.storage.tables.table import Table, spelling
+
+NATURAL_STORIES_QUESTIONS = 6  # its column `correct` counts right answers to a story's questions
+SHIFTED_TRIALS = "97068b67a8ef2d11b20e2c8b2752aef907621436"
+_ANSWERS = {"c": "1", "e": "0", "-": ""}
+
+
+@dataclass(frozen=True)
+class Times:
+    """`rows` has text_id, position, word and rt, and perhaps reader, correct and other numbers."""
+
+    rows: pd.DataFrame
+    layout: Layout
+    measure: str
+    source: str
+    sha256: str
+    left_out: dict[str, int]  # rows, by reason
+    is_shifted: bool
+    ignores_surprisal: bool  # it has a column of that name, which was not asked for
+
+
+def read_times(
+    source: Location | pd.DataFrame,
+    columns: Mapping[str, str],
+    extra: Sequence[str] = (),
+    measure: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    with_answers: bool = False,
+) -> Times:
+    """`extra` names columns of numbers that are wanted if the table has them."""
+    names = {role.strip().lower(): name for role, name in columns.items()}
+    for role in names.keys() - {*PLAIN_ROLES, "surprisal"}:
+        raise InputError(f"A column cannot play the role '{role}'. {suggestion(role, PLAIN_ROLES)}")
+    plain = plain_layout(names)
+    own = {name: name for name in extra} | {r: n for r, n in names.items() if r == "surprisal"}
+    known = ["surprisal", *own.values(), *(name for each in (plain, *PUBLISHED) for name in each.columns)]
+    table = read_table(source, [], encoding=encoding, sheet=sheet, among=known)
+    layout = _layout(table, plain, names)
+    for name in [*layout.needed, *(own[role] for role in names if role in own)]:
+        if table.find(name) is None:
+            raise InputError(
+                f"{table.source} has no column '{name}', and is no corpus that cuebank knows. It "
+                "needs text_id, position, word and rt; name others with --column rt=NAME."
+            )
+    measure = (measure or next(iter(layout.times))).strip().lower()
+    if measure not in layout.times:
+        raise InputError(
+            f"{table.source} has no measure '{measure}', only: {listing(layout.times)}. In a table "
+            "of your own, choose one with --column rt=NAME."
+        )
+
+    table, left_out = _counted_rows(table, layout)
+    rows = word_rows(table, list(layout.text), layout.position, layout.word)
+    rows["position"] += 1 - layout.first_position
+    given = {role: name for role, name in {**layout.given, **own}.items() if table.find(name)}
+    if reader := layout.reader or given.pop("reader", None):
+        rows["reader"] = table.texts(reader)
+        if (is_empty := rows["reader"] == "").any():
+            raise InputError(f"{table.source}, row {is_empty.idxmax()}: '{reader}' is empty.")
+    if not with_answers:
+        given.pop("correct", None)
+    for role, name in {"rt": layout.times[measure], **given}.items():
+        rows[role] = _numbers(table, name, are_answers=role == "correct")
+    if "skipped" in rows:  # EyeLink also times a word that was passed over, and read on return
+        was_skipped = rows.pop("skipped") == 1
+        rows["rt"] = rows["rt"].mask(was_skipped & (measure != "total"), 0)
+    if layout.name == "natural-stories" and "correct" in rows:
+        rows["correct"] /= NATURAL_STORIES_QUESTIONS
+    key = ["reader"] * bool(reader) + ["text_id", "position"]
+    refuse_repeats(rows, key, table.source)
+    is_shifted = layout.shifted or (layout.name == "natural-stories" and _is_old_trial_file(source))
+    ignored = layout is plain and "surprisal" not in names and bool(table.find("surprisal"))
+    return Times(rows, layout, measure, table.source, table.sha256, left_out, is_shifted, ignored)
+
+
+def _layout(table: Table, plain: Layout, names: Mapping[str, str]) -> Layout:
+    """A published one if the table has its columns, and `names` gives no other for a word's place."""
+    for layout in PUBLISHED:
+        own = {"text_id": layout.text[0], "position": layout.position, "word": layout.word, "reader": layout.reader}
+        agrees = all(spelling(own[role] or "") == spelling(names[role]) for role in own.keys() & names)
+        if agrees and all(map(table.find, layout.needed)):
+            return renamed(layout, names)
+    return plain
+
+
+def _is_old_trial_file(source: Location | pd.DataFrame) -> bool:
+    """Natural Stories' corrected file has the same columns, so only git's id of it can tell."""
+    if isinstance(source, pd.DataFrame):
+        return False
+    content = read_unpacked(locate(source)).replace(b"\r\n", b"\n")
+    blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
+    return blob.hexdigest() == SHIFTED_TRIALS
+
+
+def _counted_rows(table: Table, layout: Layout) -> tuple[Table, dict[str, int]]:
+    wanted = {
+        f"{column} is not {values[0]}": np.isin(np.char.lower(table.texts(column)), values)
+        for column, values in layout.only.items()
+        if table.find(column)
+    }
+    kept, left_out = np.ones(len(table.frame), bool), {}
+    for reason, is_wanted in wanted.items():
+        left_out[reason] = int((kept & ~is_wanted).sum())
+        kept &= is_wanted
+    if not kept.any():
+        raise InputError(f"{table.source} has only rows where {' or '.join(left_out)}.")
+    return replace(table, frame=table.frame[kept]), left_out
+
+
+def _numbers(table: Table, name: str, are_answers: bool) -> np.ndarray:
+    cells, column = table.texts(name), table.frame[table.column(name)]
+    if column.dtype.kind in "iuf" and not np.isinf(column).any():
+        return column.to_numpy(float, na_value=np.nan)
+    if are_answers:
+        cells = [_ANSWERS.get(cell.lower(), cell) for cell in cells]
+    labels = table.frame.index.tolist()
+    return parse_numbers(cells, labels, table.source, name, truth=are_answers)
