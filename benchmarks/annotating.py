@@ -30,7 +30,9 @@ def scaling(folder: Path) -> None:
     peaks, seconds = [], []
     for times in (1, 10):
         file, text = folder / f"{times}.txt", running_text(LONG_WORDS)
-        file.write_text("".join(f"{number} {text}\n" for number in range(times)))  # none shares work
+        file.write_text(
+            "".join(f"{number} {text}\n" for number in range(times))
+        )  # none shares work
         options = [part for name in PREDICTORS for part in ("-p", f"{name}:residual")]
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         output = ["-o", folder / f"{times}.parquet", "--workers", 0]

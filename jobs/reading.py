@@ -41,7 +41,9 @@ def run_reading(
     runner: Runner,
 ) -> None:
     """`sources` has the times of each corpus that is present. All are checked before any work."""
-    folder.check_destination(filter(None, (at for c in job.corpus for at in (c.path, c.texts, c.parse))))
+    folder.check_destination(
+        filter(None, (at for c in job.corpus for at in (c.path, c.texts, c.parse)))
+    )
     present = [section for section in job.corpus if section.name in sources]
     prepared = {section.name: _prepare(job, section, sources[section.name]) for section in present}
     folder.begin([section.name for section in job.corpus])
@@ -65,7 +67,9 @@ def _prepare(job: ReadingJob, section: CorpusSection, source: Location | pd.Data
         if name in BASELINE:
             raise InputError(f"'{name}' is already in every model, so it cannot be a predictor.")
         if name.lower() in _OWN_COLUMNS:
-            raise InputError(f"To test '{name}' as a predictor, copy it to a column of another name.")
+            raise InputError(
+                f"To test '{name}' as a predictor, copy it to a column of another name."
+            )
     corpus = read_corpus(
         section, source, [n for n in names if "@" not in n and n not in PROPERTIES]
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from cuebank.errors import InputError, suggestion
 from cuebank.models.words import clean_word
 from cuebank.pipeline.stimuli import read_stimuli
-from cuebank.storage.files import Location, locate
+from cuebank.storage.files import Location
 from cuebank.storage.reading.texts import WORD_COLUMNS, Texts, read_lines, read_word_table
 from cuebank.storage.tables.files import has_columns, is_table
 
@@ -42,7 +42,9 @@ def read_texts(
     if kind == "lines" and not isinstance(source, pd.DataFrame):
         lines = read_lines(source, encoding)
         if [word.lower() for word in lines.words["word"][:3]] == list(WORD_COLUMNS):
-            raise InputError(f"{source} looks like a table. Put tabs or commas between its columns.")
+            raise InputError(
+                f"{source} looks like a table. Put tabs or commas between its columns."
+            )
         visible = {id: list(filter(clean_word, words)) for id, words in lines.by_text().items()}
         return Texts.of(visible, lines.source, lines.sha256)
     if kind == "words":

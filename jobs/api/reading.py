@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from cuebank.jobs.api.common import TableSource, folder_or_scratch, protect_input, several, warn
+from cuebank.jobs.api.common import TableSource, folder_or_scratch, several, warn
 from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.reading import run_reading
 from cuebank.pipeline.report.reading import write_reading_report
 from cuebank.storage.files import Location, locate
 from cuebank.storage.job import validated
-from cuebank.storage.reading.folder import TABLES, ReadingFolder
+from cuebank.storage.reading.folder import ReadingFolder
 from cuebank.storage.reading.job import ReadingJob
 
 

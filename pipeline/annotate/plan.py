@@ -52,7 +52,7 @@ class Annotation:
         models = {trained.kind: trained.load() for trained in scoring.trained}
         scoring.try_retrievers(["a", "b"], models)
         rows = {number: {"words": own} for number, own in enumerate(words.values())}
-        notes = cautions(rows, scoring.predictors, models, "Text")
+        notes = cautions(rows, scoring, "Text")
         if parse is not None:
             sites, slips = given_sites(texts, parse)
             notes += slips

@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from upath import UPath
 
 from cuebank.models.conventions import Convention
+from cuebank.models.grammar.tokens import tokenise
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.retrieval.retrievers import Tags, word_spread
-from cuebank.models.grammar.tokens import tokenise
-from typing import Any
 from cuebank.models.retrieval.spread import Spread
 from cuebank.models.texts import Site, sentence_spans
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.score.scoring import Scoring
-from cuebank.pipeline.score.supertags import tags_of, to_be_tagged
 from cuebank.pipeline.stage import Needs, Stage, Task
-from cuebank.pipeline.stimuli import Sentence
-from cuebank.pipeline.trained import Trained
+from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json
 from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
@@ -41,7 +39,6 @@ def plan_sentences(
             sentences.append(words[span.start : span.stop])
             roles.append([_roles(by_cue.get(place), span.start) for place in span])
     settings = {"revision": [REVISION, tagging.REVISION], **scoring.narrowed(predictors).record()}
-    settings["encoder"] = tagging.encoder_record(scoring.trained)
     seconds = SECONDS_PER_TAGGED_WORD if scoring.uses_tags else SECONDS_PER_WORD
     tasks = [
         Task.of(

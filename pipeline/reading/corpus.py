@@ -32,7 +32,15 @@ def read_corpus(
 ) -> Corpus:
     """`extra` names predictors that the table may hold."""
     encoding = section.encoding
-    times = read_times(source, section.columns, extra, section.measure, encoding, section.sheet, section.min_accuracy is not None)
+    times = read_times(
+        source,
+        section.columns,
+        extra,
+        section.measure,
+        encoding,
+        section.sheet,
+        section.min_accuracy is not None,
+    )
     rows, left_out, notes = times.rows, dict(times.left_out), []
     texts = _texts(times, section)
     words = texts.words.assign(sentence=_sentences(texts))
@@ -55,7 +63,9 @@ def read_corpus(
             "are kept. If such a number stands for a missing time, add --min-rt 0."
         )
     if times.ignores_surprisal:
-        notes.append("The table's own surprisal is not used. To use it: --column surprisal=surprisal")
+        notes.append(
+            "The table's own surprisal is not used. To use it: --column surprisal=surprisal"
+        )
     words["rt"] = rows.groupby("word")["rt"].mean()
     trials = rows[["reader", "word", "rt"]] if "reader" in rows else None
     record = {
@@ -95,7 +105,9 @@ def _joined(times: Times, texts: Texts) -> np.ndarray:
     labels = np.array(list(map(spelt, distinct)), object)[codes]
     known = np.array([*map(spelt, words["word"]), None], object)
     first = -1 if rows["position"].min() == 0 < words["position"].min() else 0  # counted from 0
-    joined = places.get_indexer(pd.MultiIndex.from_arrays([rows["text_id"], rows["position"] - first]))
+    joined = places.get_indexer(
+        pd.MultiIndex.from_arrays([rows["text_id"], rows["position"] - first])
+    )
     for number in np.flatnonzero(known[joined] != labels).tolist():
         row, place = rows.iloc[number], joined[number]
         theirs = f"has '{words['word'][place]}' there" if place >= 0 else "has no such word"

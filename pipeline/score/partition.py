@@ -22,7 +22,7 @@ from cuebank.models.words import core_span
 from cuebank.pipeline.score.sources import read_cues
 from cuebank.pipeline.score.supertags import one_word_earlier, tags_of
 from cuebank.pipeline.score.unknown import describe_unknown, unknown_columns
-from cuebank.pipeline.trained import Trained
+from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json, write_bytes
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.workspace import Workspace

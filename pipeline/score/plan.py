@@ -88,7 +88,7 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
             described["first_token"] = source.store.texts[row].start
     for first in list(rows.values())[:1]:
         scoring.try_retrievers(first["words"], models)
-    notes = cautions(rows, scoring.predictors, models)
+    notes = cautions(rows, scoring)
     return Alignment(rows, sentences, pairs, problems, columns, notes)
 
 
@@ -134,6 +134,7 @@ def plan_score(
             "model": settings.get("model"),
             "store": settings.get("store"),
             "weights": settings["weights"],
+            "encoder": settings["encoder"],
             "tags": scoring.tags and {"source": scoring.tags.source, "sha256": scoring.tags.sha256},
             "coverage": {
                 retriever: coverage(frame[roles].iloc[list(alignment.rows)], scoring.roles)

@@ -10,8 +10,9 @@ from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.retrieval.retrievers import Tags
+from cuebank.pipeline.grammar.tagging import encoder_record
 from cuebank.pipeline.score.unknown import unknown_columns
-from cuebank.pipeline.trained import Trained, find_trained, weights_by_kind
+from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
 from cuebank.storage.files import Json, Location
 from cuebank.storage.sentences import SentenceFile
 
@@ -30,6 +31,8 @@ class Scoring:
         weights_by_kind(self.weights)
         if self.tags and not self.uses_tags:
             raise InputError("--tags is for the retrievers grammar and mixed, and neither is used.")
+        if self.tags and "supertagger" in weights_by_kind(self.weights):
+            raise InputError("--tags replaces the supertagger. Give either tags or its weights.")
         if self.tags and self.convention.tagging == "prefix":
             raise InputError("tagging=prefix is a mode of the tagger, which --tags replaces.")
         if self.convention.word_value != "cue" and any(p.is_paired for p in self.predictors):
@@ -66,7 +69,9 @@ class Scoring:
 
     def narrowed(self, predictors: Sequence[Predictor]) -> "Scoring":
         """For a stage that computes only these, and so should not rerun when others change."""
-        return replace(self, predictors=predictors, convention=replace(self.convention, folds="sentences"))
+        return replace(
+            self, predictors=predictors, convention=replace(self.convention, folds="sentences")
+        )
 
     def wants(self, of_word: str) -> bool:
         return any(predictor.of_word == of_word for predictor in self.predictors)
@@ -77,6 +82,7 @@ class Scoring:
             "predictors": [predictor.name for predictor in self.predictors],
             "convention": self.convention.record(),
             "weights": list(map(asdict, self.trained)),
+            "encoder": encoder_record(self.trained),
         }
         if all(predictor.is_built_in for predictor in self.predictors):
             return record

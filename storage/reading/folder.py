@@ -64,7 +64,15 @@ class ReadingFolder(ReportFolder):
     def seal(self, job: ReadingJob, tables: dict[str, pd.DataFrame], record: Json) -> None:
         for name in TABLES:
             write_table(tables[name], self.table(name))
-        READING.write(self._state, {"finished": True, "names": [c.name for c in job.corpus], "job": job.model_dump(), **record})
+        READING.write(
+            self._state,
+            {
+                "finished": True,
+                "names": [c.name for c in job.corpus],
+                "job": job.model_dump(),
+                **record,
+            },
+        )
 
     def write_words(self, name: str, words: pd.DataFrame) -> None:
         write_table(words, self.corpus(name) / "words.parquet")

@@ -12,7 +12,7 @@ from cuebank.storage.files import Location, locate, read_unpacked
 from cuebank.storage.reading.layouts import PLAIN_ROLES, PUBLISHED, Layout, plain_layout, renamed
 from cuebank.storage.reading.texts import refuse_repeats, word_rows
 from cuebank.storage.tables.files import read_table
-from cuebank.storage.tables.numbers import MISSING, parse_numbers
+from cuebank.storage.tables.numbers import parse_numbers
 from cuebank.storage.tables.table import Table, spelling
 
 NATURAL_STORIES_QUESTIONS = 6  # its column `correct` counts right answers to a story's questions
@@ -49,7 +49,11 @@ def read_times(
         raise InputError(f"A column cannot play the role '{role}'. {suggestion(role, PLAIN_ROLES)}")
     plain = plain_layout(names)
     own = {name: name for name in extra} | {r: n for r, n in names.items() if r == "surprisal"}
-    known = ["surprisal", *own.values(), *(name for each in (plain, *PUBLISHED) for name in each.columns)]
+    known = [
+        "surprisal",
+        *own.values(),
+        *(name for each in (plain, *PUBLISHED) for name in each.columns),
+    ]
     table = read_table(source, [], encoding=encoding, sheet=sheet, among=known)
     layout = _layout(table, plain, names)
     for name in [*layout.needed, *(own[role] for role in names if role in own)]:
@@ -92,8 +96,15 @@ def read_times(
 def _layout(table: Table, plain: Layout, names: Mapping[str, str]) -> Layout:
     """A published one if the table has its columns, and `names` gives no other for a word's place."""
     for layout in PUBLISHED:
-        own = {"text_id": layout.text[0], "position": layout.position, "word": layout.word, "reader": layout.reader}
-        agrees = all(spelling(own[role] or "") == spelling(names[role]) for role in own.keys() & names)
+        own = {
+            "text_id": layout.text[0],
+            "position": layout.position,
+            "word": layout.word,
+            "reader": layout.reader,
+        }
+        agrees = all(
+            spelling(own[role] or "") == spelling(names[role]) for role in own.keys() & names
+        )
         if agrees and all(map(table.find, layout.needed)):
             return renamed(layout, names)
     return plain

@@ -42,7 +42,9 @@ def likely_header(text: str, wanted: Sequence[str]) -> list[str]:
     """In text that may be prose: its first line's cells, or those of a later one with tabs."""
     opening = (line[:LONGEST_HEADER].strip("\r\n ") for line in io.StringIO(text, None))
     lines = list(islice(filter(None, opening), HEADER_WITHIN))
-    lines = [line for n, line in enumerate(lines) if "\t" in line or (not n and line[-1] not in ".!?")]
+    lines = [
+        line for n, line in enumerate(lines) if "\t" in line or (not n and line[-1] not in ".!?")
+    ]
     top, separator = _find_header(lines, wanted)
     return next(csv.reader(lines[top : top + 1], delimiter=separator, skipinitialspace=True), [])
 

@@ -20,20 +20,44 @@ TRIALS = pd.DataFrame(
 MEANS = (150 + 10 * np.arange(1, 9)).tolist()
 EYELINK = {"IA_FIRST_RUN_DWELL_TIME": "rt", "IA_DWELL_TIME": "twice"}
 LAYOUTS = {
-    "natural-stories": {"WorkerId": "reader", "item": "text_id", "zone": "position", "RT": "rt", "word": "word"},
-    "ucl-self-paced": {"subj_nr": "reader", "sent_nr": "text_id", "word_pos": "position", "word": "word", "RT": "rt"},
+    "natural-stories": {
+        "WorkerId": "reader",
+        "item": "text_id",
+        "zone": "position",
+        "RT": "rt",
+        "word": "word",
+    },
+    "ucl-self-paced": {
+        "subj_nr": "reader",
+        "sent_nr": "text_id",
+        "word_pos": "position",
+        "word": "word",
+        "RT": "rt",
+    },
     "onestop": {
-        "participant_id": "reader", "article_batch": "text_id", "article_id": "text_id",
-        "paragraph_id": "text_id", "difficulty_level": "text_id", "IA_ID": "position",
-        "IA_LABEL": "word", **EYELINK,
+        "participant_id": "reader",
+        "article_batch": "text_id",
+        "article_id": "text_id",
+        "paragraph_id": "text_id",
+        "difficulty_level": "text_id",
+        "IA_ID": "position",
+        "IA_LABEL": "word",
+        **EYELINK,
     },
     "geco": {
-        "PP_NR": "reader", "PART": "text_id", "TRIAL": "text_id", "WORD_ID_WITHIN_TRIAL": "position",
-        "WORD": "word", "WORD_GAZE_DURATION": "rt",
+        "PP_NR": "reader",
+        "PART": "text_id",
+        "TRIAL": "text_id",
+        "WORD_ID_WITHIN_TRIAL": "position",
+        "WORD": "word",
+        "WORD_GAZE_DURATION": "rt",
     },
     "provo": {
-        "Participant_ID": "reader", "Text_ID": "text_id",  "IA_LABEL": "word",
-        "IA_ID": "position", **EYELINK,
+        "Participant_ID": "reader",
+        "Text_ID": "text_id",
+        "IA_LABEL": "word",
+        "IA_ID": "position",
+        **EYELINK,
     },
 }
 
