@@ -64,7 +64,7 @@ def read_corpus(
         )
     if times.ignores_surprisal:
         notes.append(
-            "The table's own surprisal is not used. To use it: --column surprisal=surprisal"
+            "The table's surprisal is used only with --column surprisal=surprisal."
         )
     words["rt"] = rows.groupby("word")["rt"].mean()
     trials = rows[["reader", "word", "rt"]] if "reader" in rows else None

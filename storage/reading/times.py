@@ -94,7 +94,7 @@ def read_times(
 
 
 def _layout(table: Table, plain: Layout, names: Mapping[str, str]) -> Layout:
-    """A published one if the table has its columns, and `names` gives no other for a word's place."""
+    """A published one if the table has its columns, and `names` does not contradict it."""
     for layout in PUBLISHED:
         own = {
             "text_id": layout.text[0],
