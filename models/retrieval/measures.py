@@ -111,7 +111,8 @@ def manhattan(spread: Spread) -> Floats:
 
 @measure(step=True)
 def step_emd(spread: Spread) -> Floats:
-    return np.abs(_change(spread).cumsum(axis=1)).mean(axis=1)
+    change = _change(spread)
+    return np.abs(change.cumsum(axis=1)).sum(axis=1) / (change.shape[1] - 1)
 
 
 @measure(paired=True)

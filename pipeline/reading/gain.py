@@ -18,6 +18,7 @@ REVISION = 1  # raise it when a change alters results, so that no earlier part i
 SECONDS_PER_WORD = 1e-4
 OVER_SURPRISAL = "_over_surprisal"
 SHIFT_SIGNIFICANCE = 3.0  # standard errors
+SHIFT_SHARE = 1 / 3  # of surprisal's largest effect on the word itself or a later one
 
 _SHARED = ["text_id", "sentence", "rt", "length", "frequency", "surprisal"]
 
@@ -77,11 +78,14 @@ def assess_predictor(workspace: Workspace, key: str, task: Json) -> tuple[list[U
 
 
 def next_word_effect(design: Design) -> float | None:
-    """The time that a standard deviation of the next word's surprisal adds, if it clearly does."""
+    """The time that a standard deviation of the next word's surprisal adds, if it signals a shift.
+
+    Even sound self-paced times have a small such effect, so it must rival the word's own.
+    """
     following = design.words.groupby("text_id", sort=False)["surprisal"].shift(-1)
     ahead, tested = replace(design, words=design.words.assign(next=following)), Candidate("next")
-    added = ahead.predictor(tested)[:, :1]
-    [(mean, lower, _)] = reading.effects(
-        ahead.controls(tested, True), added, ahead.times, ahead.clusters
-    )
-    return float(mean) if mean > SHIFT_SIGNIFICANCE * (mean - lower) / 1.96 else None
+    added = np.hstack([ahead.predictor(tested)[:, :1], ahead.predictor(Candidate("surprisal"))])
+    found = reading.effects(ahead.controls(tested, False), added, ahead.times, ahead.clusters)
+    (mean, lower, _), own = found[0], np.nan_to_num(found[1:, 0]).max()
+    is_clear = mean > SHIFT_SIGNIFICANCE * (mean - lower) / 1.96
+    return float(mean) if is_clear and mean > SHIFT_SHARE * own else None
