@@ -10,17 +10,17 @@ from cuebank.storage.files import Json
 _CURLY_APOSTROPHE = re.compile(r"\w’\w")
 
 
-def cautions(rows: Mapping[int, Json], scoring: Scoring) -> list[str]:
+def cautions(rows: Mapping[int, Json], scoring: Scoring, unit: str = "Row") -> list[str]:
     predictors, trained = scoring.predictors, {model.kind: model for model in scoring.trained}
     notes = [
-        f"'{p.name}' means two whole layers. One head is written {p.retriever.replace(',', '.')}."
+        f"'{p.name}' means two whole layers. One head is written {p.selection.replace(',', '.')}."
         for p in predictors
-        if re.fullmatch(r"\d+,\d+", p.retriever)
+        if re.fullmatch(r"\d+,\d+", p.selection)
     ]
     curly = [n + 1 for n, row in rows.items() if _CURLY_APOSTROPHE.search(" ".join(row["words"]))]
     if curly and any(predictor.uses_language_model for predictor in predictors):
         notes.append(
-            f"Row {listing(curly, 10)}: a word has a curly apostrophe (’), as word processors "
+            f"{unit} {listing(curly, 10)}: a word has a curly apostrophe (’), as word processors "
             "type it. It is scored as it stands, and a model may find it far more surprising "
             "than a straight one (')."
         )
