@@ -30,7 +30,7 @@ demo: install
 	$(BIN)/cuebank demo -o runs/demo
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: install links
 	$(BIN)/ruff check .
@@ -52,7 +52,8 @@ weights: lexical-weights grammar-weights
 
 lexical-weights: install
 	$(BIN)/cuebank parse $(DATA)/wikipedia-en -o $(WORK)/wikipedia
-	$(BIN)/cuebank train lexical $(WORK)/wikipedia -o $(WORK)/lexical @@OPTIONS
+	$(BIN)/cuebank train lexical $(WORK)/wikipedia -o $(WORK)/lexical --min-count 5 \
+		--dimensions 128 --merge-every 100000000
 	$(BIN)/cuebank lexical shrink $(WORK)/lexical -o $(BUNDLED)/lexical.safetensors
 	$(BIN)/cuebank evaluate lexical $(DATA)/wordnet -o $(BUNDLED)/lexical-animacy.json \
 		--plot $(BUNDLED)/lexical-animacy.svg

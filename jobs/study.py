@@ -14,7 +14,7 @@ from cuebank.models.regression.formula import parse_formula
 from cuebank.models.regression.sampling import Sampling
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.attend import Keeping, plan_attend
-from cuebank.pipeline.fit.stage import FitRequest, check_fit, plan_fits
+from cuebank.pipeline.fit.stage import FitRequest, check_fit, constant_outcome, plan_fits
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.report.checks import check_report
 from cuebank.pipeline.report.sections import check_section
@@ -24,7 +24,7 @@ from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.pipeline.stimuli import COLUMN_ROLES, Stimuli, read_stimuli
 from cuebank.pipeline.stored import StoredStimuli
-from cuebank.storage.files import Location, locate
+from cuebank.storage.files import Location, locate, remove
 from cuebank.storage.job import ClaimSection, FigureSection, FitSection, Job
 from cuebank.storage.runs import RunFolder
 from cuebank.storage.scores import read_scores, write_scores
@@ -67,12 +67,16 @@ def run_study(job: Job, source: Location | pd.DataFrame, folder: RunFolder, runn
     write_scores(scores, scores.attrs["cuebank"], folder.scores)
     write_table(scores, folder.readable_scores)
     folder.write_workings(run_stage(explain, runner) if explain else None)
-    if requests:
-        by_folder = {folder.fit(name).folder: request for name, request in requests.items()}
-        table, _ = read_scores(folder.scores)
+    table, _ = read_scores(folder.scores)
+    constant = {
+        name: why for name, own in requests.items() if (why := constant_outcome(table, own))
+    }
+    for name in constant:
+        remove(folder.fit(name).folder)
+    if by_folder := {folder.fit(n).folder: own for n, own in requests.items() if n not in constant}:
         run_stage(plan_fits(table, by_folder, Workspace.inside(folder.fits)), runner)
     software = {"Python": platform.python_version(), **{name: version(name) for name in _SOFTWARE}}
-    folder.record(job, {**provenance(), "software": software}, finished=True)
+    folder.record(job, {**provenance(), "software": software, "constant": constant}, finished=True)
 
 
 def _read_stimuli(job: Job, source: Location | pd.DataFrame) -> Stimuli:

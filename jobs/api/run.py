@@ -155,6 +155,8 @@ def _reported(folder: RunFolder) -> Study:
     write_report(study := examine_study(results))
     warn_of_skipped_rows(results.scoring)
     warn_of_unknown_words(results.scoring)
+    for name, constant in results.provenance["constant"].items():
+        warn(f"Fit {name} was not made: {constant}")
     for fit in results.fits.values():
         for message in (*fit.manifest["notes"], *fit.problems):
             warn(f"Fit {fit.name}: {message}")

@@ -47,7 +47,7 @@ def evaluate_lexical(
         return _against_ratings(model, read_ratings(data, relation, columns, encoding))
     if relation or columns:
         raise InputError("The animacy probe takes neither --relation nor --column.")
-    return _against_wordnet(model, nouns, seed)
+    return _against_wordnet(model, nouns, str(data), seed)
 
 
 def _against_ratings(model: LexicalModel, ratings: Ratings) -> Evaluation:
@@ -104,7 +104,7 @@ def _rho_interval(rho: float, count: int) -> tuple[float, float]:
     return float(lower), float(upper)
 
 
-def _against_wordnet(model: LexicalModel, nouns: UPath, seed: int) -> Evaluation:
+def _against_wordnet(model: LexicalModel, nouns: UPath, source: str, seed: int) -> Evaluation:
     from cuebank.models.lexical.probe import probe_animacy  # scikit-learn is slow to import
 
     labels, sha256 = read_animacy(nouns)
@@ -122,7 +122,7 @@ def _against_wordnet(model: LexicalModel, nouns: UPath, seed: int) -> Evaluation
         "nouns_scored": count,
         **scores,
         "seed": seed,
-        "data": str(nouns),
+        "data": source,
         "data_sha256": sha256,
     }
     items = {"word": probe.words, "animate": probe.animate, "projection": probe.projections}

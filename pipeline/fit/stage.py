@@ -8,6 +8,7 @@ from upath import UPath
 
 from cuebank.errors import InputError, listing
 from cuebank.models.regression.design import Design, Specification, build_design
+from cuebank.models.regression.formula import parse_formula
 from cuebank.models.regression.sampling import Sampling, expected_memory, expected_seconds
 from cuebank.models.regression.scaling import describe_priors, standardise
 from cuebank.pipeline.fit.compile_folder import claim_compile_folder
@@ -38,6 +39,13 @@ def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
         reasons = [f"{count} where {reason}" for reason, count in data.dropped.items()]
         left_out = f" Rows left out first: {listing(reasons)}." if reasons else ""
         raise InputError(f"{table.source}: {error}{left_out}") from None
+
+
+def constant_outcome(table: Table, request: FitRequest) -> str:
+    """Says so if the outcome never varies, which is a result and leaves nothing to fit."""
+    rows = select_data(stacked(table, request.stack), request.specification, request.where).frame
+    values = rows[outcome := parse_formula(request.specification.formula).outcome.column]
+    return f"{outcome} is {values.iloc[0]:g} in every row." if values.nunique() == 1 else ""
 
 
 def plan_fits(

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 
+import numpy as np
 import pandas as pd
 
 from cuebank.models.regression.evidence import Estimate, judge
@@ -23,7 +24,7 @@ class Control:
 @dataclass(frozen=True)
 class Finding:
     claim: ClaimSection
-    fit: FitResult
+    fit: FitResult | None  # None if its outcome never varies
     factor: str
     within: str  # `column=level`, or empty
     levels: list[str]  # those of the claim that the data have
@@ -32,18 +33,22 @@ class Finding:
     difference: Estimate | None = None
     extra_words: float = 0.0  # before the cue, in `levels` over `against`
     control: Control | None = None  # only one that is as long as `levels`
+    constant: str = ""  # what the outcome always is
 
     @property
     def verdict(self) -> str:
         if self.difference is None:
             return NOT_TESTED
-        return "inconclusive" if self.fit.problems else judge(self.difference, self.claim.expect)
+        is_unsound = self.fit and self.fit.problems
+        return "inconclusive" if is_unsound else judge(self.difference, self.claim.expect)
 
     @property
     def basis(self) -> str:
         """What the verdict rests on, so that a null is never mistaken for a finding."""
         if self.difference is None:
             return "absent levels"
+        if self.fit is None:
+            return "no variation"
         if self.fit.problems:
             return "poor sampling"
         return NO_DIFFERENCE if self.difference.direction == "same" else "difference found"
@@ -62,7 +67,12 @@ class Finding:
 
 
 def examine_claim(claim: ClaimSection, results: Results) -> Finding:
-    fit = results.fits[claim.fit]
+    if (fit := results.fits.get(claim.fit)) is None:
+        sides, constant = (claim.levels, claim.against), results.provenance["constant"][claim.fit]
+        nothing = Estimate.of(np.zeros(2))
+        return Finding(
+            claim, None, claim.factor, subset_name(claim), *sides, [], nothing, constant=constant
+        )
     factor = fit.factor(claim.factor)
     within = matching(subset_name(claim), ["", *fit.subsets(factor)], "in the fit")
     levels, against = fit.present(factor, claim.levels), fit.present(factor, claim.against)
@@ -88,7 +98,7 @@ def verdict_table(findings: list[Finding]) -> pd.DataFrame:
             "claim": finding.claim.text,
             "verdict": finding.verdict,
             "basis": finding.basis,
-            "fit": finding.fit.name,
+            "fit": finding.claim.fit,
             "levels": ", ".join(finding.levels or finding.claim.levels),
             "against": ", ".join(finding.against or finding.claim.against),
             "within": finding.within,

@@ -23,7 +23,8 @@ MAX_INCHES = 90
 def draw_fits(results: Results) -> list[Drawing]:
     """The job's figures of fits; if it names no figure of any kind, one for each factor of each."""
     if (report := results.job.report).drawings:
-        return [_conditions(results.fits[wanted.fit], wanted) for wanted in report.figure]
+        fitted = (wanted for wanted in report.figure if wanted.fit in results.fits)
+        return [_conditions(results.fits[wanted.fit], wanted) for wanted in fitted]
     return [drawing for fit in results.fits.values() for drawing in _default_figures(fit)]
 
 

@@ -63,6 +63,8 @@ def scope(fit: FitResult, factors: Collection[str] = (), within: str = "") -> st
 
 def describe_finding(finding: Finding) -> str:
     absent = f"The items have no {joined(finding.absent)}." if finding.absent else ""
+    if finding.fit is None:
+        return f"{finding.constant} So the conditions do not differ at all."
     if finding.difference is None:
         return absent
     said = _comparison(finding.fit, finding.factor, finding.levels, finding.against, finding.within)

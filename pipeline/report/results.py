@@ -110,7 +110,8 @@ class Results:
     def of(cls, folder: RunFolder) -> "Results":
         job, provenance = folder.load()
         table, scoring = read_scores(folder.scores)
-        fits = {fit.name: FitResult(fit.name, folder.fit(fit.name)) for fit in job.fit}
+        names = [fit.name for fit in job.fit if fit.name not in provenance["constant"]]
+        fits = {name: FitResult(name, folder.fit(name)) for name in names}
         return cls(
             folder, job, provenance, Stimuli(table, scoring["input"]["columns"]), scoring, fits
         )
@@ -165,7 +166,8 @@ class Results:
         named += [(f, [*f.levels, *f.striped]) for f in self.job.report.figure]
         found: dict[str, tuple[list[str], list[str]]] = {}
         for section, levels in named:
-            fit = self.fits[section.fit]
+            if (fit := self.fits.get(section.fit)) is None:
+                continue
             factor = fit.factor(section.factor)
             for level in (level for level in levels if not fit.present(factor, [level])):
                 absent, _ = found.setdefault(factor, ([], fit.factors[factor]))

@@ -79,10 +79,14 @@ def has_columns(
     source: Location | pd.DataFrame, names: Sequence[str], encoding: str | None, sheet: str | None
 ) -> set[str]:
     """Which of `names` a header has, in a file that may be no table at all."""
-    if isinstance(source, pd.DataFrame) or is_table(source):
-        table = read_table(source, [], encoding=encoding, sheet=sheet, among=names)
-        return set(filter(table.find, names))
-    header = likely_header(decode_text(read_unpacked(locate(source)), source, encoding), names)
+    if isinstance(source, pd.DataFrame):
+        header = [*map(str, source.columns), *map(str, source.index.names)]
+    elif is_table(source):
+        header = list(
+            _read_file(locate(source), str(source), [], encoding, sheet, names).frame.columns
+        )
+    else:
+        header = likely_header(decode_text(read_unpacked(locate(source)), source, encoding), names)
     return {name for name in names if spelling(name) in map(spelling, header)}
 
 

@@ -16,7 +16,7 @@ from statsmodels.stats.anova import AnovaRM
 import cuebank
 
 FACTORS = ["syntactic", "semantic"]
-pytestmark = pytest.mark.filterwarnings("ignore:.*does not know every role word")
+pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 
 
 @pytest.fixture(scope="module")

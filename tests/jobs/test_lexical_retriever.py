@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from toy_lexical import CONTEXTS, WORDS, save_toy_lexical
 
 import cuebank
+from cuebank.models.conventions import DEFAULT_CONVENTION
 from cuebank.models.retrieval.retrievers import RETRIEVERS, Retrieval, retriever
 from cuebank.pipeline.weights.lexical import load_lexical
 
@@ -40,7 +41,9 @@ def test_weights_are_a_softmax_of_dot_products(toy, words, cue):
     head = WORDS.get(cue, WORDS["<UNK>"])
     contexts = [CONTEXTS.get(f"{word}/nsubj", CONTEXTS["<UNK>/nsubj"]) for word in words]
     odds = [math.exp(head[0] * x + head[1] * y) for x, y in contexts]
-    found = RETRIEVERS["lexical"].retrieve([*words, cue], {"lexical": load_lexical(toy)})
+    found = RETRIEVERS["lexical"].retrieve(
+        [*words, cue], {"lexical": load_lexical(toy)}, DEFAULT_CONVENTION, None
+    )
     assert found.weights.tolist() == pytest.approx([own / sum(odds) for own in odds], rel=1e-5)
 
 
@@ -65,7 +68,7 @@ def test_skipped_rows_and_a_cue_with_nothing_before_it(toy):
     items = pd.DataFrame({"sentence": ["No cue.", "{cue:Sang} it.", "A gate {cue:gorped}."]})
     options = {"weights": {"lexical": toy}, "skip_bad_rows": True}
     scores = cuebank.score(items, "entropy@lexical", **options)
-    assert scores["entropy@lexical"].isna().tolist() == [True, False, False]
+    assert scores["entropy@lexical"].isna().tolist() == [True, True, False]
     assert scores["unknown_roles@lexical"].tolist() == ["", "", "cue"]
     assert scores.attrs["cuebank"]["coverage"] == {"lexical": {"cue": 0.5, "all": 0.5}}
     assert cuebank.score(items[:1].assign(cue="x"), "nae@lexical", **options).shape == (1, 6)
@@ -115,7 +118,7 @@ def test_a_job_names_its_weights_from_its_own_folder(cli, tmp_path):
     assert pd.read_csv("run/scores.csv")["relret@lexical"][0] == pytest.approx(logistic(3))
     page = Path("run/report.html").read_text("utf-8")
     assert "In 33.3% of the rows" in page
-    assert "Lexical model" in page
+    assert "<dt>Lexical" in page
 
     other = save_toy_lexical(tmp_path / "other.safetensors", scale=0.5)
     assert cli("run", "study/job.toml", "-o", "run", "--weights", f"lexical={other}").status == 0

@@ -79,6 +79,13 @@ def test_a_fit_that_sampled_badly_decides_nothing(study):
     assert "few effective samples" in Path(verdicts.attrs["report"]).read_text("utf-8")
 
 
+def test_an_outcome_that_never_varies_is_a_finding_and_no_failure(study):
+    (study / "study.toml").write_text((JOB + CLAIM).replace("target@1", "correct@recency"))
+    with pytest.warns(cuebank.CuebankWarning, match="correct@recency is 0 in every row"):
+        verdicts = cuebank.run(study / "study.toml")
+    assert verdicts.loc[0, ["verdict", "basis"]].tolist() == ["inconclusive", "no variation"]
+
+
 def test_a_claim_within_a_level_says_which_rows_it_is_about(study):
     job = JOB.replace("~ structure", "~ structure * referent")
     job += 'where = { referent = ["name", "pronoun"] }\n' + CLAIM + 'within = { Referent = "NAME" }'

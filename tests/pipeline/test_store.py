@@ -13,7 +13,7 @@ from oracle import at_cue, load
 import cuebank
 from cuebank import CuebankError, InputError
 from cuebank.models.conventions import DEFAULT_CONVENTION
-from cuebank.pipeline.attend import plan_attend
+from cuebank.pipeline.attend import Keeping, plan_attend
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.stage import run_stage
 from cuebank.pipeline.stimuli import read_stimuli
@@ -27,7 +27,7 @@ PREDICTORS = ["relret@each", "entropy@all", "nae@2", "correct@1-3", "surprisal"]
 def attend_with(runner, items, root):
     model = PlannedModel(SMALL, DEFAULT_CONVENTION)
     return run_stage(
-        plan_attend(read_stimuli(items), locate(root), model, DEFAULT_CONVENTION), runner
+        plan_attend(read_stimuli(items), locate(root), model, DEFAULT_CONVENTION, Keeping()), runner
     )
 
 
@@ -146,6 +146,7 @@ def test_a_task_that_outlives_its_plan_writes_nothing(tmp_path):
         locate(root),
         PlannedModel(SMALL, DEFAULT_CONVENTION),
         DEFAULT_CONVENTION,
+        Keeping(),
     )
     newer = cuebank.attend(items[::-1], root, model=SMALL).load()
     with pytest.raises(CuebankError, match="A later run"):

@@ -139,7 +139,7 @@ def test_numbers_take_either_decimal_mark():
     [
         (("310", "1,234"), r"row 2.*thousands"),
         (("310", "1.234"), r"row 2.*thousands"),
-        (("1", "2", "none"), r"row 3.*factor\(rt\)"),
+        (("1", "2", "none"), r"row 3.*not a plain number"),
         (("0,5", "0.5"), "one decimal mark"),
         (("310", "280 ms"), r"row 2.*not a plain number"),
     ],
