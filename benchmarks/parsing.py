@@ -34,8 +34,8 @@ def sample(folder: Path, characters: int) -> Path:
 def workers(folder: Path) -> None:
     import cuebank
 
-    heading("parse on Dask workers: ten partitions, with the cluster's start, by the clock")
-    source, seconds = sample(folder, 10 * PARTITION), {}
+    heading("parse on Dask workers: six partitions, with the cluster's start, by the clock")
+    source, seconds = sample(folder, 6 * PARTITION), {}
     for size in (1, 2):
         start = time.perf_counter()
         counts = cuebank.parse(source, folder / f"workers-{size}", workers=size)

@@ -5,6 +5,7 @@ hour. Set CUEBANK_CORPUS to a parsed corpus to time its pairs and to score on pu
 """
 
 import os
+import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -172,9 +173,9 @@ def memory(folder: Path) -> None:
 
 
 def threads(problem: Problem) -> None:
-    heading("The CPU engine on two threads, by the clock: the best of five turns")
-    share, best = min(1, 5e6 / problem.total), {1: 0.0, 2: 0.0}
-    for count in [1, 2] * 5:
+    heading("The CPU engine on two threads, by the clock: the best of three turns")
+    share, best = min(1, 3e6 / problem.total), {1: 0.0, 2: 0.0}
+    for count in [1, 2] * 3:
         best[count] = max(best[count], problem.train("cpu", count, share)[1])
     for count, speed in best.items():
         figure(f"--threads {count}", f"{speed:,.0f} pairs/s")
@@ -210,16 +211,19 @@ def against_gensim(problem: Problem, folder: Path, scored: bool) -> None:
             figure(f"{name}, cuebank and gensim", f"{score:.3f}  {their_scores[name]:.3f}")
 
 
-def main(folder: Path) -> None:
-    memory(folder)  # first, because a child's peak starts from its parent's
+def main(folder: Path, wanted: list[str]) -> None:
+    if "memory" in wanted:
+        memory(folder)  # first, because a child's peak starts from its parent's
     given = os.getenv("CUEBANK_CORPUS")
-    corpus, min_count = (given, Training.min_count) if given else (folder / "text-1", 4)
-    problem = Problem(open_corpus(corpus), Training(min_count=min_count, seed=1), folder / "pairs")
-    threads(problem)
-    gpu(problem)
-    against_gensim(problem, folder, scored=bool(given) and PUBLIC_DATA.exists())
+    corpus = open_corpus(given) if given else synthetic_corpus(folder / "text", PARTS)
+    problem = Problem(corpus, Training(min_count=20 if given else 4, seed=1), folder / "pairs")
+    for measure in (threads, gpu):
+        if measure.__name__ in wanted:
+            measure(problem)
+    if "gensim" in wanted:
+        against_gensim(problem, folder, scored=bool(given) and PUBLIC_DATA.exists())
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), sys.argv[1:] or ["memory", "threads", "gpu", "gensim"])

@@ -70,9 +70,13 @@ def _prepare(job: ReadingJob, section: CorpusSection, source: Location | pd.Data
             raise InputError(
                 f"To test '{name}' as a predictor, copy it to a column of another name."
             )
-    corpus = read_corpus(
-        section, source, [n for n in names if "@" not in n and n not in PROPERTIES]
-    )
+    corpus = read_corpus(section, source, [name for name in names if name != "surprisal"])
+    for name in names:
+        if "@" not in name and name not in (*PROPERTIES, *corpus.words):
+            raise InputError(
+                f"'{name}' is neither a predictor such as nae@11 nor a column of "
+                f"{corpus.record['source']}."
+            )
 
     needed = [name for name in (*BASELINE, "surprisal", *names) if name not in corpus.words]
     sums = convention.word_value == "sum" and any("@" in name for name in needed)

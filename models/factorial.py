@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-ROUNDING = 1e-9  # differences that vary less than this are the same number
+ROUNDING = 1e-6  # models compute in float32, so differences that vary less are the same number
 
 # Weights on the four cells, which are ordered with the second factor changing fastest.
 FIRST, SECOND = (-0.5, -0.5, 0.5, 0.5), (-0.5, 0.5, -0.5, 0.5)

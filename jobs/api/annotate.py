@@ -59,4 +59,9 @@ def annotate(
         write_scores(table, table.attrs["cuebank"], locate(output), ANNOTATIONS)
     for note in table.attrs["cuebank"]["notes"]:
         warn(note)
+    for retriever, share in table.attrs["cuebank"]["known_words"].items():
+        if share < 1:
+            warn(
+                f"'{retriever}' knows {share:.1%} of the words, and scores the rest as a rare one."
+            )
     return table

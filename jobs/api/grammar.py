@@ -19,10 +19,11 @@ from cuebank.pipeline.score.plan import align
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import run_stage
 from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.texts import read_texts
 from cuebank.pipeline.weights.trained import find_trained
 from cuebank.storage.files import Location, locate, write_bytes
-from cuebank.storage.sentences import check_lengths, piped_text, read_sentences
-from cuebank.storage.tables.files import OUTPUT_SUFFIXES
+from cuebank.storage.sentences import Entry, SentenceFile, check_lengths, piped_text, read_sentences
+from cuebank.storage.tables.files import OUTPUT_SUFFIXES, is_table
 from cuebank.storage.workspace import Workspace
 
 
@@ -49,7 +50,7 @@ def supertag(
         protect_input(file, locate(output))
         if locate(output).suffix.lower() in (*OUTPUT_SUFFIXES, ".safetensors", ".conllu"):
             raise InputError(f"Cannot write {output}: tags are plain text. Name a .txt file.")
-    read = read_sentences(locate(file), encoding, tags=False)
+    read = _sentences_in(file, encoding)
     is_text = read.kind == "lines"
     sentences = [entry.words for entry in read.entries]
     numbers = [entry.line if is_text else n for n, entry in enumerate(read.entries, 1)]
@@ -74,6 +75,15 @@ def supertag(
     if output is not None:
         write_bytes(locate(output), piped_text(table).encode())
     return table
+
+
+def _sentences_in(file: Location, encoding: str | None) -> SentenceFile:
+    """Of a table, its sentences without their marks, numbered by row."""
+    if not is_table(file):
+        return read_sentences(locate(file), encoding, tags=False)
+    texts = read_texts(file, encoding=encoding)
+    entries = [Entry(row, words) for row, words in enumerate(texts.by_text().values(), 1)]
+    return SentenceFile(texts.source, texts.sha256, "lines", entries)
 
 
 def explain(

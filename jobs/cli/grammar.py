@@ -13,7 +13,7 @@ commands = Typer()
 
 @commands.command()
 def supertag(
-    file: Annotated[str, Argument(help="Text with one sentence a line, or CoNLL-U.")],
+    file: Annotated[str, Argument(help="One sentence a line, a table of stimuli, or CoNLL-U.")],
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="A text file. [default: print]")
     ] = None,

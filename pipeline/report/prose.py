@@ -22,7 +22,7 @@ def number(value: float) -> str:
     return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}").replace("-", "−")
 
 
-def nats(value: float) -> str:
+def four_places(value: float) -> str:
     return f"{value:z.4f}".replace("-", "−")
 
 

@@ -82,12 +82,14 @@ def word_rows(table: Table, text: list[str], position: str, word: str) -> pd.Dat
     return rows.astype({"position": int})
 
 
-def refuse_repeats(rows: pd.DataFrame, key: list[str], source: str) -> None:
+def refuse_repeats(rows: pd.DataFrame, key: list[str], source: str, remedy: str = "") -> None:
     if (repeated := rows.duplicated(key)).any():
         again = rows.loc[repeated, key].iloc[0]
         first = (rows[key] == again).all(axis=1).idxmax()
         named = ", ".join(f"{name} {value}" for name, value in again.items())
-        raise InputError(f"{source}, row {again.name}: {named} is repeated from row {first}.")
+        raise InputError(
+            f"{source}, row {again.name}: {named} is repeated from row {first}.{remedy}"
+        )
 
 
 def whole_texts(rows: pd.DataFrame, source: str) -> pd.DataFrame:

@@ -87,6 +87,12 @@ def test_words_without_a_value_stay_in_and_their_mere_place_earns_nothing():
     assert gains.loc["sparse", "upper"] < 0.01
 
 
+def test_a_column_of_the_table_wins_over_a_predictor_of_its_name():
+    times = simulated_means().rename(columns={"planted": "site", "noise": "entropy@recency"})
+    gains = cuebank.reading(times, ["site", "entropy@recency"], columns=GIVEN)
+    assert (gains["delta_ll"][0] > 0.1, gains["defined"][1]) == (True, 1)
+
+
 def test_times_shifted_by_a_word_are_warned_of():
     times = simulated_means()
     with pytest.warns(cuebank.CuebankWarning, match="next word's surprisal predicts the time"):
@@ -152,7 +158,7 @@ def test_a_job_compares_corpora_and_sums_over_pieces_get_pieces_for_a_baseline(c
     [
         (40, [], "too small to cut into 10 folds"),
         (300, ["-p", "length"], "already in every model"),
-        (300, ["-p", "plantde"], "names no known measure"),
+        (300, ["-p", "plantde"], "neither a predictor such as nae@11 nor a column"),
         (300, ["--skips", "keep"], "'skips'"),
         (300, ["--column", "rt=gaze"], "has no column 'gaze'"),
         (300, ["--min-accuracy", 0.8], "needs readers' answers"),
