@@ -62,6 +62,11 @@ def read_corpus(
             f"{is_negative.sum():,} times are below 0, the first in row {is_negative.idxmax()}, and "
             "are kept. If such a number stands for a missing time, add --min-rt 0."
         )
+    for _, after in words[words.groupby("text_id")["position"].diff() > 1].iterrows():
+        notes.append(
+            f"As published, text {after['text_id']} has no word {after['position'] - 1}. It is "
+            "read without it."
+        )
     if times.ignores_surprisal:
         notes.append(
             "The table's surprisal is used only with --column surprisal=surprisal."
@@ -84,7 +89,8 @@ def read_corpus(
 
 def _texts(times: Times, section: CorpusSection) -> Texts:
     if section.texts is None:
-        return Texts(whole_texts(times.rows, times.source), times.source, times.sha256)
+        words = whole_texts(times.rows, times.source, times.layout.has_gaps)
+        return Texts(words, times.source, times.sha256)
     if times.layout.name == "provo" and is_table(section.texts):
         return read_provo_texts(section.texts, section.encoding)
     return read_texts(section.texts, encoding=section.encoding)

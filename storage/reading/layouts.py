@@ -19,6 +19,7 @@ class Layout:
     only: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # rows that count
     first_position: int = 1
     shifted: bool = False  # it has Natural Stories' times from before their correction
+    has_gaps: bool = False  # its positions skip a number, as published
 
     @property
     def needed(self) -> list[str]:
@@ -88,7 +89,7 @@ PUBLISHED = (
         "meco",
         ("trialid",), "ianum", "ia",
         {"first-pass": "gaze_rt", "first-fixation": "firstfix_rt", "total": "total_rt"},
-        marks=("gaze_rt",), only={"model": ("monot_all",)},
+        marks=("gaze_rt",), only={"model": ("monot_all",)}, has_gaps=True,
     ),
     Layout(
         "pimentel-meister-natural-stories",

@@ -92,7 +92,7 @@ def refuse_repeats(rows: pd.DataFrame, key: list[str], source: str, remedy: str 
         )
 
 
-def whole_texts(rows: pd.DataFrame, source: str) -> pd.DataFrame:
+def whole_texts(rows: pd.DataFrame, source: str, has_gaps: bool = False) -> pd.DataFrame:
     """Each word once, in reading order. Texts go by their ids, with numbers as numbers."""
     distinct = rows[list(WORD_COLUMNS)].drop_duplicates()
     if (clashes := distinct.duplicated(["text_id", "position"], keep=False)).any():
@@ -103,7 +103,7 @@ def whole_texts(rows: pd.DataFrame, source: str) -> pd.DataFrame:
         )
     ordered = distinct.iloc[np.lexsort([distinct["position"], _ranks(distinct["text_id"])])]
     steps = ordered.groupby("text_id", sort=False)["position"].diff()
-    if (gaps := (steps > 1) | (steps.isna() & (ordered["position"] > 1))).any():
+    if (gaps := (steps > 1) | (steps.isna() & (ordered["position"] > 1))).any() and not has_gaps:
         after = ordered[gaps].iloc[0]
         raise InputError(
             f"{source}, row {after.name}: text {after['text_id']} has no word "

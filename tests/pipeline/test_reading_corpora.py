@@ -122,6 +122,13 @@ def test_provo_with_a_word_that_was_read_only_on_return_and_texts_from_the_norms
     np.testing.assert_array_equal(words["rt"], [np.nan, np.nan, *MEANS[2:], np.nan])
 
 
+def test_meco_keeps_one_models_rows_and_names_a_gap():
+    table = pd.DataFrame({"trialid": 3, "ianum": [1, 2, 4], "ia": WORDS[:3], "gaze_rt": 200})
+    corpus = read(pd.concat([table.assign(model=name) for name in ("monot_all", "mgpt_lc")]))
+    assert corpus.words["word"].tolist() == WORDS[:3]
+    assert "text 3 has no word 3" in corpus.record["notes"][0]
+
+
 def test_natural_stories_shift_is_repaired_unless_that_is_declined(monkeypatch):
     means = pd.DataFrame({"word": WORDS, "zone": range(1, 9), "item": 1, "meanItemRT": MEANS})
     repaired = read(means.sort_values("word"))
