@@ -59,8 +59,8 @@ def read_corpus(
     rows = _included(rows, words, section, times, left_out)
     if (is_negative := rows["rt"] < 0).any():
         notes.append(
-            f"{is_negative.sum():,} times are below 0, the first in row {is_negative.idxmax()}, and "
-            "are kept. If such a number stands for a missing time, add --min-rt 0."
+            f"{is_negative.sum():,} times are below 0, the first in row {is_negative.idxmax()}, "
+            "and are kept. If such a number stands for a missing time, add --min-rt 0."
         )
     for _, after in words[words.groupby("text_id")["position"].diff() > 1].iterrows():
         notes.append(
@@ -68,9 +68,7 @@ def read_corpus(
             "read without it."
         )
     if times.ignores_surprisal:
-        notes.append(
-            "The table's surprisal is used only with --column surprisal=surprisal."
-        )
+        notes.append("The table's surprisal is used only with --column surprisal=surprisal.")
     words["rt"] = rows.groupby("word")["rt"].mean()
     trials = rows[["reader", "word", "rt"]] if "reader" in rows else None
     record = {

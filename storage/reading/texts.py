@@ -101,7 +101,8 @@ def whole_texts(rows: pd.DataFrame, source: str, has_gaps: bool = False) -> pd.D
             f"{source}, row {other.Index}: word {other.position} of text {other.text_id} is "
             f"'{other.word}', but row {one.Index} has '{one.word}'."
         )
-    ordered = distinct.iloc[np.lexsort([distinct["position"], _ranks(distinct["text_id"])])]
+    ranks = _ranks(distinct["text_id"])
+    ordered = distinct.iloc[np.lexsort(np.array([distinct["position"], ranks]))]
     steps = ordered.groupby("text_id", sort=False)["position"].diff()
     if (gaps := (steps > 1) | (steps.isna() & (ordered["position"] > 1))).any() and not has_gaps:
         after = ordered[gaps].iloc[0]

@@ -25,7 +25,7 @@ STEP = 4 * LINE  # bytes
 
 
 @inlined
-def _at(matrix: Floats, row: int) -> int:
+def _at(matrix: Floats, row: int) -> np.intp:
     return np.intp(matrix.ctypes.data) + row * matrix.strides[0]
 
 
