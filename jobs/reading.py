@@ -117,13 +117,15 @@ def _analyse(
     )
     fits = pd.DataFrame(columns=mixed.COLUMNS)
     notes = [*corpus.record["notes"], *manifest.pop("notes"), *_shift_warning(design, corpus)]
-    if corpus.trials is None or not job.reading.mixed_model:
+    named = job.reading.mixed_model
+    chosen = [one for one in tested if (named if isinstance(named, bool) else one.name in named)]
+    if corpus.trials is None or not chosen:
         remove(root / "fits")
     elif corpus.trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
         remove(root / "fits")
         notes.append("There is no mixed model, since a word has fewer than two times on average.")
     else:
-        fits = mixed.fit_mixed(design, corpus.trials, tested, job.seed, root / "fits", runner)
+        fits = mixed.fit_mixed(design, corpus.trials, chosen, job.seed, root / "fits", runner)
     notes += [
         f"The mixed model of {name}: {problems}"
         for name, problems in dict(zip(fits["predictor"], fits["problems"], strict=True)).items()

@@ -33,7 +33,7 @@ class ReadingSection(Section):
     convention: str | None = None
     set: dict[str, Text] = {}
     lags: int = Field(default=3, ge=0, le=10)
-    mixed_model: bool = True
+    mixed_model: bool | list[str] = True  # for every predictor, for none, or for those named
 
 
 class WordsSection(Section):
@@ -51,4 +51,7 @@ class ReadingJob(Section):
 
     def faults(self) -> list[str]:
         names = [corpus.name.lower() for corpus in self.corpus]
-        return [f"two corpora are named '{name}'." for name in set(names) if names.count(name) > 1]
+        twice = [f"two corpora are named '{name}'." for name in set(names) if names.count(name) > 1]
+        named = self.reading.mixed_model
+        others = [] if isinstance(named, bool) else set(named) - set(self.reading.predictors)
+        return twice + [f"mixed_model names '{name}', which is no predictor." for name in others]
