@@ -55,7 +55,7 @@ def _headline(gains: pd.DataFrame) -> str:
     said = f"Over and above surprisal, {(helps > 0).sum()} of {count} predictors clearly help"
     if corpora == 1:
         return f"{said}."
-    return f"{said} in some corpus, and {(helps == corpora).sum()} in all {corpora}."
+    return f"{said} in some corpus, and {(helps == corpora).sum() or 'none'} in all {corpora}."
 
 
 def _finding(gains: pd.DataFrame, effects: pd.DataFrame, name: str) -> str:

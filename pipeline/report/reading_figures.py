@@ -68,7 +68,10 @@ def draw_lags(effects: pd.DataFrame, shown: list[str]) -> Drawing:
     figure.supxlabel("Words after the one that has the value", fontsize="medium")
     figure.supylabel("ms for a standard deviation", fontsize="medium")
     _legend(figure, panels[0])
-    caption = "Least squares on word means, over the baseline and surprisal, with 95% intervals."
+    caption = (
+        "Least squares on word means, over the baseline and surprisal, with 95% intervals. Where a "
+        "predictor changes smoothly from word to word, its lags cannot be told apart."
+    )
     return Drawing("lags", "Effects by lag", caption, style.render(figure))
 
 

@@ -81,6 +81,8 @@ def read_times(
         given.pop("correct", None)
     for role, name in {"rt": layout.times[measure], **given}.items():
         rows[role] = _numbers(table, name, are_answers=role == "correct")
+    if given.get("frequency") == "freq" and layout.name.startswith("pimentel-meister"):
+        rows["frequency"] *= -1  # theirs is a surprisal; the sign changes no model's fit
     if "skipped" in rows:  # EyeLink also times a word that was passed over, and read on return
         was_skipped = rows.pop("skipped") == 1
         rows["rt"] = rows["rt"].mask(was_skipped & (measure != "total"), 0)
