@@ -6,11 +6,12 @@ from that alone: a key with a whole record is done, and any other is still to do
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
+from pydantic import TypeAdapter
 from upath import UPath
 
 from cuebank.errors import CuebankError, InputError
@@ -24,18 +25,23 @@ from cuebank.storage.workspace import PLAN_FILE, Workspace, encode_task
 Result = TypeVar("Result")
 
 # Does one task, and returns the files it wrote and a small report. It may run twice, even at once.
-Partition = Callable[[Workspace, str, Json], tuple[list[UPath], Json]]
+Partition = Callable[[Workspace, str, Any], tuple[list[UPath], Json]]
 
 
 @dataclass(frozen=True)
 class Task:
+    """One partition's work, in the form in which it is stored for a worker."""
+
     key: str
     content: bytes
     seconds: float  # a rough guess, for one core
+    type: type  # the dataclass that the partition receives
 
     @classmethod
-    def of(cls, settings: Json, seconds: float) -> "Task":
-        return cls(*encode_task(settings), seconds)
+    def of(cls, description: object, seconds: float) -> "Task":
+        """`description` is a dataclass with everything that the partition's result depends on."""
+        fields = _adapter(type(description)).dump_python(description, warnings=False)
+        return cls(*encode_task(fields), seconds, type(description))
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,8 @@ def run_stage(stage: Stage[Result], runner: Runner) -> Result:
     reports = workspace.all_finished(tasks)
     pending = [key for key in tasks if key not in reports]
     seconds = sum(tasks[key].seconds for key in pending)
-    run = partial(run_partition, stage.partition, str(workspace.root))
+    task_type = stage.tasks[0].type if stage.tasks else dict
+    run = partial(run_partition, stage.partition, task_type, str(workspace.root))
     batch = Batch(stage.name, run, pending, len(reports), seconds, stage.needs)
     if pending and journal.is_dry():
         raise WouldRun(batch, stage.size and stage.size * len(pending) // len(tasks))
@@ -108,7 +115,7 @@ def run_stage(stage: Stage[Result], runner: Runner) -> Result:
     return stage.finalise([reports[task.key] for task in stage.tasks])
 
 
-def run_partition(partition: Partition, folder: str, key: str) -> None:
+def run_partition(partition: Partition, task_type: type, folder: str, key: str) -> None:
     workspace = Workspace(locate(folder))
     with reported("use", workspace.root.parent):
         if not (workspace.root / PLAN_FILE).exists():
@@ -119,11 +126,17 @@ def run_partition(partition: Partition, folder: str, key: str) -> None:
         if workspace.finished(key) is not None:
             return
         with journal.noting() as written:
-            files, report = partition(workspace, key, workspace.read_task(key))
+            task = _adapter(task_type).validate_python(workspace.read_task(key))
+            files, report = partition(workspace, key, task)
             stamps = {file: written.get(str(file)) or Stamp.of(read_bytes(file)) for file in files}
             workspace.record_done(key, stamps, report)
     # The C allocator keeps what a partition freed, and a worker would grow with each.
     pa.system_memory_pool().release_unused()
+
+
+@cache
+def _adapter(task_type: type) -> TypeAdapter[Any]:
+    return TypeAdapter(task_type)
 
 
 def provenance() -> Json:

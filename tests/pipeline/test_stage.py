@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import pytest
 
 from cuebank import CuebankError
@@ -6,10 +8,15 @@ from cuebank.storage.files import locate, write_bytes
 from cuebank.storage.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class SquareTask:
+    n: int
+
+
 def square(workspace, key, task):
     file = workspace.part(key) / "square.txt"
-    write_bytes(file, str(task["n"] ** 2).encode())
-    return [file], {"square": task["n"] ** 2}
+    write_bytes(file, str(task.n ** 2).encode())
+    return [file], {"square": task.n ** 2}
 
 
 def run(folder, numbers, most=None, times=1):
@@ -21,7 +28,7 @@ def run(folder, numbers, most=None, times=1):
             batch.run(key)
             ran.append(key)
 
-    tasks = [Task.of({"n": n}, 0) for n in numbers]
+    tasks = [Task.of(SquareTask(n), 0) for n in numbers]
     stage = Stage(
         "square", Workspace(locate(folder)), tasks, square, lambda r: [x["square"] for x in r]
     )
