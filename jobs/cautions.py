@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from cuebank.errors import listing, warn_caller
 from cuebank.jobs.progress import note
+from cuebank.pipeline.score.notes import skipped_row_notes, unknown_word_notes
 from cuebank.storage.files import Json
 from cuebank.storage.tables.table import Table
 
@@ -14,13 +15,8 @@ def warn(message: str) -> None:
 
 
 def warn_of_skipped_rows(manifest: Json) -> None:
-    for message in manifest.get("notes", []):
+    for message in skipped_row_notes(manifest):
         warn(message)
-    if skipped := manifest["skipped"]:
-        warn(
-            f"{len(skipped)} of {manifest['input']['rows']} rows were skipped. The first is row "
-            f"{skipped[0]['row']}: {skipped[0]['reason']}"
-        )
 
 
 def warn_of_decimal_commas(table: Table) -> None:
@@ -36,13 +32,8 @@ def warn_of_decimal_commas(table: Table) -> None:
 
 
 def warn_of_unknown_words(manifest: Json) -> None:
-    for retriever, known in manifest.get("coverage", {}).items():
-        if known.get("all", 1) < 1:
-            shares = ", ".join(f"{role} {known[role]:.1%}" for role in known if role != "all")
-            warn(
-                f"'{retriever}' does not know every role word (known: {shares}), and scored the "
-                f"others as a typical rare word. See the column unknown_roles@{retriever}."
-            )
+    for message in unknown_word_notes(manifest):
+        warn(message)
 
 
 def warn_of_refused_trees(refused: Mapping[str, int]) -> None:

@@ -14,11 +14,11 @@ import pandas as pd
 
 import cuebank
 from cuebank.pipeline.report import prose
-from cuebank.pipeline.report.study.evaluations import bundled_evaluations
-from cuebank.pipeline.report.study.narrative import headline
-from cuebank.pipeline.report.study.page import Study, examine_study
-from cuebank.pipeline.report.study.results import Results
-from cuebank.pipeline.report.study.spreads import word_weights
+from cuebank.pipeline.studies.stimuli.evaluations import bundled_evaluations
+from cuebank.pipeline.studies.stimuli.narrative import headline
+from cuebank.pipeline.studies.stimuli.report import Study, examine_study
+from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.pipeline.studies.stimuli.spreads import word_weights
 from cuebank.pipeline.weights.trained import BUNDLED
 from cuebank.storage.files import locate
 from cuebank.storage.study.folder import RunFolder

@@ -4,6 +4,7 @@ import pandas as pd
 
 from cuebank.errors import InputError
 from cuebank.jobs.cautions import warn
+from cuebank.jobs.studies.reports import export_parts
 from cuebank.pipeline.export.files import export_files
 from cuebank.pipeline.stage import provenance
 from cuebank.storage.exports import ExportFolder
@@ -23,7 +24,7 @@ def export(run: Location, *, output: Location | None = None) -> pd.DataFrame:
     folder = ExportFolder(root / "export" if output is None else locate(output))
     if folder.root.resolve() == root.resolve():
         raise InputError(f"{root} is the run itself. Choose another folder, or leave out -o.")
-    exported = export_files(root)
+    exported = export_files(root, export_parts)
     contents = {name: file.content for name, file in exported.files.items()}
     with reported("make", folder.root), taking_inventory(folder.root):
         folder.write(contents, provenance())

@@ -7,7 +7,8 @@ import pandas as pd
 from cuebank.jobs.api.outputs import folder_or_scratch, recorded
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cluster import Cluster
-from cuebank.jobs.studies.reading import reported_gains, run_reading
+from cuebank.jobs.studies.reading import run_reading
+from cuebank.jobs.studies.reports import draw_report
 from cuebank.storage.files import Location, locate
 from cuebank.storage.reading.folder import ReadingFolder
 from cuebank.storage.reading.job import ReadingJob
@@ -82,7 +83,7 @@ def reading(
         folder = ReadingFolder(root)
         with cluster:
             run_reading(job, {"times": table}, folder, cluster)
-        gains = reported_gains(folder)
+        gains = draw_report(root)
     if output is None:
         del gains.attrs["report"]
     return gains

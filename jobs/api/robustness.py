@@ -11,7 +11,8 @@ from cuebank.jobs.api.outputs import folder_or_scratch, recorded
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cautions import warn
 from cuebank.jobs.cluster import Cluster
-from cuebank.jobs.studies.robustness import Curve, reported_curve
+from cuebank.jobs.studies.reports import draw_report
+from cuebank.jobs.studies.robustness import Curve
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.regression.design import Specification
 from cuebank.models.regression.sampling import Sampling
@@ -85,7 +86,7 @@ def robustness(
             warn(f"The curve is of {curve.effect.term}. --effect can choose {listing(others)}.")
         with cluster:
             curve.run(folder, cluster)
-        specifications = reported_curve(folder)
+        specifications = draw_report(root)
     if output is None:
         del specifications.attrs["report"]
     return specifications

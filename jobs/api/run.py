@@ -12,7 +12,7 @@ from cuebank.jobs.service.driver import drive
 from cuebank.jobs.service.dry_run import dry_run as rehearse
 from cuebank.jobs.studies.conduct import StudyFile, conduct_for_joint_report
 from cuebank.jobs.studies.reports import draw_report
-from cuebank.pipeline.report.overview import write_overview
+from cuebank.pipeline.overview.stages import write_overview
 from cuebank.storage.files import Location, locate
 from cuebank.storage.inventory import taking_inventory
 from cuebank.storage.remote import reported

@@ -22,6 +22,11 @@ def print_text(text: str) -> None:
     sys.stdout.flush()
 
 
+def print_summary(table: "pd.DataFrame") -> None:
+    """What a study found, and where its report is."""
+    print_text(f"{table.attrs['summary']}\nReport: {table.attrs['report']}\n")
+
+
 def print_json(value: Any) -> None:
     """A data frame anywhere within it becomes a list of records."""
 

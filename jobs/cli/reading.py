@@ -7,8 +7,7 @@ from typer import Argument, Option, Typer
 import cuebank
 from cuebank.jobs.cli import groups, options
 from cuebank.jobs.cli.groups import taking
-from cuebank.jobs.cli.printing import print_csv
-from cuebank.jobs.cli.verdicts import print_gains
+from cuebank.jobs.cli.printing import print_csv, print_summary
 
 commands = Typer()
 
@@ -110,4 +109,4 @@ def reading(
         mixed_model=mixed_model,
         **shared,
     )
-    print_gains(gains)
+    print_summary(gains)

@@ -7,9 +7,8 @@ from typer import Argument, Option, Typer
 import cuebank
 from cuebank.jobs.cli import groups, options
 from cuebank.jobs.cli.groups import taking
-from cuebank.jobs.cli.printing import print_csv
+from cuebank.jobs.cli.printing import print_csv, print_summary
 from cuebank.jobs.cli.values import lists
-from cuebank.jobs.cli.verdicts import print_findings
 
 commands = Typer()
 
@@ -72,4 +71,4 @@ def robustness(
     if output is None:
         print_csv(specifications)
     else:
-        print_findings(specifications)
+        print_summary(specifications)

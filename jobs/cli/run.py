@@ -9,8 +9,7 @@ from typer import Argument, Option, Typer
 import cuebank
 from cuebank.jobs.cli import groups, options
 from cuebank.jobs.cli.groups import taking
-from cuebank.jobs.cli.printing import print_dry_run, print_json, print_rows
-from cuebank.jobs.cli.verdicts import print_verdicts
+from cuebank.jobs.cli.printing import print_dry_run, print_json, print_rows, print_summary
 from cuebank.jobs.progress import say
 
 commands = Typer()
@@ -28,7 +27,7 @@ def demo(
     Example:
       cuebank demo -o runs/demo
     """
-    print_verdicts(cuebank.demo(output, **shared))
+    print_summary(cuebank.demo(output, **shared))
 
 
 @commands.command()
@@ -80,7 +79,7 @@ def run(
     elif as_json:
         print_json({"report": verdicts.attrs["report"], "results": verdicts})
     else:
-        print_verdicts(verdicts)
+        print_summary(verdicts)
 
 
 @commands.command()
@@ -94,4 +93,4 @@ def report(
     Example:
       cuebank report runs/demo
     """
-    print_verdicts(cuebank.report(folder))
+    print_summary(cuebank.report(folder))

@@ -94,7 +94,7 @@ class _Driver:
         return table
 
     def _conclude(self, folder: StagesFolder) -> pd.DataFrame:
-        from cuebank.pipeline.report.overview import write_overview  # slow to import
+        from cuebank.pipeline.overview.stages import write_overview  # slow to import
 
         self._record(folder)
         with reported("use", folder.root):

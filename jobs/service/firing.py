@@ -9,7 +9,7 @@ from upath import UPath
 from cuebank.errors import CuebankError, shortened
 from cuebank.jobs.progress import say
 from cuebank.jobs.service.watch import AlreadyRunning
-from cuebank.pipeline.report.history import keep_results, write_index
+from cuebank.pipeline.overview.history import keep_results, write_index
 from cuebank.storage.files import Json
 from cuebank.storage.formats import timestamp
 from cuebank.storage.remote import without_secrets

@@ -7,7 +7,6 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.jobs.cautions import warn
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.retrieval.predictors import PROPERTIES, Predictor
 from cuebank.pipeline.annotate.plan import Annotation
@@ -16,7 +15,6 @@ from cuebank.pipeline.reading import mixed
 from cuebank.pipeline.reading.corpus import Corpus, read_corpus
 from cuebank.pipeline.reading.design import Candidate, Design
 from cuebank.pipeline.reading.gain import next_word_effect, plan_gains
-from cuebank.pipeline.report.reading import write_reading_report
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stage import Runner, provenance, run_stage
@@ -62,17 +60,6 @@ def run_reading(
     absent = [section.name for section in job.corpus if section.name not in sources]
     whole = {kind: pd.concat(parts, ignore_index=True) for kind, parts in tables.items()}
     folder.seal(job, whole, {**provenance(), "corpora": records, "absent": absent})
-
-
-def reported_gains(folder: ReadingFolder) -> pd.DataFrame:
-    gains, record = write_reading_report(folder)
-    gains.attrs |= {"cuebank": record, "report": str(folder.report)}
-    for name, corpus in record["corpora"].items():
-        for note in corpus["notes"]:
-            warn(f"{name}: {note}" if len(record["corpora"]) > 1 else note)
-    for name in record["absent"]:
-        warn(f"The corpus {name} was not found, and is left out.")
-    return gains
 
 
 def _prepare(

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
-from cuebank.jobs.cautions import warn, warn_of_unknown_words
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.regression.design import Floats
 from cuebank.models.regression.mode import is_constant
@@ -24,7 +23,6 @@ from cuebank.models.robustness.choices import (
 from cuebank.pipeline.design.baselines import BASELINES
 from cuebank.pipeline.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.report.robustness import write_curve_report
 from cuebank.pipeline.robustness.design import check_effect
 from cuebank.pipeline.robustness.estimates import Effect, plan_estimates
 from cuebank.pipeline.robustness.values import plan_values
@@ -224,15 +222,6 @@ class Curve:
             "convention": scoring.choices,
             "seed": effect.request.sampling.seed,
         }
-
-
-def reported_curve(folder: CurveFolder) -> pd.DataFrame:
-    specifications, record = write_curve_report(folder)
-    specifications.attrs |= {"cuebank": record, "report": str(folder.report)}
-    for message in record["warnings"]:
-        warn(message)
-    warn_of_unknown_words(record)
-    return specifications
 
 
 def _one_row_a_pair(

@@ -6,13 +6,11 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.jobs.cautions import warn
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.pipeline.design.scored import Compared, check_scored
 from cuebank.pipeline.design.summary import in_brief
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.report.scoreboard import write_scoreboard_report
 from cuebank.pipeline.score.plan import plan_score
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.score.unknown import count_unknown, unknown_roles
@@ -82,16 +80,6 @@ def run_scoreboard(
         "notes": notes + [f"{name}: {n}" for name, own in manifests.items() for n in own["notes"]],
     }
     folder.seal(job, compare(job, comparisons, scores, columns), designs, record)
-
-
-def reported_scoreboard(folder: ScoreboardFolder) -> pd.DataFrame:
-    board, record = write_scoreboard_report(folder)
-    for name, path in record["absent"].items():
-        warn(f"{name} is left out, with the effects that need it: there is no {path}.")
-    for note in record["notes"]:
-        warn(note)
-    board.attrs = {"cuebank": record, "report": str(folder.report)}
-    return board
 
 
 def _check_design(

@@ -20,8 +20,6 @@ from cuebank.pipeline.attend import Keeping, plan_attend
 from cuebank.pipeline.fit.stage import FitRequest, check_fit, constant_outcome, plan_fits
 from cuebank.pipeline.keys import KEY_COLUMNS, KeyRows, plan_keys
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.report.study.checks import check_report
-from cuebank.pipeline.report.study.sections import check_section
 from cuebank.pipeline.score.explain import plan_explain
 from cuebank.pipeline.score.plan import Alignment, Source, align, plan_score
 from cuebank.pipeline.score.scoring import Scoring
@@ -29,6 +27,8 @@ from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.pipeline.stimuli import COLUMN_ROLES, Stimuli, read_stimuli
 from cuebank.pipeline.stored import StoredStimuli
+from cuebank.pipeline.studies.stimuli.checks import check_report
+from cuebank.pipeline.studies.stimuli.sections import check_section
 from cuebank.storage.files import Location, locate, remove
 from cuebank.storage.scores import read_scores, write_scores
 from cuebank.storage.sentences import read_tags

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.report.figures.drawing import Drawing
-from cuebank.pipeline.report.study.fit import FitResult
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Tabular:
 
 @dataclass(frozen=True)
 class Methods:
-    template: str
+    template: str  # its path within cuebank.pipeline
     values: dict[str, object]
 
 
@@ -34,3 +34,4 @@ class Part:
     data: dict[str, pd.DataFrame] = field(default_factory=dict)  # besides each fit's own rows
     tables: list[Tabular] = field(default_factory=list)
     figures: list[Drawing] = field(default_factory=list)
+    prefix: str = ""  # what the names of its files begin with

@@ -1,6 +1,7 @@
 """Every file of an export. All are made before any is written."""
 
 import csv
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,9 +16,8 @@ from cuebank.pipeline.export.lme4 import Refit, translate
 from cuebank.pipeline.export.methods import write_methods
 from cuebank.pipeline.export.names import Names
 from cuebank.pipeline.export.rendering import render_text
-from cuebank.pipeline.export.runs import read_parts
+from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.report.figures.drawing import Printed, also_as_pdf
-from cuebank.pipeline.report.study.fit import FitResult
 
 TOLERANCE = 0.25  # posterior SDs between a coefficient's mean and lme4's estimate
 
@@ -44,13 +44,14 @@ class Export:
         self.files[name] = File(kind, about, content)
 
 
-def export_files(root: UPath) -> Export:
+def export_files(root: UPath, export_parts: Callable[[UPath], list[Part]]) -> Export:
     with also_as_pdf() as printed:
-        parts = read_parts(root)
+        parts = export_parts(root)
     export, names = Export(), {kind: Names("-") for kind in ("data", "tables", "figures")}
     fits: dict[str, FitResult] = {}
     inputs = []
-    for study, part in parts.items():
+    for part in parts:
+        study = part.prefix
         for name, table in part.data.items():
             file = f"data/{names['data'].new(f'{study} {name}')}.csv"
             export.add(file, "data", f"All the {name}", _csv(table))
@@ -62,7 +63,7 @@ def export_files(root: UPath) -> Export:
     if fits:
         add_models(export, fits)
 
-    methods = write_methods(list(parts.values()))
+    methods = write_methods(parts)
     export.add("methods.txt", "methods", "As plain text, with its references", methods.text)
     export.add("methods.tex", "methods", "For natbib", methods.latex)
     entries = "\n".join(work.bibtex for work in methods.cited)

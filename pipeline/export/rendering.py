@@ -13,7 +13,7 @@ WIDTH = 72
 
 def render_text(template: str, **values: object) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: (TEMPLATES / name).read_text("utf-8")),
+        loader=jinja2.FunctionLoader(_source),
         undefined=jinja2.StrictUndefined,
         trim_blocks=not template.endswith(".txt"),  # in prose a line break is a space
         lstrip_blocks=True,
@@ -27,6 +27,12 @@ def render_text(template: str, **values: object) -> str:
         "folded": _folded,
     }
     return environment.get_template(template).render(values)
+
+
+def _source(name: str) -> str:
+    """A name with a slash is a path within cuebank.pipeline, where each study keeps its own."""
+    folder = files("cuebank.pipeline") if "/" in name else TEMPLATES
+    return (folder / name).read_text("utf-8")
 
 
 def _folded(parts: Iterable[str], joint: str, indent: int) -> str:

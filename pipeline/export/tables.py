@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from cuebank.pipeline.export.contents import Tabular
+from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.report import prose
-from cuebank.pipeline.report.study.fit import FitResult
-from cuebank.pipeline.report.study.means import Means
-from cuebank.pipeline.report.study.narrative import scope
+from cuebank.pipeline.studies.stimuli.means import Means
+from cuebank.pipeline.studies.stimuli.narrative import scope
 
 Row = Mapping[Hashable, Any]
 POSTERIOR = "Posterior means with central 95% credible intervals (CrI)."

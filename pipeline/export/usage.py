@@ -8,7 +8,7 @@ from itertools import compress
 from cuebank.models.conventions import CONVENTIONS, Convention, as_typed, resolve_convention
 from cuebank.models.retrieval.heads import NAMED_SELECTIONS, split_files
 from cuebank.models.retrieval.predictors import PROPERTIES
-from cuebank.pipeline.report.study.fit import FitResult
+from cuebank.pipeline.fit.result import FitResult
 from cuebank.storage.files import Json
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from cuebank.pipeline.export.contents import Tabular
 from cuebank.pipeline.export.tables import POSTERIOR, comparison, first_of_each
 from cuebank.pipeline.report import prose
-from cuebank.pipeline.report.study.claims import Finding
+from cuebank.pipeline.studies.stimuli.claims import Finding
 
 _NOTES = {
     "a": "The two sides also differ in length before the cue.",

@@ -22,5 +22,6 @@ class WordsSection(Section):
     """What a report says in the author's own words."""
 
     title: str
+    question: str = ""  # otherwise it is worded from the job
     introduction: str = ""
     notes: Texts = Field(default_factory=list)

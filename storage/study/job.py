@@ -118,6 +118,7 @@ class TableSection(Section):
 
 class ReportSection(WordsSection):
     title: str = "cuebank report"
+    levels: dict[str, dict[str, str]] = {}  # by factor and level, a clause that follows "when"
     evaluations: bool = False
     figure: list[FigureSection] = []
     boxes: list[BoxesSection] = []

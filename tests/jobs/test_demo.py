@@ -15,9 +15,9 @@ from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
 import cuebank
-from cuebank.pipeline.report.study.factorial import Layout
-from cuebank.pipeline.report.study.mixing import mixing_table
-from cuebank.pipeline.report.study.results import Results
+from cuebank.pipeline.studies.stimuli.factorial import Layout
+from cuebank.pipeline.studies.stimuli.mixing import mixing_table
+from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.files import locate
 from cuebank.storage.study.folder import RunFolder
 

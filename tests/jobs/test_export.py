@@ -19,8 +19,8 @@ from cuebank.models.language.hub import describe_model
 from cuebank.pipeline.export.contents import Methods, Part
 from cuebank.pipeline.export.methods import write_methods
 from cuebank.pipeline.export.usage import Usage
-from cuebank.pipeline.report.study.page import examine_study
-from cuebank.pipeline.report.study.results import Results
+from cuebank.pipeline.studies.stimuli.report import examine_study
+from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.files import locate
 from cuebank.storage.heads import CHOSEN_HEADS
 from cuebank.storage.scoreboard.folder import ScoreboardFolder
@@ -228,7 +228,7 @@ def test_methods_follow_the_manifest_of_a_language_model(run):
             "predictors": predictors,
         }
         values = {"study": study, "results": results, "usage": Usage.of([manifest])}
-        return write_methods([Part("", Methods("study.txt", values))]).text
+        return write_methods([Part("", Methods("studies/stimuli/methods.txt", values))]).text
 
     one = methods("openai-community/gpt2", ["nae@4.3:norm"], start_token=True, cue_piece="first")
     for said in ("Radford", "after a start token", "first subword", "Kobayashi et al., 2020"):

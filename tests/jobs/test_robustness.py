@@ -16,9 +16,9 @@ from cuebank.models.regression.sampling import Sampling
 from cuebank.models.robustness.agreement import summarise
 from cuebank.models.robustness.choices import DEFENSIBLE
 from cuebank.pipeline.export.methods import write_methods
-from cuebank.pipeline.export.robustness import curve_part
 from cuebank.pipeline.fit.stage import FitRequest
 from cuebank.pipeline.robustness.estimates import Effect
+from cuebank.pipeline.studies.robustness.export import export_parts
 from cuebank.storage.files import locate
 from cuebank.storage.robustness import CurveFolder
 from cuebank.storage.tables.files import read_table
@@ -71,7 +71,7 @@ def models(tmp_path_factory):
 def unchecked(monkeypatch):
     """Leaves out the PyMC fit and the figure, for tests that are about neither."""
     monkeypatch.setattr("cuebank.jobs.studies.robustness._check", lambda *_: None)
-    monkeypatch.setattr("cuebank.pipeline.report.robustness.curve_drawings", lambda _: [])
+    monkeypatch.setattr("cuebank.pipeline.studies.robustness.report.curve_drawings", lambda _: [])
 
 
 @pytest.mark.parametrize(
@@ -226,7 +226,7 @@ def test_the_design_check_is_of_the_effects_own_levels_and_unknown_words_are_tol
     assert "missing cell" not in faults.index
     values = pd.read_parquet(tmp_path / "values.parquet").set_index("row")
     assert "target" in values.loc[1, "unknown_roles@lexical"]
-    methods = write_methods([curve_part(CurveFolder(locate(tmp_path)))]).text
+    methods = write_methods(export_parts(locate(tmp_path))).text
     assert design["headline"] in methods
 
 

@@ -143,6 +143,7 @@ def test_any_text_is_printed_in_a_table_with_only_booktabs(tmp_path):
 
 def test_the_methods_know_every_measure_retriever_and_reference():
     templates = [file for file in TEMPLATES.iterdir() if file.name.endswith(".txt")]
+    templates += (TEMPLATES.parents[1] / "studies").glob("*/methods.txt")
     prose = "".join(file.read_text("utf-8") for file in templates)
     own = [n for n, r in (MEASURES | RETRIEVERS).items() if "cuebank." in r.compute.__module__]
     conventions = set(CONVENTIONS) - {"running-text"}

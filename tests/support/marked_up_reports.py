@@ -9,7 +9,7 @@ from reading_times import GIVEN, simulated_means
 from toy_scoreboard import JOB, write_toy_scoreboard
 
 import cuebank
-from cuebank.pipeline.report.history import keep_results, write_index
+from cuebank.pipeline.overview.history import keep_results, write_index
 from cuebank.pipeline.stage import provenance
 from cuebank.storage.files import locate
 from cuebank.storage.service.history import History

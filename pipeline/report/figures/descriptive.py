@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.figures.drawing import Drawing
-from cuebank.pipeline.report.study.results import Results
-from cuebank.pipeline.report.study.spreads import region_of_words, word_weights
+from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.pipeline.studies.stimuli.spreads import region_of_words, word_weights
 from cuebank.storage.study.job import BoxesSection, PositionsSection, RegionsSection
 
 MAX_POSITIONS = 40

@@ -8,8 +8,8 @@ from matplotlib.patches import Rectangle
 from cuebank.models.conventions import Convention
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.figures.drawing import Drawing, render
-from cuebank.pipeline.report.study.factorial import Layout
-from cuebank.pipeline.report.study.mixing import WEIGHTS
+from cuebank.pipeline.studies.stimuli.factorial import Layout
+from cuebank.pipeline.studies.stimuli.mixing import WEIGHTS
 
 _ESTIMATES = (
     ("", -0.14, style.BLUE, "o", "paired t"),

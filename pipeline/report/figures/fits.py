@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from cuebank.models.regression.design import INTERCEPT
 from cuebank.models.regression.evidence import Estimate
+from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.figures.drawing import Drawing, render
-from cuebank.pipeline.report.study.fit import FitResult
-from cuebank.pipeline.report.study.narrative import scope
-from cuebank.pipeline.report.study.results import Results
+from cuebank.pipeline.studies.stimuli.narrative import scope
+from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.study.job import FigureSection
 
 MAX_DOTS = 200  # for each level

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.figures.drawing import Drawing, render
-from cuebank.pipeline.report.study.keys import KeyTest
+from cuebank.pipeline.studies.stimuli.keys import KeyTest
 
 
 def draw_keys(test: KeyTest) -> Drawing:

@@ -1,0 +1,27 @@
+"""What the folder of one fit gives to an export."""
+
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.pipeline.export import tables
+from cuebank.pipeline.export.contents import Methods, Part
+from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.report.figures import style
+from cuebank.pipeline.report.figures.fits import default_figures
+from cuebank.storage.files import names_in
+from cuebank.storage.fits import FILES, MANIFEST, StoredFit
+
+
+def export_parts(root: UPath) -> list[Part]:
+    """For a folder that holds no study. It is refused unless it holds a fit."""
+    present = set(names_in(root))
+    if MANIFEST not in present or not present & set(FILES):
+        raise InputError(
+            f"{root} {'is no finished run' if root.exists() else 'does not exist'}. Name the "
+            "output folder of `cuebank run`, `demo`, `fit`, `reading` or `robustness`."
+        )
+    fit = FitResult("model", StoredFit(root))
+    with style.house_style():
+        figures = default_figures(fit)
+    methods = Methods("export/templates/fit.txt", {"fit": fit})
+    return [Part("A mixed model", methods, {fit.name: fit}, {}, tables.fit_tables(fit), figures)]

@@ -1,0 +1,103 @@
+"""One fit, read back from its folder, and the estimates that can be had from its draws."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cuebank.models.regression.design import match_level
+from cuebank.models.regression.evidence import Estimate
+from cuebank.models.regression.formula import Variable, parse_formula
+from cuebank.pipeline.studies.stimuli.sections import matching
+from cuebank.storage.fits import StoredFit
+from cuebank.storage.tables.table import spelling
+
+Cell = tuple[str, str, str]  # factor, `column=level` or empty, level
+
+
+def cells_of(conditions: pd.DataFrame) -> list[Cell]:
+    return list(zip(conditions["factor"], conditions["within"], conditions["level"], strict=True))
+
+
+class FitResult:
+    def __init__(self, name: str, stored: StoredFit) -> None:
+        self.name, self._stored = name, stored
+        self.manifest = stored.manifest
+        self.summary, self.contrasts = stored.table("summary"), stored.table("contrasts")
+        self.conditions, self.data = stored.table("conditions"), stored.data
+        self.family: str = self.manifest["model"]["family"]
+        self.outcome: Variable = parse_formula(self.manifest["model"]["formula"]).outcome
+        self.problems: list[str] = self.manifest["diagnostics"]["problems"]
+
+    @property
+    def quantity(self) -> str:
+        """What the coefficients and differences are differences of."""
+        link = {"lognormal": "log({})", "bernoulli": "log odds of {}"}.get(self.family, "{}")
+        return link.format(self.outcome.label)
+
+    @cached_property
+    def coefficients(self) -> dict[str, Estimate]:
+        """The fixed effects, which the summary lists first."""
+        rows = self.summary.head(self.manifest["coefficients"]).to_dict("records")
+        return {row["term"]: Estimate(*(row[f.name] for f in fields(Estimate))) for row in rows}
+
+    @property
+    def smallest_effect(self) -> float | None:
+        """What `cuebank fit` tested its effects against, if it was asked to."""
+        tables = [own for own in (self.summary, self.contrasts) if "smallest_effect" in own]
+        stated = (size for own in tables for size in own["smallest_effect"] if size > 0)
+        return next(stated, None)
+
+    @cached_property
+    def factors(self) -> dict[str, list[str]]:
+        """Each factor's levels, the baseline first."""
+        shown = set(self.conditions["factor"])
+        return {f["column"]: f["levels"] for f in self.manifest["factors"] if f["column"] in shown}
+
+    def factor(self, given: str) -> str:
+        return matching(given, self.factors, f"a factor of the fit '{self.name}'")
+
+    def subsets(self, factor: str) -> list[str]:
+        """The levels of the factors that it interacts with, each as `column=level`."""
+        return (
+            self.conditions.loc[self.conditions["factor"] == factor, "within"].unique().tolist()[1:]
+        )
+
+    def rows(self, within: str) -> pd.DataFrame:
+        column, _, level = within.partition("=")
+        return self.data[self.data[column] == level] if within else self.data
+
+    def present(self, factor: str, wanted: list[str]) -> list[str]:
+        """Those of the wanted levels that the data have, as the data spell them."""
+        matches = (match_level(level, self.factors[factor]) for level in wanted)
+        return list(dict.fromkeys(level for level in matches if level is not None))
+
+    def mean(self, factor: str, levels: list[str], within: str = "") -> NDArray[np.float64]:
+        """Draws of the levels' mean, each level counting equally."""
+        return np.mean([self._draws[factor, within, level] for level in levels], axis=0)
+
+    @cached_property
+    def _draws(self) -> dict[Cell, NDArray[np.float64]]:
+        return dict(zip(cells_of(self.conditions), self._stored.condition_draws().T, strict=True))
+
+    def difference(
+        self, factor: str, levels: list[str], against: list[str], within: str = ""
+    ) -> Estimate:
+        return Estimate.of(self.mean(factor, levels, within) - self.mean(factor, against, within))
+
+    def effect(self, factors: Mapping[str, list[str]]) -> Estimate | None:
+        """One factor's second level minus its first, or how that differs by another's levels."""
+        own = {spelling(name): name for name in self.factors}
+        names = [own.get(spelling(factor), "") for factor in factors]
+        if not all(names):
+            return None
+        levels = list(map(self.present, names, factors.values()))
+        subsets = [f"{names[1]}={level}" for level in levels[1]] if names[1:] else [""]
+        if min(map(len, levels)) < 2 or not {"", *self.subsets(names[0])}.issuperset(subsets):
+            return None
+        low, high = ([self.mean(names[0], [n], within) for within in subsets] for n in levels[0])
+        rises = np.subtract(high, low)
+        return Estimate.of(rises[1] - rises[0] if names[1:] else rises[0])

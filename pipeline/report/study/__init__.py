@@ -1,1 +1,0 @@
-"""What the report of a study says, read from its run folder."""

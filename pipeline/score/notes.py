@@ -1,0 +1,27 @@
+"""What a manifest of scores says that their user must be warned of."""
+
+from cuebank.storage.files import Json
+
+
+def skipped_row_notes(manifest: Json) -> list[str]:
+    """The manifest's own notes, and a sentence on any rows that were not scored."""
+    notes = list(manifest.get("notes", []))
+    if skipped := manifest["skipped"]:
+        notes.append(
+            f"{len(skipped)} of {manifest['input']['rows']} rows were skipped. The first is row "
+            f"{skipped[0]['row']}: {skipped[0]['reason']}"
+        )
+    return notes
+
+
+def unknown_word_notes(manifest: Json) -> list[str]:
+    """A sentence for each retriever whose vocabulary lacks a marked word."""
+    notes = []
+    for retriever, known in manifest.get("coverage", {}).items():
+        if known.get("all", 1) < 1:
+            shares = ", ".join(f"{role} {known[role]:.1%}" for role in known if role != "all")
+            notes.append(
+                f"'{retriever}' does not know every role word (known: {shares}), and scored the "
+                f"others as a typical rare word. See the column unknown_roles@{retriever}."
+            )
+    return notes

@@ -1,0 +1,1 @@
+"""Several studies of stimuli under one report, as the demo has them."""

@@ -1,0 +1,18 @@
+"""What several studies under one report give to an export."""
+
+from dataclasses import replace
+
+from upath import UPath
+
+from cuebank.pipeline.export.contents import Part
+from cuebank.pipeline.studies.stimuli import export as stimuli
+from cuebank.storage.study.folder import StudiesFolder
+
+
+def export_parts(root: UPath) -> list[Part]:
+    _, runs = StudiesFolder(root).load()
+    return [
+        replace(part, prefix=name)
+        for name, run in runs.items()
+        for part in stimuli.export_parts(run.root)
+    ]

@@ -1,0 +1,1 @@
+"""A study of natural reading: which predictors improve a model of reading times."""

@@ -1,0 +1,1 @@
+"""A specification curve: one effect under every defensible way to compute its predictor."""

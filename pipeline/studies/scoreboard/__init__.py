@@ -1,0 +1,1 @@
+"""A scoreboard: each predictor's effects beside those that people show."""

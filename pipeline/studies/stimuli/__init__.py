@@ -1,0 +1,1 @@
+"""A study of marked stimuli: scores, regressions, and a verdict on each claim."""

@@ -1,0 +1,49 @@
+"""Whether the report that a job asks for can be drawn, known before anything is scored."""
+
+from cuebank.errors import InputError
+from cuebank.models.language.info import ModelInfo
+from cuebank.models.retrieval.heads import select_heads, split_files
+from cuebank.models.retrieval.predictors import saved_heads
+from cuebank.pipeline.design.conditions import MOST_LEVELS
+from cuebank.pipeline.score.plan import Alignment
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.studies.stimuli.design import job_conditions
+from cuebank.pipeline.studies.stimuli.factorial import Layout
+from cuebank.pipeline.studies.stimuli.sections import marked_regions, matching
+from cuebank.pipeline.studies.stimuli.spreads import TRANSPARENT, region_of_words
+from cuebank.storage.study.job import BoxesSection, Job, TableSection
+from cuebank.storage.tables.table import Table
+
+
+def check_report(
+    job: Job, table: Table, aligned: Alignment, model: ModelInfo | None, scoring: Scoring
+) -> None:
+    job_conditions(job, table)
+    report, regions = job.report, marked_regions(job, table)
+    summaries: list[TableSection | BoxesSection] = [*report.table, *report.boxes]
+    named = [name for section in summaries for name in section.predictors]
+    for name in named + (job.factorial.predictors if job.factorial else []):
+        matching(name, aligned.columns, "among the job's predictors")
+    for by in [section.by for section in summaries] + [section.by for section in regions]:
+        if (count := len(set(table.texts(by)))) > MOST_LEVELS:
+            raise InputError(
+                f"'{by}' has {count} levels, and a report shows {MOST_LEVELS} at most."
+            )
+    if job.factorial:
+        Layout.of(table, job.factorial, list(aligned.rows))
+    for wanted in regions:
+        before_cue = {number: row["words"][:-1] for number, row in aligned.rows.items()}
+        region_of_words(table, wanted.columns, before_cue)
+
+    shown = [name for wanted in regions for name in wanted.retrievers]
+    saved = saved_heads(scoring.predictors).get("saved_heads", {})
+    for given in shown + [wanted.retriever for wanted in report.positions]:
+        if split_files(given)[0] and given not in saved:
+            raise InputError(f"A figure of '{given}' needs a predictor that uses those heads.")
+        name = saved.get(given, given.lower())
+        if name in TRANSPARENT and not scoring.uses_grammar:
+            raise InputError(f"A figure of '{name}' needs a predictor with grammar or mixed.")
+        if name not in TRANSPARENT and model is None:
+            raise InputError(f"A figure of the heads '{name}' needs a predictor that uses heads.")
+        if name not in TRANSPARENT and model is not None:
+            select_heads(name, model)

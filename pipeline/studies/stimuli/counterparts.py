@@ -1,0 +1,113 @@
+"""Each effect of a fit, on what needs no memory model: two baselines, and the stimuli's traits.
+
+The fit's own design is solved by least squares for these outcomes, so nothing is sampled.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cuebank.models.factorial import ROUNDING
+from cuebank.models.regression.conditions import marginal_conditions
+from cuebank.models.regression.design import Specification, build_design
+from cuebank.models.regression.evidence import Estimate, reproduces
+from cuebank.models.regression.formula import TRANSFORMS
+from cuebank.models.regression.least_squares import least_squares
+from cuebank.models.retrieval.heads import is_selection, select_heads
+from cuebank.models.retrieval.keys import SPLIT
+from cuebank.models.retrieval.measures import MEASURES
+from cuebank.pipeline.design.baselines import BASELINES, baseline_scores
+from cuebank.pipeline.design.properties import PROPERTIES
+from cuebank.pipeline.fit.result import FitResult, cells_of
+from cuebank.pipeline.studies.stimuli.results import Results
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    """Of one effect."""
+
+    baselines: dict[str, float]  # none for an outcome that is no measure of a retriever
+    properties: dict[str, float]
+    is_on_scale: bool = True  # a baseline's share of 0 or 1 has no log odds
+
+    @classmethod
+    def of(cls, names: Sequence[str], values: np.ndarray, is_on_scale: bool) -> "Counterpart":
+        rounded = np.where(abs(values) < ROUNDING, 0.0, values)
+        found = dict(zip(names, rounded.tolist(), strict=True))
+        baselines = {name: found.pop(name) for name in BASELINES if name in found}
+        return cls(baselines, found, is_on_scale)
+
+    @property
+    def flagged(self) -> dict[str, float]:
+        return {n: value for n, value in self.properties.items() if PROPERTIES[n].differs(value)}
+
+    def reproducing(self, effect: Estimate) -> list[str]:
+        """The baselines that account for an effect, if it is clear."""
+        if effect.direction == "same" or not self.is_on_scale:
+            return []
+        return [name for name, own in self.baselines.items() if reproduces(own, effect.mean)]
+
+
+NO_COUNTERPART = Counterpart({}, {})
+
+
+class Counterparts:
+    def __init__(self, fit: FitResult, results: Results) -> None:
+        rows = results.stimuli.table.frame.index.get_indexer(fit.data.index)
+        properties = results.properties.reindex(rows).reset_index(drop=True)
+        outcomes = _baselines(fit, results, rows).join(properties).dropna(axis=1)
+        design = build_design(fit.data, Specification(**fit.manifest["model"]))
+        solved, conditions = least_squares(design, outcomes.to_numpy()), marginal_conditions(design)
+        self.is_on_scale = fit.family != "bernoulli"
+        self.names = [name for name in BASELINES if name in outcomes]
+        self._coefficients = dict(zip(design.terms, solved[:, : len(self.names)], strict=True))
+        self._outcomes = list(outcomes.columns)  # the baselines come first
+        self._means = dict(
+            zip(cells_of(conditions.table), conditions.weights @ solved, strict=True)
+        )
+
+    def difference(
+        self, factor: str, levels: Sequence[str], against: Sequence[str], within: str = ""
+    ) -> Counterpart:
+        one, other = (
+            np.mean([self._means[factor, within, level] for level in side], axis=0)
+            for side in (levels, against)
+        )
+        return Counterpart.of(self._outcomes, one - other, self.is_on_scale)
+
+    def coefficient(self, term: str) -> Counterpart:
+        if term not in self._coefficients:
+            return NO_COUNTERPART
+        return Counterpart.of(self.names, self._coefficients[term], self.is_on_scale)
+
+
+def predictor_baselines(results: Results, column: str) -> pd.DataFrame:
+    """What each baseline gives in every row of the stimuli, on the scale of a column of scores."""
+    name, at, retriever = (part.strip() for part in column.partition("@"))
+    measure, heads = MEASURES.get(name.lower()) if at else None, 1
+    if results.job.keys and column == "split":
+        measure = SPLIT
+    elif results.stored and results.convention.head_pooling == "sum" and measure:
+        selection = results.selection(retriever)
+        heads = len(select_heads(selection, results.stored.info)) if is_selection(selection) else 1
+    sentences = results.marked_sentences if measure else {}
+    scores = baseline_scores(measure or SPLIT, sentences, results.convention)
+    return heads * scores.reindex(range(len(results.stimuli.table.frame)))
+
+
+def _baselines(fit: FitResult, results: Results, rows: np.ndarray) -> pd.DataFrame:
+    """For each fitted row, under the functions that the formula applies to the outcome."""
+    stacked = fit.manifest["stack"] and fit.outcome.column.lower() == "value"
+    columns = fit.data.get("predictor", "") if stacked else fit.outcome.column
+    of_row = pd.Series(columns, fit.data.index).to_numpy()
+    values = np.full((len(rows), len(BASELINES)), np.nan)
+    for column in set(of_row) - {""}:
+        own = of_row == column
+        scores = predictor_baselines(results, results.stimuli.table.column(column))
+        values[own] = scores.to_numpy()[rows[own]]
+    with np.errstate(all="ignore"):
+        for name in reversed(["log"] * (fit.family == "lognormal") + list(fit.outcome.functions)):
+            values = np.apply_along_axis(TRANSFORMS[name], 0, values)
+    return pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=BASELINES)

@@ -1,0 +1,71 @@
+"""A run's design check, on the conditions and items that its job uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cuebank.pipeline.design import summary
+from cuebank.pipeline.design.check import FAULT, design_findings
+from cuebank.pipeline.design.conditions import Conditions, comparable, find_conditions, guess_item
+from cuebank.pipeline.design.faults import find_faults
+from cuebank.pipeline.design.roles import role_columns, with_every_role
+from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.keys import KEY_COLUMNS
+from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.storage.study.job import Job
+from cuebank.storage.tables.table import Table
+
+
+@dataclass(frozen=True)
+class DesignCheck:
+    findings: pd.DataFrame
+    item: str | None
+
+    @classmethod
+    def of(cls, results: Results) -> "DesignCheck":
+        stimuli, sentences = results.stimuli, results.marked_sentences
+        taken = [*role_columns(stimuli, sentences), *results.scoring["predictors"], *KEY_COLUMNS]
+        design = job_conditions(results.job, stimuli.table, list(results.fits.values()), taken)
+        faults = find_faults(sentences, design, with_every_role(stimuli, results.sentences)[1])
+        return cls(design_findings(results.properties, design, faults), design.item)
+
+    @property
+    def headline(self) -> str:
+        return summary.headline(self.findings)
+
+    @property
+    def faults(self) -> list[str]:
+        return self.findings.loc[self.findings["kind"] == FAULT, "message"].tolist()
+
+    @property
+    def in_part(self) -> list[str]:
+        """Differences that show only within a level of another factor."""
+        return self.findings.loc[self.findings["within"] != "", "message"].tolist()
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        return self.findings[(self.findings["kind"] != FAULT) & (self.findings["within"] == "")]
+
+
+def job_conditions(
+    job: Job, table: Table, fits: Sequence[FitResult] = (), taken: Sequence[str] = ()
+) -> Conditions:
+    """As `[design]` names them; else what the job compares; else as the table suggests."""
+    named = list(map(table.column, job.design.conditions))
+    groups = [name for fit in fits for name in fit.manifest["groups"]]
+    item = job.design.item or (job.factorial.item if job.factorial else None)
+    item = table.column(item) if item else guess_item(table, named, groups)
+
+    baseline = {
+        column: levels[0]
+        for fit in reversed(fits)
+        for name, levels in fit.factors.items()
+        if (column := table.find(name)) and levels[0] in table.texts(column)
+    }
+    used = [name for fit in fits for name in fit.factors]
+    used += [*(job.factorial.factors if job.factorial else ()), job.score.contrast or ""]
+    used += [name for fit in job.fit for name in fit.where]
+    factors = named or [column for column in comparable(table, used) if column != item]
+    baseline = {column: level for column, level in baseline.items() if column in factors}
+    return find_conditions(table, factors, item, baseline, taken)

@@ -1,0 +1,41 @@
+"""How a 2 x 2 design's effects change with the two mixing weights and the tagger's mode."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from cuebank.models.factorial import paired_test
+from cuebank.pipeline.studies.stimuli.factorial import Layout
+from cuebank.pipeline.studies.stimuli.results import Results
+
+WEIGHTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+
+
+def mixing_table(results: Results, layout: Layout) -> pd.DataFrame | None:
+    """Effects on `relret`, and mean `correct`, for the run's own weights and a grid of others."""
+    if results.workings is None or not {"target", "distractor"} <= set(results.scoring["roles"]):
+        return None
+    convention, items = results.convention, np.arange(layout.rows.size)
+    roles = [results.sentences[row].roles for row in layout.rows.ravel().tolist()]
+    target, distractor = ([own[role] for own in roles] for role in ("target", "distractor"))
+    weights = {*product(WEIGHTS, WEIGHTS), (convention.grammar_weight, convention.lexical_weight)}
+    rows = []
+    for tagging, workings in results.workings.groupby("tagging", sort=False):
+        syntactic, lexical = (
+            workings.pivot(index="row", columns="position", values=f"{name}_score")
+            .loc[layout.rows.ravel() + 1]
+            .to_numpy()
+            for name in ("grammar", "lexical")
+        )
+        for alpha, beta in sorted(weights):
+            scores = alpha * syntactic + beta * lexical
+            relret = expit(scores[items, target] - scores[items, distractor]).reshape(-1, 4)
+            winners = scores == np.nanmax(scores, axis=1, keepdims=True)
+            row = {"tagging": tagging, "grammar_weight": alpha, "lexical_weight": beta}
+            row["correct"] = np.mean(winners[items, target] / winners.sum(axis=1))
+            for factor, contrast in layout.main_effects.items():
+                test = paired_test(relret @ contrast)
+                rows.append({**row, "effect": factor, **test._asdict()})
+    return pd.DataFrame(rows)

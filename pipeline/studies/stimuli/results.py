@@ -1,0 +1,122 @@
+"""A run's results, read back from its folder for the report."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cuebank.models.conventions import Convention
+from cuebank.models.retrieval.heads import split_files
+from cuebank.pipeline.design.properties import count_properties
+from cuebank.pipeline.design.roles import with_every_role
+from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.stimuli import Sentence, Stimuli
+from cuebank.pipeline.stored import StoredStimuli
+from cuebank.pipeline.studies.stimuli.sections import marked_regions
+from cuebank.storage.files import Json
+from cuebank.storage.scores import read_scores
+from cuebank.storage.study.folder import RunFolder
+from cuebank.storage.study.job import ClaimSection, FigureSection, Job, RegionsSection
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: RunFolder
+    job: Job
+    provenance: Json
+    stimuli: Stimuli  # with their scores
+    scoring: Json  # the scores' manifest
+    fits: dict[str, FitResult]
+
+    @classmethod
+    def of(cls, folder: RunFolder) -> "Results":
+        job, provenance = folder.load()
+        table, scoring = read_scores(folder.scores)
+        names = [fit.name for fit in job.fit if fit.name not in provenance["constant"]]
+        fits = {name: FitResult(name, folder.fit(name)) for name in names}
+        return cls(
+            folder, job, provenance, Stimuli(table, scoring["input"]["columns"]), scoring, fits
+        )
+
+    @cached_property
+    def sentences(self) -> dict[int, Sentence]:
+        """The rows that were scored, with the roles that their scores used."""
+        skipped = {bad["row"] - 1 for bad in self.scoring["skipped"]}
+        aligned, _ = self.stimuli.sentences(self.scoring["roles"])
+        return {row: sentence for row, sentence in aligned.items() if row not in skipped}
+
+    @cached_property
+    def marked_sentences(self) -> dict[int, Sentence]:
+        """The same rows, with every role that the stimuli mark."""
+        return with_every_role(self.stimuli, self.sentences)[0]
+
+    @cached_property
+    def properties(self) -> pd.DataFrame:
+        """What the design check counts in each scored row."""
+        pieces = {row: self.stored.pieces(row) for row in self.sentences} if self.stored else {}
+        unknown = {}
+        for retriever in list(self.scoring["coverage"])[:1]:
+            cells = self.stimuli.table.texts(f"unknown_roles@{retriever}")
+            unknown = {row: len(cells[row].split()) for row in self.sentences}
+        return count_properties(self.marked_sentences, pieces, unknown)
+
+    @cached_property
+    def convention(self) -> Convention:
+        return Convention(**self.scoring["convention"])
+
+    @cached_property
+    def stored(self) -> StoredStimuli | None:
+        return self.scoring["model"] and StoredStimuli(self.folder.store)
+
+    @cached_property
+    def workings(self) -> pd.DataFrame | None:
+        """The transparent model's, in every mode of the tagger."""
+        return self.folder.read_workings()
+
+    def own_workings(self, columns: list[str]) -> dict[int, NDArray[Any]]:
+        """By 0-based row, its words by `columns`, with the tags that its scores used."""
+        if (every := self.workings) is None:
+            return {}
+        own = every if self.scoring["tags"] else every[every["tagging"] == self.convention.tagging]
+        cells = own[columns].fillna(0).to_numpy()  # the cue has no scores
+        places = own.groupby("row").indices
+        return {row - 1: cells[places[row]] for row in own["row"].unique().tolist()}
+
+    @property
+    def marked_regions(self) -> list[RegionsSection]:
+        return marked_regions(self.job, self.stimuli.table)
+
+    def selection(self, retriever: str) -> str:
+        """A retriever's name without its variant; for a file of heads, those that it held."""
+        files, _ = split_files(retriever)
+        return self.scoring["saved_heads"][files] if files else retriever.partition(":")[0].lower()
+
+    def values(self, predictor: str) -> NDArray[np.float64]:
+        table = self.stimuli.table
+        return table.frame[table.column(predictor)].to_numpy(float, na_value=np.nan)
+
+    def groups(self, column: str) -> dict[str, list[int]]:
+        """The scored rows of each level, in the order in which the levels first occur."""
+        cells, groups = self.stimuli.table.texts(column), defaultdict(list)
+        for row in self.sentences:
+            groups[cells[row]].append(row)
+        return dict(groups)
+
+    def absent_levels(self) -> dict[str, tuple[list[str], list[str]]]:
+        """By factor: the levels that claims or figures name in vain, and those that there are."""
+        named: list[tuple[ClaimSection | FigureSection, list[str]]]
+        named = [(c, [*c.levels, *c.against]) for c in self.job.claim if c.factor]
+        named += [(f, [*f.levels, *f.striped]) for f in self.job.report.figure]
+        found: dict[str, tuple[list[str], list[str]]] = {}
+        for section, levels in named:
+            if (fit := self.fits.get(section.fit)) is None:
+                continue
+            factor = fit.factor(section.factor)
+            for level in (level for level in levels if not fit.present(factor, [level])):
+                absent, _ = found.setdefault(factor, ([], fit.factors[factor]))
+                absent += [level] * (level not in absent)
+        return found

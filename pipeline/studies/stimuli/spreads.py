@@ -1,0 +1,65 @@
+"""Where each cue's weight went, word by word, read back from a run's store or its workings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cuebank.errors import InputError
+from cuebank.models.retrieval.asking import Ask, spread_of
+from cuebank.models.retrieval.heads import select_heads
+from cuebank.models.retrieval.spread import Floats, Spread
+from cuebank.models.words import split_words
+from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.storage.tables.table import Table
+
+TRANSPARENT = ("grammar", "lexical", "mixed")
+ROWS_AT_ONCE = 256
+
+
+def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
+    """Of every head, layer by layer."""
+    stored, convention = results.stored, results.convention
+    assert stored is not None
+    whole = replace(convention, context_pieces=0)
+    for first in range(0, len(rows), ROWS_AT_ONCE):
+        run, owners = rows[first : first + ROWS_AT_ONCE], []
+        for row in run:
+            pieces, cue = stored.pieces(row), results.sentences[row].roles["cue"]
+            owners.append(pieces.owners[: pieces.asker(cue, convention.cue_piece) + 1])
+        places = np.array([len(own) - 1 for own in owners])
+        firsts = np.array([stored.store.texts[row].start for row in run])
+        by_lag = stored.store.attention(firsts + places, places, list(range(stored.info.layers)))
+        for own, lags in zip(owners, by_lag, strict=True):
+            row_at = {len(own) - 1: lags.reshape(-1, lags.shape[-1])}.__getitem__
+            yield spread_of(row_at, own, Ask(len(own) - 1, -1), {}, whole, False)
+
+
+def word_weights(results: Results, retriever: str) -> dict[int, Floats]:
+    """For each scored row, the weight on each word before the cue; for heads, their mean."""
+    rows = [row for row, sentence in results.sentences.items() if sentence.roles["cue"]]
+    if (retriever := results.selection(retriever)) in TRANSPARENT:
+        workings = results.own_workings([f"{retriever}_probability"])
+        return {row: workings[row][:-1, 0] for row in rows}
+    assert results.stored is not None
+    info = results.stored.info
+    heads = [layer * info.heads + head for layer, head in select_heads(retriever, info)]
+    spreads = head_spreads(results, rows)
+    return {row: s.words[heads, :-1].mean(axis=0) for row, s in zip(rows, spreads, strict=True)}
+
+
+def region_of_words(
+    table: Table, columns: Sequence[str], before_cue: dict[int, list[str]]
+) -> dict[int, list[int]]:
+    """The region of each word before the cue. The regions' cells must spell those words."""
+    cells, regions = list(zip(*map(table.texts, columns), strict=True)), {}
+    for row, words in before_cue.items():
+        split = list(map(split_words, cells[row]))
+        if [word for region in split for word in region] != words:
+            raise InputError(
+                f"{table.source}, row {table.frame.index[row]}: the regions "
+                f"{', '.join(columns)} spell '{' '.join(filter(None, cells[row]))}', but the words "
+                f"before the cue are '{' '.join(words)}'."
+            )
+        regions[row] = [number for number, region in enumerate(split) for _ in region]
+    return regions
