@@ -7,17 +7,21 @@ from itertools import islice
 
 import pandas as pd
 
-from cuebank.errors import InputError, listing, warn_caller
+from cuebank.errors import InputError
 from cuebank.storage.tables.grid import Rows, frame_of
 from cuebank.storage.tables.header import HEADER_WITHIN, Header, Wanted, reads_as_prose
 from cuebank.storage.tables.limits import LONGEST_CELL, cell_too_long
+from cuebank.storage.tables.numbers import MISSING
 from cuebank.storage.tables.ragged import exactly_as_wide, squared
+from cuebank.storage.tables.row_names import has_row_names
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _NAMED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])["\s,;]*', re.IGNORECASE)  # Excel's first line
 _QUOTED_CELL = re.compile(r'\s*"(?:[^"]++|"")*+"\s*')
-_QUOTED_NAMES = re.compile(r'"[^"]++"(?: "[^"]++")++[\r\n]*')  # as R's write.table has them
+_QUOTED_NAMES = re.compile(r'"[^"]*+"(?: "[^"]++")++[\r\n]*')  # as R's write.table has them
+# A row of a table of one column, after R's name for the row.
+_AFTER_ROW_NAME = re.compile(r'"[^"]+"([ ,;\t])"|\w+(\t)\S|\d+([,;])[^\d\s]')
 _PROSE = re.compile(r"[^\t]*[,;|] |[^\t ]*+ [^\t]*[.!?]\s*$")
 
 Lines = Callable[[], Iterator[str]]  # from the start each time, so that no copy of them is kept
@@ -33,12 +37,23 @@ def parse_delimited(lines: Lines, wanted: Wanted, source: str) -> tuple[pd.DataF
     def table() -> Iterator[str]:
         return islice(lines(), header.line - 1, None)
 
-    if is_unquoted := _quotes_are_text(table, header, source):
-        _warn_of_kept_quotes(table(), header, set(wanted.places(header.names)), source)
-    rows = iter(_rows(table(), header, is_unquoted, source))
-    names = next(rows)[1] if header.is_written else header.names
-    fitted = (exactly_as_wide if header.is_spaced else squared)(names, rows, source)
-    return frame_of(names, fitted, wanted.places(names), source), header.separator
+    is_unquoted = _quotes_are_text(table, header, source)
+
+    def body() -> Rows:
+        return islice(_rows(table(), header, is_unquoted, source), header.is_written, None)
+
+    names = header.names
+    if header.is_written:
+        names = next(iter(_rows(table(), header, is_unquoted, source)))[1]
+        top = [text for _, text in _opening(table())]
+        written = header._replace(names=names)
+        if len(top) > 1 and has_row_names(written, body(), top[0], top[1], wanted, source):
+            names = ["", *names]  # as write.csv has it
+    if header.is_spaced:
+        rows = exactly_as_wide(names, body(), source)
+    else:
+        rows = squared(names, body(), lines(), header.separator, source)
+    return frame_of(names, rows, wanted.places(names), source), header.separator
 
 
 def likely_header(
@@ -94,7 +109,23 @@ def _find_header(opening: Opening, wanted: Wanted) -> Header | None:
 
     rows = [row for at in range(len(lines)) for row in readings(at, _SEPARATORS)]
     first = next((at for at, line in enumerate(lines) if not line.startswith("#")), 0)
-    return wanted.best(rows, readings(first, "\t;|, "))
+    best = wanted.best(rows, readings(first, "\t;|, "))
+    if (best.separator != _NO_SEPARATOR and best.rank.is_complete) or not best.is_written:
+        return best
+    return _as_r_writes(best, opening[first:], wanted) or best
+
+
+def _as_r_writes(best: Header, opening: Opening, wanted: Wanted) -> Header | None:
+    """Two headers of write.table's that show no separator: one name, and unquoted names."""
+    if best.rank.is_complete:
+        matches = [_AFTER_ROW_NAME.match(text) for line, text in opening if line > best.line]
+        separators = {match and match[match.lastindex or 0] for match in matches}
+        separator = separators.pop() if len(separators) == 1 else None
+        return best._replace(separator=separator) if separator else None
+    names, *rows = (text.rstrip("\r\n").split(" ") for _, text in opening)
+    spaced = wanted.header_at(opening[0][0], names, " ")
+    is_even = {len(cells) - len(names) for cells in rows} in ({0}, {1})
+    return spaced if is_even and spaced.rank.is_complete and spaced.rank.found > 1 else None
 
 
 def _first_row(lines: Sequence[str], separator: str) -> list[str]:
@@ -150,17 +181,30 @@ def _without_spaces_after_quotes(lines: Iterable[str]) -> Iterator[str]:
 def _quotes_are_text(table: Lines, header: Header, source: str) -> bool:
     """Whether the file was written with no quoting, so that a `"` is part of a word.
 
-    It was if each line with a quote splits into the header's number of cells, and one is unpaired.
+    It was if each line with a quote splits into a whole row, and has quotes that no writer adds.
     """
-    first, separator, is_unpaired = next(table()), header.separator, False
+    first, separator = next(table()), header.separator
     if header.is_written and any(map(_QUOTED_CELL.fullmatch, first.split(separator))):
         return False
-    width = first.count(separator)
+    width, with_quotes = first.count(separator) + 1, dict[int, set[str]]()
     for cells in (line.split(separator) for line in table() if '"' in line):
-        if len(cells) != width + 1:
+        # One cell more is a row name of R's, or follows a spare tab.
+        if len(cells) != width and (separator != "\t" or len(cells) != width + 1):
             return False
-        is_unpaired = is_unpaired or any('"' in c and not _QUOTED_CELL.fullmatch(c) for c in cells)
-    if not is_unpaired:
+        for at, cell in enumerate(cells):
+            if '"' in cell:
+                with_quotes.setdefault(at, set()).add(cell.strip())
+    cells_with_quotes = set[str]().union(*with_quotes.values())
+    enclosed = set(filter(_QUOTED_CELL.fullmatch, cells_with_quotes))
+    has_stray_quote = enclosed != cells_with_quotes
+    if separator != "\t":
+        is_text = has_stray_quote and not any(" " in cell for cell in enclosed)
+    elif enclosed:
+        body = islice(table(), header.is_written, None)
+        is_text = _are_quotation_marks(with_quotes, body, has_stray_quote=has_stray_quote)
+    else:
+        is_text = has_stray_quote
+    if not is_text:
         return False
     try:
         joined = [
@@ -171,31 +215,33 @@ def _quotes_are_text(table: Lines, header: Header, source: str) -> bool:
         ]
     except InputError:
         return True
-    for line in (line for line, cell in joined if _has_line_break(cell)):
-        raise _one_row_or_several(source, line)
+    if broken := [line for line, cell in joined if _has_line_break(cell)]:
+        raise _one_row_or_several(source, broken[0])
     return not joined
 
 
-def _warn_of_kept_quotes(
-    lines: Iterable[str], header: Header, places: set[int], source: str
-) -> None:
-    """Of a sentence in quotes, since one stray quote elsewhere is enough to make them text."""
-    rows = (
-        (number, [cell for at, cell in enumerate(line.split(header.separator)) if at in places])
-        for number, line in enumerate(lines, header.line)
-        if '"' in line
-    )
-    enclosed = [
-        number
-        for number, cells in rows
-        if any(" " in cell.strip() and _QUOTED_CELL.fullmatch(cell) for cell in cells)
-    ]
-    if enclosed:
-        warn_caller(
-            f"{source}, line {listing(enclosed, 5)}: the quotes around a cell are kept as text, "
-            "since another cell has a quote that is not doubled. If they are not meant, remove "
-            "them, or save the table as XLSX."
-        )
+def _are_quotation_marks(
+    with_quotes: dict[int, set[str]], lines: Iterable[str], *, has_stray_quote: bool
+) -> bool:
+    """Between tabs, a writer quotes all of a column's text, or only the cells that need it.
+
+    `with_quotes` has the cells that hold a quote, by column. Excel also quotes a cell for a comma.
+    """
+    with_bare_text, has_bare_comma = set[int](), False
+    for line in lines:
+        for at, cell in enumerate(map(str.strip, line.split("\t"))):
+            is_enclosed = cell.startswith('"') and cell.endswith('"')
+            if at in with_quotes and not is_enclosed and cell.lower() not in MISSING:
+                with_bare_text.add(at)
+                has_bare_comma = has_bare_comma or "," in cell
+    if any(len(cells) > 1 and at not in with_bare_text for at, cells in with_quotes.items()):
+        return False
+    if has_stray_quote:
+        return True
+    inner = [cell[1:-1] for at in with_bare_text for cell in with_quotes[at]]
+    if any('"' in text or not text or text != text.strip() for text in inner):
+        return False
+    return any(has_bare_comma or not {",", ";"} & set(text) for text in inner)
 
 
 def _one_row_or_several(source: str, line: int) -> InputError:

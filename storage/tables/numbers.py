@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cuebank.errors import InputError, warn_caller
+from cuebank.errors import InputError
 
 MISSING = {"", ".", "na", "n/a", "#n/a", "nan"}  # not none or null: those name conditions
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
@@ -78,16 +78,11 @@ def parse_numbers(
         raise refuse(
             commas[0], f"has a comma, but '{points[0]}' has a point. Use one decimal mark."
         )
-    if _could_be_thousands(commas or points, texts, always=bool(commas) != (mark == ",")):
+    if _could_be_thousands(commas or points, texts, always=mark != ("," if commas else ".")):
         raise refuse(
             (commas or points)[0],
             "could have a decimal mark or a thousands separator. Save the column without "
             "separators, or with a point and four decimals.",
-        )
-    if mark is None and _could_be_thousands(points, texts, always=True):
-        warn_caller(
-            f"{source}: '{points[0]}' in the column '{column}' is taken to have a decimal point. "
-            "If it is a thousands separator, save the column without."
         )
     values = {cell: float(text.replace(",", ".")) for cell, text in texts.items()}
     if huge := [cell for cell, value in values.items() if not abs(value) < 1e100]:

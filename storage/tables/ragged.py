@@ -1,28 +1,63 @@
 """Rows of a text file whose width is not the header's, so that their cells may have slipped."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from cuebank.errors import InputError, listing, warn_caller
 from cuebank.storage.tables.grid import Rows
 from cuebank.storage.tables.limits import check_extent
+from cuebank.storage.tables.numbers import MISSING, looks_numeric
+
+_SAMPLED_ROWS = 500
 
 
-def squared(header: Sequence[str], rows: Rows, source: str) -> Rows:
-    """The rows that hold anything, at the header's width."""
-    widths = _Widths(header, source)
+def squared(
+    names: Sequence[str], rows: Rows, lines: Iterable[str], separator: str, source: str
+) -> Rows:
+    """The rows that hold anything, at the header's width. `lines` are all those of the file."""
+    width = len(names)
+    named = max((at for at, name in enumerate(names, 1) if name.strip()), default=0)
+    full_rows, short_rows, spills = list[list[str]](), dict[int, list[str]](), dict[int, str]()
+    # One separator too many pushes only an empty cell out of a row that ended with one. That is
+    # told from a harmless spare separator by whether other rows end with an empty cell.
+    suspect, last_may_be_empty, given = None, False, 0
+    for count, (line, cells) in enumerate((row for row in rows if "".join(row[1]).strip()), 1):
+        given += len(cells)
+        if len(cells) > width:
+            if "".join(cells[width:]).strip():
+                raise _wrong_width(source, line, len(cells), width)
+            if not suspect and cells[width - 1].strip():
+                suspect = _wrong_width(source, line, len(cells), width)
+            del cells[width:]
+        elif len(cells) < width or not cells[-1].strip():
+            last_may_be_empty = True
+        if suspect and last_may_be_empty:
+            raise suspect
+        if len(cells) < named:
+            short_rows[line] = cells
+        elif len(full_rows) < _SAMPLED_ROWS:
+            full_rows.append(cells)
+        if len(cells) > named > 0 and cells[named].strip():
+            spills[line] = f"{cells[named - 1][-1:]}{separator} {cells[named]}"
+        if len(cells) < width:
+            check_extent(count, width, given, source)
+            cells = cells + [""] * (width - len(cells))
+        yield line, cells
+    if spills and separator in ",;":
+        _check_spills(spills, lines, source)
+    if short_rows:
+        _check_short_rows(short_rows, full_rows, named, source)
+
+
+def exactly_as_wide(names: Sequence[str], rows: Rows, source: str) -> Rows:
+    """Between spaces, a cell too many or too few could be anywhere in its row."""
+    width = None  # one more than the header's if every row ends in a spare space
     for line, cells in rows:
         if "".join(cells).strip():
-            yield line, widths.fitted(line, cells)
-    widths.warn()
-
-
-def exactly_as_wide(header: Sequence[str], rows: Rows, source: str) -> Rows:
-    """Between spaces, a cell too many or too few could be anywhere in its row."""
-    for line, cells in rows:
-        if len(cells) == len(header):
-            yield line, cells
-        elif "".join(cells).strip():
-            raise _wrong_width(source, line, len(cells), len(header))
+            width = width or len(names) + (cells[len(names) :] == [""])
+            if len(cells) != width or any(cells[len(names) :]):
+                raise _wrong_width(source, line, len(cells), len(names))
+            yield line, cells[: len(names)]
 
 
 def _wrong_width(source: str, line: int, size: int, width: int) -> InputError:
@@ -33,65 +68,37 @@ def _wrong_width(source: str, line: int, size: int, width: int) -> InputError:
     )
 
 
-class _Widths:
-    def __init__(self, header: Sequence[str], source: str) -> None:
-        self.source, self.width = source, len(header)
-        self.last_named = max((at for at, name in enumerate(header, 1) if name.strip()), default=0)
-        self.rows = self.cells = self.rows_with_own_number = self.last_number = 0
-        self.short_lines, self.lines_past_names = list[int](), list[int]()
-        # One separator too many pushes only an empty cell out of a row that ended with one. That
-        # is told from a harmless trailing separator by whether other rows end with an empty cell.
-        self.suspect: InputError | None = None
-        self.last_may_be_empty = False
+def _check_spills(spills: dict[int, str], lines: Iterable[str], source: str) -> None:
+    """A note in the margin is harmless, but the rest of a sentence or a number is not."""
+    for number, line in enumerate(lines, 1):
+        if (spill := spills.get(number)) and (spill in line or re.fullmatch(r"\d, \d+", spill)):
+            raise InputError(
+                f"{source}, line {number}: a cell stands past the last column that has a name, "
+                "and seems to be the rest of the cell before it. Put quotes around the two, or "
+                "give the column a name."
+            )
 
-    def fitted(self, line: int, cells: list[str]) -> list[str]:
-        self.rows += 1
-        self.cells += len(cells)
-        if len(cells) > self.width:
-            cells = self._trimmed(line, cells)
+
+def _check_short_rows(
+    short_rows: dict[int, list[str]], full_rows: list[list[str]], named: int, source: str
+) -> None:
+    """If a cell was left out earlier in a row, the row's last cell belongs to the last column."""
+    places = {len(cells) - 1 for cells in short_rows.values()} | {named - 1}
+    columns = {at: {cells[at] for cells in full_rows} - {""} for at in places}
+    is_numeric = {at: looks_numeric(list(cells)) for at, cells in columns.items()}
+    for line, cells in short_rows.items():
+        at, cell = len(cells) - 1, cells[-1]
+        if looks_numeric([cell]):
+            may_have_slipped = is_numeric[named - 1]
         else:
-            cells = self._padded(line, cells) if len(cells) < self.width else cells
-            self.last_may_be_empty |= not cells[-1].strip()
-        if self.suspect and self.last_may_be_empty:
-            raise self.suspect
-        if self.last_named < self.width and "".join(cells[self.last_named :]).strip():
-            self.lines_past_names.append(line)
-        return cells
-
-    def _padded(self, line: int, cells: list[str]) -> list[str]:
-        check_extent(self.rows, self.width, self.cells, self.source)
-        if len(cells) < self.last_named:
-            self.short_lines.append(line)
-        return cells + [""] * (self.width - len(cells))
-
-    def _trimmed(self, line: int, cells: list[str]) -> list[str]:
-        if "".join(cells[self.width :]).strip():
-            raise _wrong_width(self.source, line, len(cells), self.width)
-        if self.suspect is None and cells[self.width - 1].strip():
-            self.suspect = _wrong_width(self.source, line, len(cells), self.width)
-        # R's row names rise, and skip the rows that a filter took out.
-        number = int(cells[0]) if len(cells[0]) < 9 and cells[0].isdecimal() else 0
-        if len(cells) == self.width + 1 and number > self.last_number and cells[1].isdigit():
-            self.rows_with_own_number += 1
-        self.last_number = number
-        return cells[: self.width]
-
-    def warn(self) -> None:
-        if self.rows_with_own_number == self.rows > 1:
-            warn_caller(
-                f"{self.source}: each row begins with its number, and has an empty cell more than "
-                "the header. If those numbers are R's row names, every column is read one place "
-                "off: write the table with row.names = FALSE."
+            is_stranger = cell not in columns[at] and cell in columns[named - 1]
+            may_have_slipped = is_stranger or (is_numeric[at] and cell.lower() not in MISSING)
+        if may_have_slipped:
+            raise InputError(
+                f"{source}, line {line}: there are fewer cells than the header has, and '{cell}' "
+                "could belong to a later column. Add a separator for each empty cell."
             )
-        if 0 < len(self.lines_past_names) < self.rows:
-            warn_caller(
-                f"{self.source}, line {listing(self.lines_past_names, 5)}: a cell stands past the "
-                "last column that has a name. If it is the rest of the cell before it, put quotes "
-                "around the two."
-            )
-        if self.short_lines:
-            warn_caller(
-                f"{self.source}, line {listing(self.short_lines, 5)}: there are fewer cells than "
-                "the header has. The last columns are taken as empty; check that no earlier cell "
-                "is missing."
-            )
+    warn_caller(
+        f"{source}, line {listing(short_rows, 5)}: there are fewer cells than the header has, so "
+        "the last columns are empty there."
+    )

@@ -59,21 +59,24 @@ def test_a_quoted_comma_in_a_short_row_is_not_split(cells):
         assert cells('sentence,cue,note\n"a, b",b\nc,c,x\n')[0] == ["a, b", "b", ""]
 
 
-def test_quotes_that_a_stray_one_turns_into_text_are_pointed_out(cells):
-    with pytest.warns(CuebankWarning, match="line 2: the quotes around a cell are kept"):
-        found = cells('item\tsentence\n1\t"Yes, he left."\n2\t"Go" she said.\n', "a.tsv")
-    assert found == [["1", '"Yes, he left."'], ["2", '"Go" she said.']]
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (['"Yes, he left."', '"Go" she said.'], None),
+        (["Say", '"go"', "now."], None),
+        (["Well,", '"go,"', "now."], None),
+        (["Say", '"go,"', "now."], ["Say", "go,", "now."]),  # as Excel saves a comma
+        (["Say", '"""go"""', "now."], ["Say", '"go"', "now."]),
+        (['"Say"', '"go"', "NA"], ["Say", "go", "NA"]),
+    ],
+)
+def test_quotes_between_tabs_are_text_unless_a_writer_added_them(cells, written, read):
+    content = "item\tsentence\n" + "".join(f"1\t{cell}\n" for cell in written)
+    assert cells(content, "a.tsv") == [["1", cell] for cell in read or written]
 
 
-@pytest.mark.parametrize("second", [2, 3])
-def test_row_names_that_an_empty_last_column_hides_are_pointed_out(cells, second):
-    with pytest.warns(CuebankWarning, match="R's row names"):
-        cells(f"item\tsentence\tnote\n1\t7\ta b\t\n{second}\t8\tc d\t\n", "a.tsv")
-
-
-def test_a_cell_that_spills_into_a_nameless_column_is_pointed_out(cells):
-    with pytest.warns(CuebankWarning, match="line 2: a cell stands past the last column"):
-        cells("item,sentence,\n1,When he left, the dog ran.\n2,The cat ran.,\n")
+def test_a_note_in_a_nameless_column_is_kept(cells):
+    assert cells("item,sentence,\n1,He left.,check\n2,It ran.,\n")[0] == ["1", "He left.", "check"]
 
 
 @pytest.mark.parametrize(
@@ -94,14 +97,17 @@ def test_a_cell_that_spills_into_a_nameless_column_is_pointed_out(cells):
         ("a.csv", "Sentence,SENTENCE\na,b\n", "could be the column 'Sentence' or 'SENTENCE'"),
         ("a.csv", "column_3,sentence,\na,b,c\n", "two columns named 'column_3'"),
         ("a.csv", 'sentence,cue\n"a, b,b\nc,c\n', "line 2: a quoted cell is not closed"),
-        ("a.tsv", '"sentence"\t"cue"\n"1"\t"a"\t"b"\n', "row.names = FALSE"),
+        ("a.csv", "item,sentence,\n1,If so, go.\n2,Go.,\n", "line 2: a cell stands past the last"),
+        ("a.csv", "sentence,rt,\na,310,5\nb,280,\n", "line 2: a cell stands past the last"),
+        ("a.csv", "sentence,rt,day\na,310,1\nb,2\n", "line 3: .*'2' could belong to a later"),
+        ("a.csv", "sentence,rt,list\na,310,A\nb,B\n", "line 3: .*'B' could belong to a later"),
+        ("a.csv", 'item,sentence\n1,"He left."\n2,"Say "no" now."\n', "the inner ones doubled"),
+        ("a.tsv", 'item\tsentence\n1\t"He left."\n2\t"Say "no" now."\n', "the inner ones doubled"),
         ("a.tsv", '"sentence"\t"cue"\n"say \\"hi\\" now"\t"b"\n', "the inner ones doubled"),
         ("a.json", '{"sentence": {"0": "a", "1": "b"}}', "columns or groups, not rows"),
         ("a.jsonl", '{"sentence": "a", "sentence": "b"}\n', "the key 'sentence' twice"),
         ("a.jsonl", '{"sentence": "\\ud83d"}\n', "cannot be read as a table"),
         ("a.zip", zipped({"a.csv": "sentence\na", "b.csv": "sentence\nb"}), "holds 2 files"),
-        ("a.txt", '"sentence" "note"\n"1" "a" ""\n"3" "b" ""\n', "row.names = FALSE"),
-        ("a.txt", '"x" "y" "sentence"\n"1" 7  "a"\n', "row.names = FALSE"),
         ("a.xlsx", workbook(a=[*LEGEND, *ITEMS], b=ITEMS), "several sheets"),
         ("a.RData", gzip.compress(b"RDX3"), "R's own format"),
         ("a.csv.zip", "sentence\na\n", "not a zip file"),
@@ -262,8 +268,9 @@ def test_numbers_take_either_decimal_mark(folder):
 
 
 def test_the_separator_says_which_mark_is_in_doubt(folder):
-    with pytest.warns(CuebankWarning, match="'5.712' .* is taken to have a decimal point"):
-        assert numbers(folder, "5.712", "6.021") == [5.712, 6.021]
+    assert numbers(folder, "5.712", "6.021", other="0.5") == [5.712, 6.021]
+    with pytest.raises(InputError, match=r"'5\.712' .* thousands"):
+        numbers(folder, "5.712", "6.021")
     with pytest.raises(InputError, match="thousands"):
         numbers(folder, "1,234", "2,087", other="2,3", separator=",")
 
