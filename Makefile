@@ -5,7 +5,7 @@ PIPELINE := en_core_web_sm
 PIPELINE_VERSION := 3.8.0
 PACKAGES := jobs models pipeline storage
 
-.PHONY: install demo test test-install drill claims commands check bench weights lexical-weights grammar-weights links
+.PHONY: install resolve demo test test-install drill claims commands check bench weights lexical-weights grammar-weights links
 
 install: .venv/.installed .venv/.pipeline
 
@@ -25,6 +25,25 @@ install: .venv/.installed .venv/.pipeline
 		|| $(BIN)/python -m spacy download --direct $(PIPELINE)-$(PIPELINE_VERSION); \
 	then touch $@; \
 	else echo "cuebank parse still needs: $(BIN)/python -m spacy download $(PIPELINE)" >&2; fi
+
+# Checks that the pins have a solution, made of wheels, on the machines that users have. An install
+# cannot show this: PyTorch's CPU build, for one, lacks the requirements of its usual Linux build.
+PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin x86_64-pc-windows-msvc
+PYTHON_VERSIONS := 3.11 3.12 3.13
+PINS ?= constraints.txt
+
+resolve: build/uv/.installed
+	@set -e; for platform in $(PLATFORMS); do for version in $(PYTHON_VERSIONS); do \
+		echo "Resolving for Python $$version on $$platform"; \
+		MACOSX_DEPLOYMENT_TARGET=14.0 build/uv/bin/uv pip compile pyproject.toml --quiet \
+			--all-extras --constraints $(PINS) --only-binary :all: --python build/uv/bin/python \
+			--python-platform $$platform --python-version $$version >/dev/null; \
+	done; done
+
+build/uv/.installed: constraints.txt
+	$(PYTHON) -m venv build/uv
+	build/uv/bin/python -m pip install --quiet --constraint constraints.txt uv
+	touch $@
 
 demo: install
 	$(BIN)/cuebank demo -o runs/demo

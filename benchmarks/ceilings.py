@@ -22,14 +22,9 @@ def against_products(seconds: float, multiplications: float, dtype: str = "float
     import numpy as np
     import torch
 
-    from cuebank.models.language.products import FastProducts
-
     matrix = np.random.default_rng(0).random((SIDE, SIDE), dtype)
     tensor = torch.from_numpy(matrix)
     rivals = {"numpy": partial(np.dot, matrix, matrix.copy()), "torch": partial(tensor.mm, tensor)}
-    if dtype == "float32" and FastProducts.helps(tensor.device):
-        given = (torch.nn.functional.linear, (), (tensor, tensor, None))
-        rivals["oneDNN"] = partial(FastProducts().__torch_function__, *given)
     rate = SIDE**3 / min(cpu_seconds(rivals, ROUNDS).values())
     _report(f"{2 * rate / 1e9:.0f} GFLOP/s in {dtype}", multiplications / rate, seconds)
 

@@ -8,7 +8,6 @@ x-credentials: &credentials
 
 x-dask: &dask
   image: cuebank:cpu
-  build: { context: .., dockerfile: deploy/Dockerfile, target: cpu }
   restart: unless-stopped
   secrets: [ca.pem, cluster.pem, cluster.key]
   environment:
@@ -27,11 +26,14 @@ x-dask: &dask
 services:
   scheduler:
     <<: *dask
+    # Only one service may build a tag: two builds of it race, and one fails.
+    build: { context: .., dockerfile: deploy/Dockerfile, target: cpu }
     command: dask scheduler --protocol tls --port 8786 --no-dashboard
     ports: ["127.0.0.1:8786:8786"]
 
   worker:
     <<: *dask
+    pull_policy: never # the scheduler's build makes the image
     command: >
       dask worker tls://scheduler:8786 --nthreads 1 --no-nanny --memory-limit 0 --no-dashboard
       --resources CPU=1

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from cuebank.errors import InputError
 from cuebank.models.language.hub import Network, load_tokenizer
 from cuebank.models.language.info import ModelInfo
-from cuebank.models.language.products import FastProducts
 from cuebank.models.language.surprisal import plain_surprisal, tree_surprisal
 from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY, OnLayer, Request, View, prefix_tree
 from cuebank.models.language.tuned import LayersFinished, OnKeys, TreeAttention
@@ -68,8 +67,6 @@ class Reader:
         attention = TreeAttention(tree, layers, on_layer, self.device, weighting, on_keys)
         ids, positions = (torch.as_tensor(a, device=self.device) for a in (tree.ids, tree.depths))
         with ExitStack() as stack, suppress(LayersFinished):
-            if FastProducts.helps(self.device):
-                stack.enter_context(FastProducts())
             for layer in {view[0] for view in layers if not isinstance(view, int)}:
                 look = partial(entering.__setitem__, layer)
                 stack.enter_context(self._network.entering(layer, look))

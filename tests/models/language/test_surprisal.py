@@ -1,30 +1,24 @@
 """The output layer in blocks of the vocabulary, against all logits at once."""
 
-from contextlib import nullcontext
-
 import numpy as np
 import pytest
 import torch
 
-from cuebank.models.language.products import FastProducts
 from cuebank.models.language.surprisal import VOCABULARY_AT_ONCE, plain_surprisal, tree_surprisal
 from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY, Request, prefix_tree
 
-PIECES = 2 * VOCABULARY_AT_ONCE + 5
-PRODUCTS = [nullcontext, *[FastProducts] * hasattr(torch.ops.mkldnn, "_linear_pointwise")]
+VOCABULARY = 2 * VOCABULARY_AT_ONCE + 5
 
 
-@pytest.mark.parametrize("products", PRODUCTS)
 @pytest.mark.parametrize("bias", [True, False])
 @torch.inference_mode()
-def test_blocks_give_what_the_whole_vocabulary_gives(bias, products):
+def test_blocks_give_what_the_whole_vocabulary_gives(bias):
     torch.manual_seed(0)
-    ids = [3, 0, VOCABULARY_AT_ONCE - 1, VOCABULARY_AT_ONCE, PIECES - 1]
+    ids = [3, 0, VOCABULARY_AT_ONCE - 1, VOCABULARY_AT_ONCE, VOCABULARY - 1]
     tree = prefix_tree([Request(ids, (), range(1, 5), [(2, BOUNDARY), (4, NO_BOUNDARY)])])
-    layer, hidden = torch.nn.Linear(8, PIECES, bias), 10 * torch.randn(len(tree.ids), 8)
-    starts = (torch.arange(PIECES) % 3 == 0) & (torch.arange(PIECES) < VOCABULARY_AT_ONCE)
+    layer, hidden = torch.nn.Linear(8, VOCABULARY, bias), 10 * torch.randn(len(tree.ids), 8)
+    starts = (torch.arange(VOCABULARY) % 3 == 0) & (torch.arange(VOCABULARY) < VOCABULARY_AT_ONCE)
     marks = torch.stack([~starts, starts], 1).float()  # later blocks begin no word
     expected = plain_surprisal(layer(hidden), tree.predicting, tree.predicted, lambda: marks)
-    with products():
-        found = tree_surprisal(tree, hidden, layer, lambda: marks)
+    found = tree_surprisal(tree, hidden, layer, lambda: marks)
     np.testing.assert_allclose(found, expected, atol=1e-4)
