@@ -20,7 +20,11 @@ from cuebank.pipeline.stage import Batch
 from cuebank.storage.service.profiles import SlurmGpuGroup, SlurmGroup, SlurmProfile
 
 LIFETIME = 0.9  # of the wall time, so that a worker leaves before SLURM kills it
-FRUITLESS_ENDINGS = 3  # for each worker, before the set-up is taken to be wrong
+FAILED_JOBS_ALLOWED = 3  # for each worker, before the set-up is taken to be wrong
+
+# A user's settings that would hide our jobs from squeue, keep scancel from ending them, or make
+# sbatch wait, submit an array or use another cluster. Defaults such as SBATCH_ACCOUNT still apply.
+_MISLEADING_VARIABLES = re.compile(r"(SQUEUE|SCANCEL)_.*|SBATCH_(WAIT|ARRAY_INX|CLUSTERS)")
 
 
 def slurm_folder(profile: SlurmProfile) -> Path:
@@ -97,18 +101,13 @@ class SlurmPool(Pool):
         return True
 
     def _start(self) -> None:
-        from dask_jobqueue.slurm import SLURMCluster, SLURMJob
-        from distributed import Client, Status
-
-        class Job(SLURMJob):
-            async def close(self) -> None:
-                await super().close()
-                self.status = Status.closed  # which Dask asserts, and dask-jobqueue leaves out
+        from dask_jobqueue.slurm import SLURMCluster
+        from distributed import Client
 
         folder = str(made_folder(self._profile))
         with warnings.catch_warnings(action="ignore"):
             cluster = SLURMCluster(
-                job_cls=Job,
+                job_cls=_job_class(),
                 cores=1,
                 memory="1GB",
                 security=True,
@@ -158,8 +157,8 @@ class SlurmPool(Pool):
 
     def _count_ending(self, job: str | None) -> None:
         ran, ended = self._endings
-        self._endings = (self._ran, 1 + ended * (ran == self._ran))
-        if self._endings[1] >= FRUITLESS_ENDINGS * len(self._cluster.worker_spec):
+        self._endings = (self._ran, ended + 1 if ran == self._ran else 1)
+        if self._endings[1] >= FAILED_JOBS_ALLOWED * len(self._cluster.worker_spec):
             raise CuebankError(
                 "Workers' SLURM jobs keep ending with nothing done. See "
                 f"{slurm_folder(self._profile) / f'worker-{job}.log'}, and check the profile's "
@@ -167,8 +166,40 @@ class SlurmPool(Pool):
             )
 
 
+def _job_class() -> Any:
+    """Made on demand, because importing dask-jobqueue takes over Ctrl-C."""
+    from dask_jobqueue.slurm import SLURMJob
+    from distributed import Status
+
+    class Job(SLURMJob):
+        async def _submit_job(self, script: str) -> str:
+            # SBATCH_* variables override a script's directives, but not the command line.
+            options = shlex.split(" ".join(self.job_extra_directives))
+            return await self._call([self.submit_command, *options, script])
+
+        @staticmethod
+        async def _call(command: list[str]) -> str:
+            return await SLURMJob._call(command, env=_environment())
+
+        async def close(self) -> None:
+            await super().close()
+            self.status = Status.closed  # which Dask asserts, and dask-jobqueue leaves out
+
+    return Job
+
+
 def _queued_jobs() -> set[str] | None:
-    """None if SLURM's controller is too busy to say."""
-    command = [require("squeue"), "--noheader", "--format=%i", f"--user={os.getuid()}"]
-    listed = subprocess.run(command, capture_output=True, text=True, check=False)
+    """The user's jobs, in hidden partitions too. None if SLURM's controller is too busy to say."""
+    command = [require("squeue"), "--all", "--noheader", "--format=%i", f"--user={os.getuid()}"]
+    listed = subprocess.run(
+        command, capture_output=True, text=True, env=_environment(), check=False
+    )
     return None if listed.returncode else set(listed.stdout.split())
+
+
+def _environment() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not _MISLEADING_VARIABLES.fullmatch(name)
+    }

@@ -8,6 +8,7 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.jobs.programs import call
+from cuebank.jobs.service.cron import as_numeric_lists
 from cuebank.storage.files import Json, is_local, locate
 from cuebank.storage.service.attempts import Order
 from cuebank.storage.service.profiles import Group, KubernetesProfile
@@ -24,10 +25,12 @@ def check_reach(profile: KubernetesProfile, plan: "Plan", order: Order, root: UP
     from cuebank.jobs.cluster.pool import refuse_unmet
     from cuebank.jobs.orders import IN_PACKAGE
 
-    offers = [{"CPU": 1}, *[{"GPU": 1}] * bool(profile.gpu)]
+    offers = [{"CPU": 1}, {"GPU": 1}] if profile.gpu else [{"CPU": 1}]
     refuse_unmet({step.name: step.resources for step in plan.steps}, offers)
     paths = [str(root), *(path for step in plan.steps for path in step.inputs())]
-    for path in [*paths, *[order.home] * (order.home != IN_PACKAGE)]:
+    if order.home != IN_PACKAGE:
+        paths.append(order.home)
+    for path in paths:
         check_shared(path)
 
 
@@ -61,7 +64,8 @@ def job_manifests(profile: KubernetesProfile, arguments: Sequence[str], name: st
         "ports": [port | {"port": 8786, "targetPort": "tcp-comm"}],
     }
     command = ["cuebank", *map(literal, arguments), "--scheduler", SCHEDULER, "--group", "CPU"]
-    command += ["--group", "GPU"] * bool(profile.gpu)
+    if profile.gpu:
+        command += ["--group", "GPU"]
     runner = _pod(profile, profile.driver, "driver", command)
     runner["spec"]["restartPolicy"] = "OnFailure"
     cluster = {"scheduler": scheduler, "worker": _workers(profile, profile.cpu, "CPU")}
@@ -78,7 +82,8 @@ def cron_job(profile: KubernetesProfile, arguments: Sequence[str], name: str, cr
     pod = _pod(profile, profile.driver, "driver", ["cuebank", *map(literal, arguments)])
     pod["spec"]["restartPolicy"] = "Never"
     template = {"spec": {"backoffLimit": 0, "template": {"metadata": {"labels": PART_OF}, **pod}}}
-    spec = {"schedule": cron, "concurrencyPolicy": "Forbid", "jobTemplate": template}
+    schedule = as_numeric_lists(cron)
+    spec = {"schedule": schedule, "concurrencyPolicy": "Forbid", "jobTemplate": template}
     return _object("batch/v1", "CronJob", name, spec)
 
 

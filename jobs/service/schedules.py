@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cuebank.errors import CuebankError, InputError, check_choice
 from cuebank.jobs.cluster.slurm import sbatch_options
 from cuebank.jobs.service import kubernetes, timers
+from cuebank.jobs.service.cron import as_numeric_lists
 from cuebank.storage.files import locate, write_bytes
 from cuebank.storage.service import profiles
 from cuebank.storage.service.registry import SCHEDULES
@@ -45,6 +46,8 @@ def as_timer(
     setup, sbatch = list[str](), list[str]()
     if isinstance(profile, profiles.SlurmProfile) and via == "scrontab":
         setup, sbatch = profile.setup, sbatch_options(profile, profile.driver)
+    if via == "scrontab":
+        cron = as_numeric_lists(cron)
     script = timers.script_text(arguments, SCHEDULES.file(name, ".log"), setup)
     timer = timers.Timer(name, cron, SCHEDULES.file(name, ".sh"), sbatch)
     parts = timer.units().values() if via == "systemd" else [timer.table_entry()]

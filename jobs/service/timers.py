@@ -64,9 +64,13 @@ class Timer:
 def set_in_table(program: str, name: str, entry: str) -> None:
     """Replace one entry of a crontab or scrontab, and keep every other line as it is."""
     table = call([program, "-l"], failure="Cannot read the table", harmless="no crontab")
-    ours = re.compile(rf"^{_opening(name)}\n.*?^{_closing(name)}$\n?", re.DOTALL | re.MULTILINE)
-    rest = ours.sub("", table)
-    rest += "\n" * bool(rest and not rest.endswith("\n"))
+    # Line by line, since a user may have written between the two marks, or deleted one of them.
+    marks = "|".join(map(re.escape, (_opening(name), _closing(name))))
+    directives = r"(?:(?:#DISABLED: )?#SCRON .*\n)*"  # scrontab disables a cancelled job's lines
+    ours = rf"^(?:{marks}|{directives}.*/{re.escape(name)}\.sh'?)$\n?"
+    rest = re.sub(ours, "", table, flags=re.MULTILINE)
+    if rest and not rest.endswith("\n"):
+        rest += "\n"
     call([program, "-"], rest + entry, failure="Cannot write the table")
 
 

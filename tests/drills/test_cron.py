@@ -42,6 +42,6 @@ def test_a_schedule_fires_twice_with_new_input_between(tmp_path):
     assert subprocess.run(crontab, capture_output=True, text=True).stdout == before
 
     history = History(locate(made["run"]))
-    names = [name for name, own in history.firings().items() if own["state"] == "finished"]
+    names = [name for name, firing in history.firings().items() if firing["state"] == "finished"]
     assert all(f"{name}/report.html" in history.index.read_text() for name in names)
     assert len({(history.root / name / "estimates.csv").read_text() for name in names}) == 2

@@ -30,7 +30,9 @@ SlurmdParameters=config_overrides
 ScronParameters=enable
 NodeName={host} NodeAddr={loopback} CPUs=8 RealMemory=64000
 PartitionName=all Nodes=ALL Default=YES State=UP
+PartitionName=closed Nodes=ALL State=DOWN
 """
+SMALL_JOB = '[stimuli]\npath = "items.csv"\n[score]\npredictors = ["target@recency"]\n'
 PROFILE = """
 [hpc]
 kind = "slurm"
@@ -118,6 +120,17 @@ def test_a_second_group_takes_the_stages_that_ask_for_it(job, clusters, monkeypa
         .str.contains("baseline] Asked SLURM for GPU")
         .any()
     )
+
+
+def test_the_users_slurm_variables_neither_hide_nor_strand_workers(job, clusters, monkeypatch):
+    clusters.write_text(clusters.read_text().replace("workers = 2", 'workers = 1, queue = "all"'))
+    job.write_text(SMALL_JOB)
+    with monkeypatch.context() as patch:
+        for program_name in ("SBATCH", "SQUEUE", "SCANCEL"):
+            patch.setenv(f"{program_name}_PARTITION", "closed")
+        cuebank.run(job, scheduler="hpc")
+    assert len(list(job.parent.glob("logs/worker-*.log"))) == 1
+    until(lambda: not slurm_says("squeue", "-h"), 60, 1)
 
 
 def test_workers_that_cannot_start_are_reported(job, clusters, cli):

@@ -2,18 +2,22 @@ import json
 import os
 import re
 import subprocess
-from datetime import UTC, datetime
-from itertools import islice
+from datetime import UTC, date, datetime, timedelta
+from itertools import islice, takewhile
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 from cronsim import CronSim
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
 from servers import program
 from toy_job import toy_items
 
 import cuebank
 from cuebank.jobs.service import kubernetes, timers
+from cuebank.jobs.service.cron import as_numeric_lists, read_cron
 from cuebank.jobs.service.watch import Watch
 from cuebank.storage.files import locate
 from cuebank.storage.service.attempts import Order
@@ -91,7 +95,7 @@ def test_a_schedule_is_set_listed_run_and_removed_beside_the_users_own_lines(
     assert "0 2 * * *" in cli("schedule", job, "--dry-run").out
     assert not table.exists()
     cli("schedule", job)
-    table.write_text(own := "MAILTO=me\n5 4 * * * backup\n")
+    table.write_text(users_lines := "MAILTO=me\n5 4 * * * backup\n")
     for every in ("weekly", "30 2 * * mon-fri"):
         assert cli("schedule", job, "--every", every, "--then", then).status == 0
     [listed] = json.loads(cli("schedule", "--list", "--json").out)
@@ -104,7 +108,16 @@ def test_a_schedule_is_set_listed_run_and_removed_beside_the_users_own_lines(
     assert Path(listed["index"]).exists()
     assert not Path("x").exists()
     assert cli("schedule", "--remove", listed["id"]).status == 0
-    assert (table.read_text(), cuebank.list_schedules().empty) == (own, True)
+    assert (table.read_text(), cuebank.list_schedules().empty) == (users_lines, True)
+
+
+def test_the_users_lines_survive_between_our_marks_and_after_a_lost_one(table):
+    entry = timers.Timer("a", "0 2 * * *", Path("/my state/a.sh"), ["--mem=1M"]).table_entry()
+    users_lines = "#SCRON --mem=2M\n5 4 * * * backup\n"
+    for rest_of_entry in ("# end of cuebank a\n", entry):
+        table.write_text(entry.replace("# end of cuebank a\n", users_lines) + rest_of_entry)
+        timers.set_in_table("crontab", "a", "")
+        assert table.read_text() == users_lines
 
 
 def test_a_table_that_cannot_be_read_is_not_replaced(job, table, cli):
@@ -138,6 +151,86 @@ def test_systemd_fires_when_cron_would(cron, tmp_path):
     found = sorted(set(re.findall(r"(\d{4}-\d\d-\d\d \d\d:\d\d):00 UTC", shown)))
     wanted = islice(CronSim(cron, datetime(2030, 1, 1, 0, 0, 1, tzinfo=UTC)), 8)
     assert found[:8] == [f"{moment:%Y-%m-%d %H:%M}" for moment in wanted]
+
+
+@st.composite
+def cron_field(draw, first, last, names=""):
+    def spelt(number):
+        name = dict(enumerate(names.split(), first)).get(number)
+        return name if name and draw(st.booleans()) else str(number)
+
+    def term():
+        low, high = sorted(draw(st.tuples(*[st.integers(first, last)] * 2)))
+        span, step = f"{spelt(low)}-{spelt(high)}", draw(st.integers(1, last))
+        forms = [spelt(low), span, f"{span}/{step}", f"*/{step}", f"{first}-{last}"]
+        return draw(st.sampled_from(forms))
+
+    return ",".join(term() for _ in range(draw(st.integers(0, 2)))) or "*"
+
+
+CRON_EXPRESSIONS = st.tuples(
+    cron_field(0, 59),
+    cron_field(0, 23),
+    cron_field(1, 31),
+    cron_field(1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
+    cron_field(0, 7, "sun mon tue wed thu fri sat"),
+).map(" ".join)
+
+
+def slurm_fires_on(day, days, months, weekdays):
+    """SLURM's rule: a bare star is ignored, and of two restricted day fields either is enough."""
+    given = [(days, day.day), (weekdays, day.isoweekday() % 7)]
+    matches = [str(value) in field.split(",") for field, value in given if field != "*"]
+    return (months == "*" or str(day.month) in months.split(",")) and (not matches or any(matches))
+
+
+@settings(max_examples=300)
+@given(CRON_EXPRESSIONS)
+@example("5-59/20 2 * * mon-fri")
+@example("0 0 13 * fri")
+@example("0 0 1-31 * mon")
+@example("0 0 13 * 0-6")
+@example("0 0 */1 * 7")
+@example("0 0 31 feb mon")
+def test_scrontab_fires_when_cron_would(cron):
+    try:
+        rewritten = as_numeric_lists(read_cron(cron))
+    except cuebank.InputError as error:
+        # Only a day that never comes, or two day fields that must both match, may be refused.
+        days, _, weekdays = cron.split()[2:]
+        both_restricted = "*" not in (days, weekdays) and "*" in (days[0], weekdays[0])
+        if "with this timer" in str(error) and not both_restricted:
+            raise
+        assume(False)
+    assert re.fullmatch(r"((\*|\d+(,\d+)*)( |$)){5}", rewritten)
+    minutes, hours, *day_fields = rewritten.split()
+
+    eve = datetime(2031, 12, 31, 23, 59)  # of a leap year
+    at_midnight = CronSim(f"0 0 {cron.split(maxsplit=2)[2]}", eve)
+    expected = [moment.date() for moment in takewhile(lambda m: m.year == 2032, at_midnight)]
+    year = [date(2032, 1, 1) + timedelta(days) for days in range(366)]
+    assert [day for day in year if slurm_fires_on(day, *day_fields)] == expected
+    for field, size, wanted in [(minutes, 60, "minutes"), (hours, 24, "hours")]:
+        found = range(size) if field == "*" else map(int, field.split(","))
+        assert set(found) == getattr(CronSim(cron, eve), wanted)
+
+
+def test_scrontab_and_kubernetes_are_given_numbers(job, cli, clusters):
+    clusters.write_text('[k8s]\nkind = "kubernetes"\nimage = "cuebank:cpu"')
+    manifest = kubernetes.cron_job(find_profile(None, "k8s"), [], "n", "0 9 * * 7")
+    assert manifest["spec"]["schedule"] == "0 9 * * 0"
+    command = ["schedule", job, "--via", "scrontab", "--dry-run", "--every"]
+    assert "\n30 1,9,17 * * 1,2,3,4,5 " in cli(*command, "30 1-23/8 * * mon-fri").out
+    assert "match both" in cli(*command, "0 0 */2 * mon").refusal()
+
+
+def test_compose_builds_each_image_once_and_pulls_none_of_ours():
+    file = Path(__file__).parents[3] / "deploy/compose.yaml"
+    services = yaml.safe_load(file.read_text())["services"].values()
+    ours = [service for service in services if service["image"].startswith("cuebank:")]
+    built = [service["image"] for service in ours if "build" in service]
+    assert sorted(built) == ["cuebank:cpu", "cuebank:gpu"]
+    assert all("build" in service or service["pull_policy"] == "never" for service in ours)
 
 
 def test_the_example_profiles_load_and_pods_get_their_groups(clusters):
