@@ -14,23 +14,24 @@ from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.reading import mixed
 from cuebank.pipeline.reading.corpus import Corpus, read_corpus
 from cuebank.pipeline.reading.design import Candidate, Design
-from cuebank.pipeline.reading.gain import next_word_effect, plan_gains
+from cuebank.pipeline.reading.gain import plan_gains
+from cuebank.pipeline.reading.shift import check_shift
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.storage.files import Json, Location, locate, remove
 from cuebank.storage.reading.folder import TABLES, ReadingFolder
 from cuebank.storage.reading.job import CorpusSection, ReadingJob
-from cuebank.storage.reading.layouts import AS_GIVEN, SELF_PACED
 from cuebank.storage.sentences import read_sentences
 from cuebank.storage.workspace import Workspace
 
 BASELINE = ("length", "frequency")
-_OWN_COLUMNS = ("text_id", "position", "word", "sentence", "rt", "reader", "correct")
+_RESERVED_COLUMNS = ("text_id", "position", "word", "sentence", "rt", "reader", "correct")
 
 
 @dataclass(frozen=True)
 class _Prepared:
+    section: CorpusSection
     corpus: Corpus
     annotation: Annotation
     tested: list[Candidate]
@@ -49,12 +50,12 @@ def run_reading(
     """
     folder.check_destination(at for c in job.corpus for at in (c.path, c.texts, c.parse))
     present = [section for section in job.corpus if section.name in sources]
-    prepared = {own.name: _prepare(job, own, sources[own.name], home) for own in present}
+    prepared = {one.name: _prepare(job, one, sources[one.name], home) for one in present}
     folder.begin([section.name for section in job.corpus])
     tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
     records = {}
-    for name, own in prepared.items():
-        found, records[name] = _analyse(job, own, name, folder, runner)
+    for name, corpus in prepared.items():
+        found, records[name] = _analyse(job, corpus, name, folder, runner)
         for kind, table in zip(TABLES, found, strict=True):
             tables[kind].append(table.assign(corpus=name))
     absent = [section.name for section in job.corpus if section.name not in sources]
@@ -72,7 +73,7 @@ def _prepare(
     for name in names:
         if name in BASELINE:
             raise InputError(f"'{name}' is already in every model, so it cannot be a predictor.")
-        if name.lower() in _OWN_COLUMNS:
+        if name.lower() in _RESERVED_COLUMNS:
             raise InputError(
                 f"To test '{name}' as a predictor, copy it to a column of another name."
             )
@@ -86,7 +87,8 @@ def _prepare(
 
     needed = [name for name in (*BASELINE, "surprisal", *names) if name not in corpus.words]
     sums = convention.word_value == "sum" and any("@" in name for name in needed)
-    predictors = read_predictors([*needed, *["pieces"] * sums, "length"], texts=True, home=home)
+    controls = ("pieces",) if sums else ()  # a sum over a word's tokens grows with their number
+    predictors = read_predictors([*needed, *controls, "length"], texts=True, home=home)
     scoring = Scoring(predictors, convention, weights=wanted.weights)
     model = PlannedModel(wanted.model, convention) if scoring.uses_language_model else None
     parse = (
@@ -96,16 +98,16 @@ def _prepare(
 
     by_name: dict[str, Predictor] = {predictor.name: predictor for predictor in predictors}
     tested = [
-        Candidate(column, ["pieces"] * (sums and name in by_name and by_name[name].uses_heads))
+        Candidate(column, controls if name in by_name and by_name[name].uses_heads else ())
         for name in names
         for column in (
             by_name[name].columns(model.info if model else None) if name in by_name else [name]
         )
     ]
     stand_ins = {name: 0.0 for name in BASELINE if name not in corpus.words}
-    design = Design(corpus.words.assign(**stand_ins), wanted.lags, convention.folds == "sentences")
+    design = Design.of(corpus.words.assign(**stand_ins), wanted.lags, convention)
     design.check(corpus.record["source"])
-    return _Prepared(corpus, annotation, tested)
+    return _Prepared(section, corpus, annotation, tested)
 
 
 def _analyse(
@@ -117,12 +119,13 @@ def _analyse(
     manifest = annotated.attrs.pop("cuebank")
     words = corpus.words.join(annotated.drop(columns=corpus.words.columns, errors="ignore"))
     folder.write_words(name, words)
-    design = Design(words, job.reading.lags, manifest["convention"]["folds"] == "sentences")
+    design = Design.of(words, job.reading.lags, prepared.annotation.scoring.convention)
+    shift_notes = check_shift(design, corpus, prepared.section.repair)
     gains, effects = run_stage(
         plan_gains(design, tested, job.seed, Workspace(working / "gain")), runner
     )
     fits = pd.DataFrame(columns=mixed.COLUMNS)
-    notes = [*corpus.record["notes"], *manifest.pop("notes"), *_shift_warning(design, corpus)]
+    notes = [*corpus.record["notes"], *manifest.pop("notes"), *shift_notes]
     named = job.reading.mixed_model
     chosen = [one for one in tested if (named if isinstance(named, bool) else one.name in named)]
     if corpus.trials is None or not chosen:
@@ -141,19 +144,7 @@ def _analyse(
     return (gains, effects, fits), {
         **corpus.record,
         **counts,
+        "baseline": design.baseline_terms,
         "notes": notes,
         "annotation": manifest,
     }
-
-
-def _shift_warning(design: Design, corpus: Corpus) -> list[str]:
-    """Eyes can preview the next word, so the test says nothing of eye-tracking times."""
-    measure, layout = corpus.record["measure"], corpus.record["layout"]
-    is_unknown = (measure, layout) == (AS_GIVEN, "table")
-    if not (measure == SELF_PACED or is_unknown) or (effect := next_word_effect(design)) is None:
-        return []
-    return [
-        f"The next word's surprisal predicts the time, by {effect:.2g} for a standard deviation. "
-        f"{'If the reading was self-paced, that' if is_unknown else 'That'} word had not been "
-        "shown, so the times may be shifted by a word."
-    ]

@@ -1,7 +1,8 @@
 """A stage with a task for each predictor: its held-out gain, and its effects by lag."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,26 +16,37 @@ from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace, input_name
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 SECONDS_PER_WORD = 1e-4
 OVER_SURPRISAL = "_over_surprisal"
-SHIFT_SIGNIFICANCE = 3.0  # standard errors
-SHIFT_SHARE = 1 / 3  # of surprisal's largest effect on the word itself or a later one
 
-_SHARED = ["text_id", "sentence", "rt", "length", "frequency", "surprisal"]
+_SHARED = ["text_id", "sentence", "word", "rt", "length", "frequency", "surprisal"]
+
+
+@dataclass(frozen=True)
+class GainTask:
+    words: str  # the name of an input file of the workspace
+    tested: Candidate
+    lags: int
+    by_sentence: bool
+    with_position: bool
+    seed: int
+    tests: int  # at least as many as p is later corrected for
+    revision: int = REVISION
 
 
 def plan_gains(
     design: Design, tested: Sequence[Candidate], seed: int, workspace: Workspace
 ) -> Stage[tuple[pd.DataFrame, pd.DataFrame]]:
     """Finalises to a row for each predictor, and a row for each predictor and lag."""
+    tests = 50 * math.ceil(len(tested) / 50)  # rounded, so that one more predictor reruns nothing
     tasks, inputs = [], {}
     for one in tested:
         content = to_parquet(design.words[list(dict.fromkeys([*_SHARED, one.name, *one.controls]))])
         inputs[name := input_name(content)] = content
-        settings = {"lags": design.lags, "by_sentence": design.by_sentence, "seed": seed}
-        settings["tests"] = -(-len(tested) // 50) * 50  # rounded, so that one more reruns nothing
-        task = {"revision": REVISION, "words": name, "tested": asdict(one), **settings}
+        task = GainTask(
+            name, one, design.lags, design.by_sentence, design.with_position, seed, tests
+        )
         tasks.append(Task.of(task, SECONDS_PER_WORD * len(design.words)))
 
     def finalise(reports: list[Json]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -52,9 +64,9 @@ def plan_gains(
     return Stage("gain", workspace, tasks, assess_predictor, finalise, inputs=inputs)
 
 
-def assess_predictor(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
-    file, tested, seed = workspace.input(task["words"]), Candidate(**task["tested"]), task["seed"]
-    design = Design(read_stored_parquet(file), task["lags"], task["by_sentence"])
+def assess_predictor(workspace: Workspace, key: str, task: GainTask) -> tuple[list[UPath], Json]:
+    words, tested, seed = read_stored_parquet(workspace.input(task.words)), task.tested, task.seed
+    design = Design(words, task.lags, task.by_sentence, task.with_position)
     times, clusters, added = design.times, design.clusters, design.predictor(tested)
     folds = reading.assign_folds(clusters, seed)
     gain: Json = {"predictor": tested.name}
@@ -67,7 +79,7 @@ def assess_predictor(workspace: Workspace, key: str, task: Json) -> tuple[list[U
                 reading.held_out_density(columns, times, folds)
                 for columns in (controls, np.hstack([controls, added]))
             )
-            found = reading.assess_gain(with_it - without, clusters, seed, task["tests"])
+            found = reading.assess_gain(with_it - without, clusters, seed, task.tests)
         gain |= {name + suffix: value for name, value in found._asdict().items()}
     effects = [
         {"predictor": tested.name, "lag": lag, "mean": mean, "lower": lower, "upper": upper}
@@ -76,17 +88,3 @@ def assess_predictor(workspace: Workspace, key: str, task: Json) -> tuple[list[U
         )
     ]
     return [], {"gain": gain, "effects": effects}
-
-
-def next_word_effect(design: Design) -> float | None:
-    """The time that a standard deviation of the next word's surprisal adds, if it signals a shift.
-
-    Even sound self-paced times have a small such effect, so it must rival the word's own.
-    """
-    following = design.words.groupby("text_id", sort=False)["surprisal"].shift(-1)
-    ahead, tested = replace(design, words=design.words.assign(next=following)), Candidate("next")
-    added = np.hstack([ahead.predictor(tested)[:, :1], ahead.predictor(Candidate("surprisal"))])
-    found = reading.effects(ahead.controls(tested, False), added, ahead.times, ahead.clusters)
-    (mean, lower, _), own = found[0], np.nan_to_num(found[1:, 0]).max()
-    is_clear = mean > SHIFT_SIGNIFICANCE * (mean - lower) / 1.96
-    return float(mean) if is_clear and mean > SHIFT_SHARE * own else None

@@ -1,4 +1,4 @@
-"""Single trials: a mixed model for each predictor, with by-reader slopes and word intercepts."""
+"""Single trials: a mixed model for each predictor, with random slopes and intercepts."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from cuebank.models.reading import independent_columns
 from cuebank.models.regression.design import Specification
 from cuebank.models.regression.sampling import Sampling
 from cuebank.pipeline.fit.stage import FitRequest, plan_fits
-from cuebank.pipeline.reading.design import Candidate, Design
+from cuebank.pipeline.reading.design import Candidate, Design, by_lag_names, independent_names
 from cuebank.pipeline.stage import Runner, run_stage
 from cuebank.storage.files import digest, names_in, remove
 from cuebank.storage.fits import StoredFit
@@ -40,35 +39,35 @@ def fit_mixed(
     folder: UPath,
     runner: Runner,
 ) -> pd.DataFrame:
-    """Effects in the times' own unit for a standard deviation, a row for each predictor and lag."""
+    """The effect of a standard deviation on the time, with a row for each predictor and lag."""
     places = pd.Index(design.rows).get_indexer(pd.Index(trials["word"]))
     trials, places = trials[places >= 0].reset_index(drop=True), places[places >= 0]
     columns: dict[str, np.ndarray] = {}
     requests, names = {}, {}
     for number, one in enumerate(tested, 1):
-        controls, added = design.controls(one, one.name != "surprisal"), design.predictor(one)
-        terms = [f"control_{digest(column.tobytes())[:8]}" for column in controls.T]
-        terms += (own := [f"predictor_{number}_lag_{lag}" for lag in range(design.lags + 1)])
-        both = np.hstack([controls, added])
-        kept = {terms[at]: both[places, at] for at in independent_columns(both)}
-        if own[0] in kept:
+        prefix = f"predictor_{number}"
+        by_lag = by_lag_names(prefix, design.lags)
+        terms = design.named_controls(one, one.name != "surprisal", prefix)
+        terms |= dict(zip(by_lag, design.predictor(one).T, strict=True))
+        kept = {name: terms[name][places] for name in independent_names(terms)}
+        if by_lag[0] in kept:
             columns |= kept
-            formula = f"rt ~ {' + '.join(kept)} + (1 + {own[0]} | reader) + (1 | word)"
+            formula = f"rt ~ {' + '.join(kept)} + (1 + {by_lag[0]} | reader) + (1 | word)"
             sampling = Sampling(CHAINS, DRAWS, TUNE, seed=seed)
             requests[folder / str(number)] = FitRequest(Specification(formula), sampling)
-            names[folder / str(number)] = one.name, own
+            names[folder / str(number)] = one.name, by_lag
     for stale in set(names_in(folder)) - {FOLDER, *(fit.name for fit in requests)}:
         remove(folder / stale)
     frame = trials.join(pd.DataFrame(columns))
-    table = Table(frame, "the trials", digest(to_parquet(trials)))
+    table = Table(frame, "the trials", digest(to_parquet(frame)))
     run_stage(plan_fits(table, requests, Workspace.inside(folder)), runner)
 
     rows = []
-    for fit, (name, terms) in names.items():
+    for fit, (name, by_lag) in names.items():
         summary = StoredFit(fit).table("summary").set_index("term")
         problems = " ".join(StoredFit(fit).manifest["diagnostics"]["problems"])
-        slopes = summary["mean"].filter(regex=rf"^sd\(.*{terms[0]}")
-        for lag, term in enumerate(terms):
+        slopes = summary["mean"].filter(regex=rf"^sd\(.*{by_lag[0]}")
+        for lag, term in enumerate(by_lag):
             if term in summary.index:
                 row = {"predictor": name, "lag": lag, "fit": fit.name, "problems": problems}
                 spread = np.nan if lag else slopes.iloc[0]

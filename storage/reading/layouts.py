@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from cuebank.storage.tables.table import spelling
+
 SELF_PACED, AS_GIVEN = "self-paced", "rt"
 
 
@@ -19,7 +21,8 @@ class Layout:
     only: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # rows that count
     first_position: int = 1
     shifted: bool = False  # it has Natural Stories' times from before their correction
-    has_gaps: bool = False  # its positions skip a number, as published
+    unused_positions: tuple[tuple[str, int], ...] = ()  # a text and a number that no word has
+    has_versions: bool = False  # participants saw some texts in slightly different versions
 
     @property
     def needed(self) -> list[str]:
@@ -37,17 +40,31 @@ _EYELINK = {
     "go-past": "IA_REGRESSION_PATH_DURATION",
     "total": "IA_DWELL_TIME",
 }
+_GECO = {
+    "first-pass": "WORD_GAZE_DURATION",
+    "first-fixation": "WORD_FIRST_FIXATION_DURATION",
+    "go-past": "WORD_GO_PAST_TIME",
+    "total": "WORD_TOTAL_READING_TIME",
+}
+# These programs also time a word that was passed over at first, and read only on return. Such a
+# time is no first-pass time, and the column named here marks it. popEye wrote MECO's trial files.
+SKIP_COLUMNS = {
+    **{column: "IA_SKIP" for measure, column in _EYELINK.items() if measure != "total"},
+    **{column: "WORD_SKIP" for measure, column in _GECO.items() if measure != "total"},
+    **dict.fromkeys(("firstrun.dur", "firstfix.dur", "firstrun.gopast"), "firstrun.skip"),
+}
 _NO = ("false", "0")
 _MERGED = {"frequency": "freq", "length": "word_len"}
 
 PUBLISHED = (
-    Layout(
-        "natural-stories-means",
-        ("item",), "zone", "word", {SELF_PACED: "meanItemRT"}, marks=("meanItemRT",), shifted=True,
-    ),
+    # The file of trials repeats every column of the file of means, so it must be tried first.
     Layout(
         "natural-stories",
         ("item",), "zone", "word", {SELF_PACED: "RT"}, "WorkerId", {"correct": "correct"},
+    ),
+    Layout(
+        "natural-stories-means",
+        ("item",), "zone", "word", {SELF_PACED: "meanItemRT"}, marks=("meanItemRT",), shifted=True,
     ),
     Layout(
         "ucl",
@@ -64,32 +81,19 @@ PUBLISHED = (
         "ucl-self-paced",
         ("sent_nr",), "word_pos", "word", {SELF_PACED: "RT"}, "subj_nr", {"correct": "correct"},
     ),
-    Layout(
-        "provo",
-        ("Text_ID",), "IA_ID", "IA_LABEL", _EYELINK, "Participant_ID", {"skipped": "IA_SKIP"},
-    ),
+    Layout("provo", ("Text_ID",), "IA_ID", "IA_LABEL", _EYELINK, "Participant_ID"),
     Layout(
         "onestop",
         ("article_batch", "article_id", "paragraph_id", "difficulty_level"), "IA_ID", "IA_LABEL",
-        _EYELINK, "participant_id", {"skipped": "IA_SKIP"},
-        only={"practice_trial": _NO, "repeated_reading_trial": _NO},
+        _EYELINK, "participant_id",
+        only={"practice_trial": _NO, "repeated_reading_trial": _NO}, has_versions=True,
     ),
-    Layout(
-        "geco",
-        ("PART", "TRIAL"), "WORD_ID_WITHIN_TRIAL", "WORD",
-        {
-            "first-pass": "WORD_GAZE_DURATION",
-            "first-fixation": "WORD_FIRST_FIXATION_DURATION",
-            "go-past": "WORD_GO_PAST_TIME",
-            "total": "WORD_TOTAL_READING_TIME",
-        },
-        "PP_NR",
-    ),
+    Layout("geco", ("PART", "TRIAL"), "WORD_ID_WITHIN_TRIAL", "WORD", _GECO, "PP_NR"),
     Layout(
         "meco",
         ("trialid",), "ianum", "ia",
         {"first-pass": "gaze_rt", "first-fixation": "firstfix_rt", "total": "total_rt"},
-        marks=("gaze_rt",), only={"model": ("monot_all",)}, has_gaps=True,
+        marks=("gaze_rt",), only={"model": ("monot_all",)}, unused_positions=(("3", 149),),
     ),
     Layout(
         "pimentel-meister-natural-stories",
@@ -106,15 +110,20 @@ PUBLISHED = (
 PLAIN_ROLES = ("text_id", "position", "word", "rt", "reader", "frequency", "length", "correct")
 
 
-def renamed(layout: Layout, names: Mapping[str, str]) -> Layout:
+def renamed(layout: Layout, names: Mapping[str, str], measure: str | None) -> Layout:
     """A published layout with another column for its times, or with further ones."""
     given = {role: name for role, name in names.items() if role in ("frequency", "length")}
-    times = {next(iter(layout.times)): names["rt"]} if "rt" in names else layout.times
+    times = layout.times
+    if "rt" in names:
+        known = {spelling(column): name for name, column in times.items()}
+        fallback = SELF_PACED if SELF_PACED in times else AS_GIVEN
+        label = known.get(spelling(names["rt"]), measure if measure in times else fallback)
+        times = {label or fallback: names["rt"]}
     return replace(layout, times=times, given={**layout.given, **given}, marks=(*names.values(),))
 
 
 def plain_layout(names: Mapping[str, str]) -> Layout:
-    """`names` are the table's own for any of the roles."""
+    """`names` gives the table's column for any of the roles."""
     text, position, word, rt, *others = (names.get(role, role) for role in PLAIN_ROLES)
     given = dict(zip(PLAIN_ROLES[4:], others, strict=True))
     named = tuple(names[role] for role in given if role in names)

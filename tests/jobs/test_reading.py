@@ -103,6 +103,13 @@ def test_times_shifted_by_a_word_are_warned_of():
     )
 
 
+def test_an_edited_copy_of_natural_stories_shifted_trials_is_refused():
+    times = simulated_means().rename(columns={"text_id": "item", "position": "zone", "rt": "RT"})
+    shifted = times.assign(WorkerId="A", RT=times["RT"].shift(-1))
+    with pytest.raises(cuebank.InputError, match="an edited copy of Natural Stories"):
+        cuebank.reading(shifted, "noise", columns=GIVEN, mixed_model=False)
+
+
 def test_single_trials_get_a_mixed_model_in_milliseconds(tmp_path):
     words, random = simulated_means(texts=2, sentences=6), np.random.default_rng(0)
     slopes = stats.norm.ppf(np.linspace(0.04, 0.96, 12), 0, 8)
@@ -117,6 +124,9 @@ def test_single_trials_get_a_mixed_model_in_milliseconds(tmp_path):
     found = pd.read_csv(tmp_path / "mixed.csv")
     assert ((found["lower"] < [12, 6]) & (found["upper"] > [12, 6]) & (found["lower"] > 0)).all()
     assert found["reader_sd"][0] == pytest.approx(8, abs=2.5)
+    cuebank.export(tmp_path)
+    script = (tmp_path / "export/refit.R").read_text("utf-8")
+    assert all(f"{term}_" in script for term in ("length", "sentence_position", "sentence_final"))
     assert "mixed models of single trials" in (tmp_path / "report.html").read_text("utf-8")
 
 

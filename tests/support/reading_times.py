@@ -1,5 +1,7 @@
 """Model-written texts, and reading times simulated for them."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 from items import yue_hale_items
@@ -14,7 +16,7 @@ def word_table(texts=8, sentences=10):
         (text + 1, position, word)
         for text in range(texts)
         for position, word in enumerate(
-            (word for own in pool[text * sentences :][:sentences] for word in own), 1
+            chain.from_iterable(pool[text * sentences :][:sentences]), 1
         )
     ]
     return pd.DataFrame(rows, columns=["text_id", "position", "word"])

@@ -229,7 +229,7 @@ def test_a_txt_file_is_a_table_or_prose(folder, content, kind):
 
 
 @pytest.mark.parametrize(
-    ("content", "is_warned_of"),
+    ("content", "is_table"),
     [
         ("item\ttext\n1\tHe left.\n", True),
         ("1\tHe left.\n2\tShe left.\n", True),
@@ -238,9 +238,13 @@ def test_a_txt_file_is_a_table_or_prose(folder, content, kind):
         ("Well,\nhe left, sadly.\n", False),
     ],
 )
-def test_columns_in_a_file_of_texts_are_pointed_out(folder, recwarn, content, is_warned_of):
-    read_texts(save(folder / "a.txt", content))
-    assert any("looks like a table" in str(own.message) for own in recwarn) == is_warned_of
+def test_columns_in_a_file_of_texts_are_refused(folder, content, is_table):
+    file = save(folder / "a.txt", content)
+    if is_table:
+        with pytest.raises(InputError, match="looks like a table"):
+            read_texts(file)
+    else:
+        assert read_texts(file).words["word"].tolist() == content.split()
 
 
 def test_numbers_that_are_read_as_sentences_are_pointed_out(folder):

@@ -1,0 +1,76 @@
+"""Columns of the user's table that describe a word: its length, its frequency and predictors."""
+
+import numpy as np
+import pandas as pd
+
+from cuebank.errors import InputError
+
+MISSING_CODES = (99, 999, 9999, 99999, 999999)  # with either sign
+LARGEST_LOG = 64  # no frequency on a log scale is larger, not even a unigram surprisal in bits
+
+
+def by_word(rows: pd.DataFrame, name: str, source: str) -> "pd.Series[float]":
+    """The column's value for each word, which all of the word's rows must agree on."""
+    _refuse_missing_codes(rows[name].dropna(), name, source)
+    first = rows.groupby("word")[name].transform("first")
+    if (differs := rows[name].notna() & ~np.isclose(rows[name], first)).any():
+        raise InputError(
+            f"{source}, row {differs.idxmax()}: '{name}' differs from an earlier row of the same "
+            "word. It must be a property of the word, the same for every participant."
+        )
+    return rows.groupby("word")[name].first()
+
+
+def is_word_length(words: pd.DataFrame) -> bool:
+    """Whether `length` rises with the word's letters, as one in syllables or pixels does too."""
+    ranks = words[["length"]].assign(letters=words["word"].str.len()).dropna().rank()
+    return ranks["letters"].nunique() < 2 or bool(ranks.corr().iloc[0]["letters"] > 0.5)
+
+
+def needs_logarithm(words: pd.DataFrame, source: str) -> bool:
+    """Whether `frequency` holds counts, rates or proportions, and not values on a log scale.
+
+    In any text, the commonest words are hundreds of times as frequent as the rarer ones, while
+    their logarithms differ by a factor of a few. The unit and sign of a logarithm change no model.
+    """
+    values = words["frequency"].dropna()
+    if (values < 0).any() or values.nunique() < 2:
+        return False
+    low, high = values[values > 0].quantile([0.1, 0.9])
+    is_large = values.max() > LARGEST_LOG
+    if high > 30 * low or (is_large and high > 5 * low):
+        return True
+    # Counts within a small corpus are small too, but most distinct words occur once or twice.
+    of_distinct_words = words.drop_duplicates("word")["frequency"].dropna()
+    if (values % 1 == 0).all() and values.min() <= 1 and of_distinct_words.median() <= 2:
+        return bool(of_distinct_words.to_numpy().mean() > of_distinct_words.median())
+    if is_large:
+        raise InputError(
+            f"{source}: 'frequency' reaches {values.max():g}, which is too large for a logarithm, "
+            f"but most values lie between {low:g} and {high:g}, which is too close for counts. "
+            "Give log frequencies, or remove the column to use cuebank's."
+        )
+    return False
+
+
+def log_frequency(counts: "pd.Series[float]") -> "pd.Series[float]":
+    """A word that was never met counts as half as frequent as the rarest one that was."""
+    return np.log10(counts.clip(lower=counts[counts > 0].min() / 2))
+
+
+def _refuse_missing_codes(values: "pd.Series[float]", name: str, source: str) -> None:
+    """A code such as -999 is known by lying far from every other value of the column."""
+    for code in values[values.abs().isin(MISSING_CODES) | values.isin([-1, -9])].unique():
+        others = values[values != code]
+        if others.nunique() < 3:
+            continue
+        distance = max(others.min() - code, code - others.max())
+        is_far = distance > 5 * (others.max() - others.min())
+        # -1 is near enough to any length or count, but no word has it.
+        is_impossible = code < 0 <= others.min() and name in ("length", "frequency", "surprisal")
+        if is_far or is_impossible:
+            raise InputError(
+                f"{source}, row {(values == code).idxmax()}: '{name}' is {code:g}, while its other "
+                f"values are from {others.min():g} to {others.max():g}. That looks like a code for "
+                "a missing value. Leave such cells empty."
+            )
