@@ -115,7 +115,8 @@ def _check_first_words(words: pd.DataFrame, source: str) -> None:
         raise InputError(
             f"{source}: the texts seem to lack their first word, since they begin in lower case "
             f"({listing(examples, 3)}), and the model must read every word. Add rows for the first "
-            "words, with empty times, or give the whole texts with --texts."
+            "words, with empty times. Or count positions from 2, and give the whole texts with "
+            "--texts."
         )
 
 
