@@ -1,8 +1,9 @@
-"""A user's file, held as it is stored and unpacked piece by piece."""
+"""A user's file, held as it is stored and unpacked a block at a time."""
 
 import hashlib
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
 from cuebank.errors import InputError, amount, listing
-from cuebank.storage.decoding import codec_of, decode
+from cuebank.storage.decoding import as_text, decode
 from cuebank.storage.files import Location, locate, read_bytes
 
 ALWAYS_UNPACKED = 200 * 10**6  # bytes
@@ -23,7 +24,8 @@ UNPACKING_ERRORS = (
     *(OSError, EOFError, ValueError, lzma.LZMAError, zlib.error, zipfile.BadZipFile),
     RuntimeError,  # zipfile's, for a password or an unknown method
 )
-_PIECE = 1 << 20
+_BLOCK_BYTES = 1 << 20
+_FENCE = re.compile(r"```\w*\s*")
 _ENCODING_OPTION = ", or name its encoding with --encoding"
 
 
@@ -35,8 +37,8 @@ def check_unpacked(size: int, packed: int, source: object) -> None:
     if size > most_unpacked(packed):
         raise InputError(
             f"{source} unpacks to more than {amount(most_unpacked(packed))}, and the limit is "
-            f"{amount(ALWAYS_UNPACKED)} plus {MOST_GROWTH} times the packed size. If it is sound, "
-            "give its content as a plain file."
+            f"{amount(ALWAYS_UNPACKED)} plus {MOST_GROWTH} times the packed size. If it really is "
+            "that large, unpack it and give the plain file."
         )
 
 
@@ -70,32 +72,33 @@ class InputFile:
         return "".join(self.lines(encoding, newline=None))
 
     def lines(self, encoding: str | None, newline: str | None = "") -> Iterator[str]:
-        codec = codec_of(self.opening, encoding)
         try:
             with self._opened(io.BytesIO(self._stored)) as stream:
-                for line in io.TextIOWrapper(stream, codec, newline=newline):
+                is_fenced = False  # copied from a chat or a README, with the ``` around it
+                for number, line in enumerate(as_text(stream, encoding, newline)):
                     if "\0" in line:
                         raise InputError(
                             f"{self.source} holds NUL characters, so it is not plain text, or it "
                             f"is UTF-16 without a byte-order mark. Save it as UTF-8"
                             f"{_ENCODING_OPTION}."
                         )
-                    yield line
+                    is_fenced = is_fenced if number else bool(_FENCE.fullmatch(line))
+                    yield "\n" if is_fenced and _FENCE.fullmatch(line) else line
         except UnicodeError:  # a stream cannot say in which line
             remedy = f"{_ENCODING_OPTION} (Excel on Windows writes cp1252)"
             decode(self.content(), self.source, encoding, remedy)
             raise InputError(
                 f"{self.source} has no byte-order mark. Name its byte order too, as in "
-                f"--encoding {codec}-le."
+                f"--encoding {encoding}-le."
             ) from None
 
     def _surveyed(self) -> tuple[bytes, str]:
         opening, digest, size = b"", hashlib.sha256(), 0
         with self._opened(stored := io.BytesIO(self._stored)) as stream:
-            while piece := stream.read(_PIECE):
-                check_unpacked(size := size + len(piece), stored.tell(), self.source)
-                opening = opening or piece[:8]
-                digest.update(piece)
+            while block := stream.read(_BLOCK_BYTES):
+                check_unpacked(size := size + len(block), stored.tell(), self.source)
+                opening = opening or block[:8]
+                digest.update(block)
         return opening, digest.hexdigest()
 
     @contextmanager

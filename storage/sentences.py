@@ -82,7 +82,7 @@ def read_tags(path: UPath, encoding: str | None) -> SentenceFile:
 
 
 def check_lengths(file: SentenceFile) -> None:
-    for entry in (entry for entry in file.entries if len(entry.words) > MOST_TOKENS):
+    if entry := next((entry for entry in file.entries if len(entry.words) > MOST_TOKENS), None):
         raise InputError(
             f"{file.source}, line {entry.line}: the sentence has {len(entry.words):,} words and "
             f"marks, and the limit for tagging is {MOST_TOKENS:,}. Give one sentence at a time."
@@ -122,8 +122,8 @@ def _meaning_bank(text: str) -> Iterator[Entry]:
             for n, line in run
             if line.strip() and line[:2] not in ("# ", "##")
         ]
-        for number, _ in filter(lambda row: len(row[1]) != 7, rows):
-            raise ValueError(f"line {number}: it lacks the Parallel Meaning Bank's seven columns")
+        if bad := [number for number, cells in rows if len(cells) != 7]:
+            raise ValueError(f"line {bad[0]}: it lacks the Parallel Meaning Bank's seven columns")
         if rows:
             yield Entry(rows[0][0], [row[0] for _, row in rows], [row[4] for _, row in rows])
 
@@ -143,7 +143,7 @@ def _piped(lines: Sequence[tuple[int, str]]) -> Iterator[Entry]:
         raise ValueError(f"line {lines[0][0]}: it is neither word|CATEGORY nor word|POS|CATEGORY")
     for number, line in lines:
         items = [item.rsplit("|", bars) for item in line.split()]
-        for item in filter(lambda item: len(item) <= bars or not all(item), items):
+        if bad := [item for item in items if len(item) <= bars or not all(item)]:
             form = "word|POS|CATEGORY" if bars > 1 else "word|CATEGORY"
-            raise ValueError(f"line {number}: '{'|'.join(item)}' is not {form}")
+            raise ValueError(f"line {number}: '{'|'.join(bad[0])}' is not {form}")
         yield Entry(number, [_BRACKETS.get(i[0], i[0]) for i in items], [i[-1] for i in items])

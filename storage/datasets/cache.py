@@ -115,8 +115,6 @@ def _unpack(file: RemoteFile, folder: UPath) -> None:
     archive = folder / file.name
     try:
         with tarfile.open(archive.path) as opened:
-            for entry in opened:  # sized before it is passed, which unpacks it
-                check_unpacked(entry.offset_data + entry.size, archive.stat().st_size, file.name)
             for entry in opened:  # each is measured before the next is sought
                 check_unpacked(entry.offset_data + entry.size, archive.stat().st_size, archive)
             for member in file.members:

@@ -50,7 +50,7 @@ def checked(article: Article, where: str) -> Entry:
     if len(article.text) > LONGEST_ARTICLE:
         return damaged(where, f"it has more than {LONGEST_ARTICLE:,} characters")
     if not all(map(is_decoded, (article.id, article.title, article.text))):
-        return damaged(where, "its text does not decode (see --encoding)")
+        return damaged(where, "its text is in another encoding, which --encoding can name")
     return article if article.text.strip() else Skipped("empty")
 
 

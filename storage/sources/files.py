@@ -18,7 +18,7 @@ import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 from upath import UPath
 
-from cuebank.storage.decoding import codec_of
+from cuebank.storage.decoding import as_text
 from cuebank.storage.sources.article import DamagedFile, Entry, Skipped
 from cuebank.storage.sources.extractor import read_docs, read_json_lines
 from cuebank.storage.sources.hub import read_parquet
@@ -53,19 +53,19 @@ def uncompressed(name: str) -> str:
 
 def read_source(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
     """Raises DamagedFile if the file cannot be read to its end, or holds nothing but damage."""
-    first_damage, sound = "", False
+    first_damage, is_readable = "", False
     try:
         for entry in _entries(path, uncompressed(name), encoding):
             if isinstance(entry, Skipped) and entry.detail:
                 first_damage = first_damage or entry.detail
             else:
-                sound = True
+                is_readable = True
             yield entry
     except _READ_ERRORS as error:
         raise DamagedFile(str(error).strip().rstrip(".") or type(error).__name__) from error
-    if first_damage and not sound:
+    if first_damage and not is_readable:
         raise DamagedFile(f"nothing in it can be read; {first_damage}")
-    if not sound:
+    if not is_readable:
         yield Skipped("empty file")
 
 
@@ -76,16 +76,15 @@ def _entries(path: UPath, name: str, encoding: str) -> Iterator[Entry]:
         if opening.startswith(b"PAR1") or bare.lower().endswith((".parquet", ".pq")):
             yield from _read_parquet(path, opening, stream)
             return
-    codec = codec_of(opening, encoding)
-    start = opening.decode(codec, "replace")
+    start = as_text(io.BytesIO(opening), encoding, errors="replace").read()
     if "\0" in start:
         raise DamagedFile(
             "it is not text. Unpack archives, name compressed files .gz, .bz2, .xz or .zst, "
             "and give --encoding for UTF-16 without a byte-order mark"
         )
     with _opened(path) as stream:
-        text = io.TextIOWrapper(stream, codec, errors="surrogateescape")
-        yield from _read_text(text, start.replace("\r", "\n").lstrip(), name, bare)
+        text = as_text(stream, encoding, errors="surrogateescape")
+        yield from _read_text(text, start.lstrip(), name, bare)
 
 
 def _read_parquet(path: UPath, opening: bytes, rest: BinaryIO) -> Iterator[Entry]:
@@ -103,8 +102,8 @@ def _read_parquet(path: UPath, opening: bytes, rest: BinaryIO) -> Iterator[Entry
 def _opened(path: UPath) -> Iterator[BinaryIO]:
     options = {}
     if path.protocol in ("http", "https"):  # as one stream, which may last for hours
-        patience = aiohttp.ClientTimeout(sock_read=SECONDS_OF_SILENCE, connect=SECONDS_OF_SILENCE)
-        path, options = UPath(str(path), client_kwargs={"timeout": patience}), {"block_size": 0}
+        timeout = aiohttp.ClientTimeout(sock_read=SECONDS_OF_SILENCE, connect=SECONDS_OF_SILENCE)
+        path, options = UPath(str(path), client_kwargs={"timeout": timeout}), {"block_size": 0}
     decompress = DECOMPRESSORS.get(PurePosixPath(path.name).suffix.lower(), nullcontext)
     with path.fs.open(path.path, **options) as raw, decompress(io.BufferedReader(raw)) as stream:
         yield stream

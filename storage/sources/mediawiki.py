@@ -42,7 +42,7 @@ def read_dump(stream: TextIO) -> Iterator[Entry]:
 
 def _page(content: str, where: str) -> Entry:
     if not is_decoded(content):
-        return damaged(where, "its text does not decode (see --encoding)")
+        return damaged(where, "its text is in another encoding, which --encoding can name")
     try:
         page = ElementTree.fromstring(f"<page>{content.rpartition('</page>')[0]}</page>")
     except ElementTree.ParseError:

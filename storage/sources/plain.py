@@ -24,7 +24,7 @@ def read_plain(stream: TextIO, prefix: str) -> Iterator[Article]:
     for number, raw in numbered_lines(stream):
         if not is_decoded(raw) or "\0" in raw:
             raise DamagedFile(
-                f"line {number}: the text is not {stream.encoding.removesuffix('-sig')}. "
+                f"line {number}: the text is not {stream.encoding}. "
                 "Save it as UTF-8, or name its encoding with --encoding"
             )
         line = raw.strip()

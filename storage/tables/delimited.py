@@ -22,6 +22,7 @@ _QUOTED_CELL = re.compile(r'\s*"(?:[^"]++|"")*+"\s*')
 _QUOTED_NAMES = re.compile(r'"[^"]*+"(?: "[^"]++")++[\r\n]*')  # as R's write.table has them
 # A row of a table of one column, after R's name for the row.
 _AFTER_ROW_NAME = re.compile(r'"[^"]+"([ ,;\t])"|\w+(\t)\S|\d+([,;])[^\d\s]')
+_IBEX_ROW = re.compile(r"\d{10},[0-9a-f]{32},\w")  # the time, a hash of the address, a controller
 _PROSE = re.compile(r"[^\t]*[,;|] |[^\t ]*+ [^\t]*[.!?]\s*$")
 
 Lines = Callable[[], Iterator[str]]  # from the start each time, so that no copy of them is kept
@@ -30,7 +31,7 @@ Opening = Sequence[tuple[int, str]]
 
 def parse_delimited(lines: Lines, wanted: Wanted, source: str) -> tuple[pd.DataFrame, str]:
     """The table, and its separator."""
-    if (header := _find_header(_opening(lines()), wanted)) is None:
+    if (header := _find_header(_opening(lines()), wanted, source)) is None:
         raise InputError(f"{source} is empty.")
     header.check_is_only(source, "line")
 
@@ -60,7 +61,7 @@ def likely_header(
     lines: Iterator[str], wanted: Wanted, source: str, *, may_be_prose: bool
 ) -> list[str]:
     opening = _opening(lines)
-    if (header := _find_header(opening, wanted)) is None:
+    if (header := _find_header(opening, wanted, source)) is None:
         return []
     line, below = dict(opening)[header.line], [text for at, text in opening if at > header.line]
     is_first = header.line == opening[0][0]
@@ -91,7 +92,7 @@ def _opening(lines: Iterator[str]) -> Opening:
     return list(islice(filled, HEADER_WITHIN))
 
 
-def _find_header(opening: Opening, wanted: Wanted) -> Header | None:
+def _find_header(opening: Opening, wanted: Wanted, source: str) -> Header | None:
     named = _NAMED_SEPARATOR.fullmatch(opening[0][1]) if opening else None
     if not (opening := opening[bool(named) :]):
         return None
@@ -109,6 +110,12 @@ def _find_header(opening: Opening, wanted: Wanted) -> Header | None:
 
     rows = [row for at in range(len(lines)) for row in readings(at, _SEPARATORS)]
     first = next((at for at, line in enumerate(lines) if not line.startswith("#")), 0)
+    if _IBEX_ROW.match(lines[first]):
+        raise InputError(
+            f"{source} holds raw results from Ibex or PCIbex, which have no header and mix rows of "
+            "several kinds. Make them a table with one header and one row for each observation "
+            "(in R, with PCIbex's read.pcibex), and save that with write.csv."
+        )
     best = wanted.best(rows, readings(first, "\t;|, "))
     if (best.separator != _NO_SEPARATOR and best.rank.is_complete) or not best.is_written:
         return best

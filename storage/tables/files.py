@@ -25,7 +25,7 @@ from cuebank.storage.tables.numbers import decimal_mark
 from cuebank.storage.tables.records import parse_json
 from cuebank.storage.tables.table import Table, cell_text, spelling
 from cuebank.storage.tables.workbook import parse_workbook
-from cuebank.storage.tables.xlsx import check_fits_a_sheet, to_xlsx
+from cuebank.storage.tables.xlsx import check_fits_a_sheet, check_replaceable, to_xlsx
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _FORMATS = {
@@ -150,8 +150,10 @@ def check_output(path: UPath, known: pd.DataFrame | None = None) -> None:
         raise InputError(
             f"Cannot write {path}: name a file that ends in .csv, .tsv, .xlsx or .parquet."
         )
-    if path.suffix.lower() == ".xlsx" and known is not None:
-        check_fits_a_sheet(known, path)
+    if path.suffix.lower() == ".xlsx":
+        check_replaceable(path)
+        if known is not None:
+            check_fits_a_sheet(known, path)
 
 
 def write_table(frame: pd.DataFrame, path: UPath) -> None:

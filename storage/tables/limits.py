@@ -16,7 +16,10 @@ PARQUET_ERRORS = (pa.ArrowException, OSError, ValueError, KeyError, TypeError)
 
 def check_extent(rows: int, columns: int, given: int, source: str) -> None:
     if columns > MOST_COLUMNS:
-        raise InputError(f"{source} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}.")
+        raise InputError(
+            f"{source} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. Save only the "
+            "columns that you need."
+        )
     if rows * columns > ALWAYS_SPANNED + MOST_SPARSENESS * given:
         raise InputError(
             f"{source} spans {rows:,} rows and {columns:,} columns, which is past the limit for a "

@@ -43,6 +43,12 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None
     return "," if shown == {","} and separator != "," else "."
 
 
+def has_decimal_commas(cells: Iterable[str]) -> bool:
+    filled = [cell.strip().replace("−", "-") for cell in cells]
+    numbers = [cell for cell in filled if cell.lower() not in MISSING]
+    return any("," in cell for cell in numbers) and all(map(_WITH_COMMA.fullmatch, numbers))
+
+
 def parse_numbers(
     cells: Sequence[str],
     labels: pd.Index,
@@ -86,7 +92,7 @@ def parse_numbers(
         )
     values = {cell: float(text.replace(",", ".")) for cell, text in texts.items()}
     if huge := [cell for cell, value in values.items() if not abs(value) < 1e100]:
-        raise refuse(huge[0], "is too large.")
+        raise refuse(huge[0], "is too large to be a measurement. Correct or empty the cell.")
     return np.fromiter(map((distinct | values).get, cells), float, len(cells))
 
 

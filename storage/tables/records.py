@@ -96,8 +96,8 @@ def _suite(suite: dict[str, Any], source: str, sha256: str) -> Table:
         for number, name in sorted((int(n), str(name)) for n, name in suite["region_meta"].items()):
             names[number] = f"{name}_{number}" if spelling(name) in taken else name
             taken.add(spelling(names[number]))
-        rows = [own for item in suite["items"] for own in item["conditions"]]
-        check_extent(len(rows), len(names), sum(len(own["regions"]) for own in rows), source)
+        rows = [row for item in suite["items"] for row in item["conditions"]]
+        check_extent(len(rows), len(names), sum(len(row["regions"]) for row in rows), source)
         records = []
         for item in suite["items"]:
             for condition in item["conditions"]:
@@ -111,7 +111,7 @@ def _suite(suite: dict[str, Any], source: str, sha256: str) -> Table:
         raise
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(
-            f"{source} is not a whole SyntaxGym suite: {error} is missing or malformed."
+            f"{source} is not a complete SyntaxGym suite: {error} is missing or malformed."
         ) from None
     tested = {int(n) for n in re.findall(r"\(\s*(\d+)\s*;", json.dumps(suite.get("predictions")))}
     labels = [f"{n} (item {r['item']}, {r['condition']})" for n, r in enumerate(records, 1)]

@@ -1,14 +1,12 @@
 """Walking through a workbook before it is loaded, for what calamine does not tell.
 
 It allocates the whole rectangle up to a sheet's farthest cell, and ends the process if it cannot.
-An old .xls file needs no check, since its sheets are small. It also reads an error as nothing,
-and knows no merged cells in ODS.
+It also reads an error as an empty cell, and knows no merged cells in ODS.
 """
 
 import io
 import posixpath
 import zipfile
-from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
@@ -29,8 +27,8 @@ Cell = tuple[int, int]  # row and column, from 0
 class Marks:
     """The cells of one sheet that hold more than calamine says."""
 
-    # Row, column, row... from 1, of errors and of formulas that should have a value.
-    computed: "array[int]" = field(default_factory=lambda: array("I"))
+    errors: set[Cell] = field(default_factory=set)
+    formulas: set[Cell] = field(default_factory=set)  # those that should have a value
     merged: list[tuple[Cell, Cell]] = field(default_factory=list)  # first and last; only in ODS
 
 
@@ -41,8 +39,10 @@ class Survey(NamedTuple):
 
 def survey_workbook(content: bytes, source: str) -> Survey:
     """Refuses one past the limits."""
+    if not content:
+        raise InputError(f"{source} is empty.")
     if not content.startswith(b"PK"):
-        return Survey(defaultdict(Marks), False)
+        return Survey(_marks_in_xls(content, source), False)
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
         check_unpacked(sum(part.file_size for part in archive.infolist()), len(content), source)
@@ -59,6 +59,25 @@ def survey_workbook(content: bytes, source: str) -> Survey:
         if walk := walks.get(posixpath.join("/xl", relations.links.get(link, ""))[1:]):
             sheets[name] = walk.marks
     return Survey(sheets, book.is_stale)
+
+
+def _marks_in_xls(content: bytes, source: str) -> defaultdict[str, Marks]:
+    """The old format's sheets are small, so their size needs no check."""
+    import xlrd  # here, since few files are that old
+
+    try:
+        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
+    except Exception as error:  # damage raises errors of many kinds
+        raise InputError(f"{source} is not a readable workbook: {error}.") from None
+    sheets = defaultdict[str, Marks](Marks)
+    for sheet in book.sheets():
+        sheets[sheet.name].errors = {
+            (row, column)
+            for row in range(sheet.nrows)
+            for column, kind in enumerate(sheet.row_types(row))
+            if kind == xlrd.XL_CELL_ERROR
+        }
+    return sheets
 
 
 def _walked(archive: zipfile.ZipFile, part: str, source: str) -> "_Walk":
@@ -94,11 +113,11 @@ class _Walk:
                 self.kind = attributes.get("t")
             case "v" if self.kind == "e":
                 self._note_value()
-                self.marks.computed.extend((self.row, self.column))
+                self.marks.errors.add((self.row - 1, self.column - 1))
             case "v" | "is":
                 self._note_value()
-            case "f" if self.kind not in ("str", "e"):  # text may rightly be empty
-                self.marks.computed.extend((self.row, self.column))
+            case "f" if self.kind in (None, "n", "b"):  # text may rightly be empty
+                self.marks.formulas.add((self.row - 1, self.column - 1))
             case "c" | "table-cell" | "covered-table-cell":
                 self.column += int(attributes.get("table:number-columns-repeated", 1))
                 self.kind = attributes.get("t")
@@ -124,7 +143,7 @@ class _Walk:
 
     def _mark_open_document_cell(self, attributes: dict[str, str]) -> None:
         if attributes.get("calcext:value-type") == "error":
-            self.marks.computed.extend((self.row, self.column))
+            self.marks.errors.add((self.row - 1, self.column - 1))
         if (rows := int(attributes.get("table:number-rows-spanned", 1))) > 1:
             top, column = self.row - 1, self.column - 1
             self.marks.merged.append(((top, column), (top + rows - 1, column)))

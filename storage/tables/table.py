@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cuebank.errors import InputError, suggestion
 from cuebank.limits import LONGEST_WORD
-from cuebank.storage.tables.numbers import looks_numeric, parse_numbers
+from cuebank.storage.tables.numbers import has_decimal_commas, looks_numeric, parse_numbers
 
 # R writes `text id` as text.id, and gensim's lists put their header behind a #.
 _NOT_SPELT = re.compile(r"^\s*#|[\s_\u200b\ufeff]+|(?<=[^\W\d])[.-](?=\w)")
@@ -45,6 +45,26 @@ class Table:
         if (column := self.find(name)) is None:
             raise missing_column(self.source, name, self.frame.columns)
         return column
+
+    def check_named_once(self, name: str) -> None:
+        """For a column that cuebank finds by itself, which could be `Item` as well as `item`."""
+        alike = [column for column in self.frame.columns if spelling(column) == spelling(name)]
+        if len(alike) > 1 and len({tuple(self.texts(column)) for column in alike}) > 1:
+            raise InputError(
+                f"{self.source} has the columns '{alike[0]}' and '{alike[1]}', which differ, and "
+                f"either could be the {name}. Rename one."
+            )
+
+    def with_decimal_points(self) -> "Table":
+        """For a table that our numbers will join, since R reads only one decimal mark in a file."""
+        if self.decimal_mark != ",":
+            return self
+        converted = {
+            str(name): cells.str.replace(",", ".")
+            for name, cells in self.frame.items()
+            if cells.dtype == "str" and has_decimal_commas(cells.dropna().unique())
+        }
+        return replace(self, frame=self.frame.assign(**converted), decimal_mark=".")
 
     def texts(self, name: str) -> list[str]:
         """A column's cells as text, without the spaces around them, and each spelt in one way."""
@@ -83,7 +103,8 @@ class Table:
         numbers = column.to_numpy(float, na_value=np.nan)
         if (endless := np.isinf(numbers)).any():
             raise InputError(
-                f"{self.source}, row {labels[endless.argmax()]}: '{name}' is infinite."
+                f"{self.source}, row {labels[endless.argmax()]}: '{name}' is infinite. Correct or "
+                "empty the cell."
             )
         return numbers
 
@@ -121,5 +142,6 @@ def missing_column(source: str, name: str, columns: Iterable[str]) -> InputError
     hint = suggestion(name, known) if known else "The file is empty."
     if name == "sentence" and known and len(" ".join(known).split()) > 2 * len(known) + 1:
         hint = "Its first line looks like a sentence: add a header above it."
-    remedy = " A column of another name is used with --column sentence=NAME."
-    return InputError(f"{source} has no column '{name}'. {hint}{remedy * (name == 'sentence')}")
+    if name == "sentence":
+        hint += " If the sentences are in another column, name it with --column sentence=NAME."
+    return InputError(f"{source} has no column '{name}'. {hint}")

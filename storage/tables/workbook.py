@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from cuebank.errors import InputError, listing, suggestion, warn_caller
 from cuebank.storage.tables.grid import Rows, frame_of
 from cuebank.storage.tables.header import HEADER_WITHIN, Header, Wanted
-from cuebank.storage.tables.survey import Survey, survey_workbook
+from cuebank.storage.tables.survey import Cell, Survey, survey_workbook
 from cuebank.storage.tables.table import cell_text, spelling
 
 Headed = tuple[CalamineSheet, Header]
@@ -24,7 +24,7 @@ def parse_workbook(content: bytes, wanted: Wanted, source: str, sheet: str | Non
         sheets = [workbook.get_sheet_by_name(name) for name in _names(workbook, sheet, source)]
     except CalamineError as error:
         raise InputError(f"{source} is not a readable workbook: {error}.") from None
-    headed = [(own, header) for own in sheets if (header := _find_header(own, wanted))]
+    headed = [(found, header) for found in sheets if (header := _find_header(found, wanted))]
     if not headed:
         raise InputError(f"{source} is empty.")
     fitting = [pair for pair in headed if pair[1].rank.is_complete or not pair[1].is_written]
@@ -33,19 +33,19 @@ def parse_workbook(content: bytes, wanted: Wanted, source: str, sheet: str | Non
     if len(fitting) > 1:
         raise InputError(
             f"{source} has several sheets that could be meant: "
-            f"{listing(own.name for own, _ in fitting)}. Choose one with --sheet."
+            f"{listing(found.name for found, _ in fitting)}. Choose one with --sheet."
         )
     chosen, header = max(fitting or headed, key=lambda pair: pair[1].rank)
     header.check_is_only(source, "sheet row")
     rows = _body(chosen, survey, header.line + header.is_written)
     places = wanted.places(header.names)
-    _warn_of_errors(chosen, survey, header, set(places), source)
+    _check_computed_cells(chosen, survey, header, set(places), source)
     return frame_of(header.names, rows, places, source, "sheet row")
 
 
-def _is_codebook(own: Headed, sheets: list[Headed]) -> bool:
+def _is_codebook(candidate: Headed, sheets: list[Headed]) -> bool:
     """It lists another sheet's columns, one to a row, so one of its rows passed for a header."""
-    sheet, header = own
+    sheet, header = candidate
     rows = (cells for _, cells in islice(_rows(sheet), HEADER_WITHIN))
     listed = {spelling(next(filter(str.strip, cells), "")) for cells in rows}
     for names in (set(map(spelling, other.filled)) for _, other in sheets if other is not header):
@@ -55,29 +55,36 @@ def _is_codebook(own: Headed, sheets: list[Headed]) -> bool:
     return False
 
 
-def _warn_of_errors(
+def _check_computed_cells(
     sheet: CalamineSheet, survey: Survey, header: Header, kept: set[int], source: str
 ) -> None:
-    computed = survey.sheets[sheet.name].computed
-    places = zip(computed[::2], computed[1::2], strict=True)
-    lost = {(row, column) for row, column in places if row >= header.line and column - 1 in kept}
+    """An error is a missing value, as in R. A formula's value may merely not have been saved."""
+
+    def in_table(cells: set[Cell]) -> set[Cell]:
+        return {(row, column) for row, column in cells if row + 1 >= header.line and column in kept}
+
+    def where(cells: set[Cell]) -> str:
+        row, column = min(cells)
+        return f"{source}, sheet row {row + 1}, column '{header.names[column]}'"
+
+    formulas = in_table(survey.sheets[sheet.name].formulas)
     values = {
-        (line, column): cell
-        for line, cells in (_rows(sheet) if lost else ())
-        for column, cell in enumerate(cells, 1)
-        if cell and (line, column) in lost
+        (line - 1, column): cell
+        for line, cells in (_rows(sheet) if formulas else ())
+        for column, cell in enumerate(cells)
+        if cell and (line - 1, column) in formulas
     }
-    fault = "an error such as #DIV/0!, or a formula that was never calculated, is taken as empty"
-    if survey.is_stale and set(values.values()) == {"0"}:  # some programs store that for all
-        fault = "a formula that seems never to have been calculated is taken as 0"
-    else:
-        lost -= values.keys()
-    if lost:
-        row, column = min(lost)
+    are_placeholders = survey.is_stale and set(values.values()) == {"0"}  # as some programs save
+    if uncalculated := formulas if are_placeholders else formulas - values.keys():
+        raise InputError(
+            f"{where(uncalculated)}: this formula has never been calculated, so the file does not "
+            f"hold its value ({len(uncalculated):,} in all). Open the workbook in a spreadsheet "
+            "program and save it again."
+        )
+    if errors := in_table(survey.sheets[sheet.name].errors):
         warn_caller(
-            f"{source}, sheet row {row}, column '{header.names[column - 1]}': {fault} "
-            f"({len(lost):,} in all). Correct it, or open the workbook in a spreadsheet and save "
-            "it again."
+            f"{where(errors)}: an error such as #DIV/0! is read as a missing value "
+            f"({len(errors):,} in all)."
         )
 
 

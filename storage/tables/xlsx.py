@@ -3,11 +3,15 @@
 import io
 import math
 import re
+import zipfile
 from collections.abc import Sequence
+from typing import IO
 
 import pandas as pd
+from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.storage.inputs import UNPACKING_ERRORS
 from cuebank.storage.tables.limits import long_cell
 from cuebank.storage.tables.numbers import MISSING
 from cuebank.storage.tables.table import cell_text
@@ -29,6 +33,34 @@ def check_fits_a_sheet(frame: pd.DataFrame, path: object) -> None:
     else:
         return
     raise InputError(f"Cannot write {path}: {fault}. Name a .csv or .parquet file.")
+
+
+def check_replaceable(path: UPath) -> None:
+    """A workbook is written whole, so one that holds anybody else's work must not be replaced."""
+    if path.is_file() and path.stat().st_size and not _is_as_written(path):
+        raise InputError(
+            f"Cannot write {path}: this workbook was not written by cuebank, or has been saved by "
+            "another program since. Replacing it would lose its other sheets and any edits. "
+            "Name a new file, or delete this one if you no longer need it."
+        )
+
+
+def _is_as_written(path: UPath) -> bool:
+    with path.open("rb") as stream:
+        try:
+            return _layout(stream) == _layout(io.BytesIO(to_xlsx(pd.DataFrame(columns=["a"]))))
+        except (*UNPACKING_ERRORS, KeyError):
+            return False
+
+
+def _layout(workbook: IO[bytes]) -> list[object]:
+    """What all our workbooks share. Every other program writes these parts in its own way."""
+    with zipfile.ZipFile(workbook) as archive:
+        sheets, styles, cells = (
+            archive.open(f"xl/{part}.xml").read(10_000)
+            for part in ("workbook", "styles", "worksheets/sheet1")
+        )
+        return [archive.namelist(), sheets, styles, re.findall(b"<sheetViews>.*<cols>", cells)]
 
 
 def to_xlsx(frame: pd.DataFrame) -> bytes:

@@ -52,12 +52,14 @@ def open_document(**sheets):
     """A row, or a cell, may be given as its XML."""
 
     def row(cells):
-        xml = (own if str(own).startswith("<table:") else open_cell(own) for own in cells or [""])
+        xml = (
+            cell if str(cell).startswith("<table:") else open_cell(cell) for cell in cells or [""]
+        )
         return f"<table:table-row>{''.join(xml)}</table:table-row>"
 
     tables = "".join(
         f'<table:table table:name="{name}">'
-        f"{''.join(own if isinstance(own, str) else row(own) for own in rows)}</table:table>"
+        f"{''.join(one if isinstance(one, str) else row(one) for one in rows)}</table:table>"
         for name, rows in sheets.items()
     )
     body = f"<office:body><office:spreadsheet>{tables}</office:spreadsheet></office:body>"
@@ -126,6 +128,7 @@ OF_ANY_LIST = {
     "empty rows and columns.csv": lambda rows: text(gappy(rows)),
     "sep line.csv": lambda rows: text(rows, ";", "\r\n", mark=",", above="sep=;\n"),
     "sep line with a colon.csv": lambda rows: text(rows, ":", above="sep=:\n"),
+    "copied from a chat.csv": lambda rows: f"```csv\n{text(rows)}```\n",
     "comment.tsv": lambda rows: text(rows, "\t", above="# exported, at last\n"),
     "EyeLink.xls": lambda rows: unquoted(rows).replace("\n", "\r\n").encode("utf-16"),
     "one sheet.xlsx": lambda rows: workbook(data=rows),

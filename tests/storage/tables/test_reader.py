@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import pytest
 import xlsxwriter
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spellings import SPELLINGS, open_cell, open_document, save, text, workbook, zipped
@@ -109,6 +110,7 @@ def test_a_note_in_a_nameless_column_is_kept(cells):
         ("a.jsonl", '{"sentence": "\\ud83d"}\n', "cannot be read as a table"),
         ("a.zip", zipped({"a.csv": "sentence\na", "b.csv": "sentence\nb"}), "holds 2 files"),
         ("a.xlsx", workbook(a=[*LEGEND, *ITEMS], b=ITEMS), "several sheets"),
+        ("a.csv", f"# 1. Time\n1737651314,{'0f' * 16},PennController,sentence\n", "raw results"),
         ("a.RData", gzip.compress(b"RDX3"), "R's own format"),
         ("a.csv.zip", "sentence\na\n", "not a zip file"),
         ("a.csv.gz", gzip.compress(b"sentence\na\n")[:-9], "Cannot read"),
@@ -145,13 +147,34 @@ def test_a_sheets_cells_are_what_it_shows_and_its_rows_are_its_own(folder):
     assert frame.index[0] == "1 (sheet row 4)"
 
 
-def test_an_error_or_an_uncalculated_formula_is_pointed_out(folder):
+def test_an_error_is_missing_and_an_uncalculated_formula_is_refused(folder):
     book = openpyxl.load_workbook(io.BytesIO(workbook(notes=[["=1+1"]], data=[["sentence", "rt"]])))
-    for row in (["a", 310], ["b", "#DIV/0!"], ["c", "=B2*2"]):
+    for row in (["a", 310], ["b", "#DIV/0!"]):
         book["data"].append(row)
     book.save(folder / "a.xlsx")
-    with pytest.warns(CuebankWarning, match=r"sheet row 3, column 'rt': .*\(2 in all\)"):
-        assert read_table(folder / "a.xlsx", ["sentence"]).texts("rt") == ["310", "", ""]
+    with pytest.warns(CuebankWarning, match=r"sheet row 3, column 'rt': .*\(1 in all\)"):
+        assert read_table(folder / "a.xlsx", ["sentence"]).texts("rt") == ["310", ""]
+    book["data"].append(["c", "=B2*2"])
+    book.save(folder / "a.xlsx")
+    with pytest.raises(InputError, match=r"sheet row 4, column 'rt': .* never been calculated"):
+        read_table(folder / "a.xlsx", ["sentence"])
+
+
+def test_an_error_in_an_old_workbook_is_pointed_out_too(cells):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for row, column, cell in (
+        (1, 1, "sentence"),
+        (1, 2, "rt"),
+        (2, 1, "a"),
+        (2, 2, 9),
+        (3, 1, "b"),
+    ):
+        sheet.write(row, column, cell)
+    sheet.row(3).set_cell_error(2, "#DIV/0!")
+    book.save(saved := io.BytesIO())
+    with pytest.warns(CuebankWarning, match=r"sheet row 4, column 'rt': .*\(1 in all\)"):
+        assert cells(saved.getvalue(), "a.xls") == [["a", "9"], ["b", ""]]
 
 
 def test_an_open_document_has_merged_cells_and_errors_too(cells):
@@ -181,10 +204,10 @@ def test_a_calculated_formula_is_its_value(cells):
     assert cells(saved.getvalue(), "a.xlsx") == [["a", "0"], ["", "2"]]
 
 
-def test_a_zero_that_stands_in_for_every_formula_is_pointed_out(cells):
+def test_a_zero_that_stands_in_for_every_formula_is_refused(cells):
     with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
         book.add_worksheet().write_column(0, 0, ["sentence", "=1+2"])
-    with pytest.warns(CuebankWarning, match="never to have been calculated is taken as 0"):
+    with pytest.raises(InputError, match="never been calculated"):
         cells(saved.getvalue(), "a.xlsx")
 
 

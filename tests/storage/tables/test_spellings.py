@@ -43,7 +43,7 @@ def stimuli(path, **options):
     read = read_stimuli(path, **options)
     sentences = read.sentences({"cue"})[0].values()
     pairs = zip(sentences, read.table.texts("typed_word"), strict=True)
-    return [(" ".join(own.words), own.roles["cue"], word) for own, word in pairs]
+    return [(" ".join(sentence.words), sentence.roles["cue"], word) for sentence, word in pairs]
 
 
 def texts(path, **options):
@@ -214,7 +214,7 @@ def test_a_short_row_is_pointed_out(saved, reader):
         assert reader.read(path) == reader.expected
 
 
-@pytest.mark.parametrize("name", [name for name, own in READERS.items() if own.numbers])
+@pytest.mark.parametrize("name", [name for name, reader in READERS.items() if reader.numbers])
 def test_thousands_separators_are_never_misread(saved, name):
     header, *rows = (reader := READERS[name]).rows
     at = header.index(reader.numbers)

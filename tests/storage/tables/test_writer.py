@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -51,7 +52,9 @@ def test_numbers_stay_numbers_unless_that_would_respell_them(tmp_path):
     frame = pd.DataFrame({name: given for name, (given, _) in columns.items()})
     write_table(frame, locate(tmp_path / "a.xlsx"))
     found = openpyxl.load_workbook(tmp_path / "a.xlsx").active.iter_cols(values_only=True)
-    assert {name: cells for name, *cells in found} == {n: own[1] for n, own in columns.items()}
+    assert {name: cells for name, *cells in found} == {
+        name: read for name, (_, read) in columns.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -70,6 +73,38 @@ def test_what_excel_cannot_hold_is_refused(tmp_path, shape, cell, message):
         write_table(frame, locate(tmp_path / "a.xlsx"))
 
 
+RELEASED = Path(__file__).with_name("released.xlsx")  # as version 0.1.0 wrote it
+
+
+def test_a_workbook_of_ours_is_replaced(tmp_path):
+    path = locate(save(tmp_path / "a.xlsx", RELEASED.read_bytes()))
+    for frame in (FRAME, pd.DataFrame(columns=["sentence"]), FRAME.head(2)):
+        write_table(frame, path)
+    assert len(read_table(path, ["sentence"]).frame) == 2
+
+
+@pytest.mark.parametrize("change", ["sheet", "cell", "pandas", "another's", "not a workbook"])
+def test_any_other_workbook_is_left_as_it_is(tmp_path, change):
+    book, path = openpyxl.load_workbook(RELEASED), locate(tmp_path / "a.xlsx")
+    match change:
+        case "sheet":
+            book.create_sheet("notes")["A1"] = "Keep this."
+            book.save(path)
+        case "cell":
+            book.active["F2"] = "Check this."
+            book.save(path)
+        case "pandas":
+            FRAME.to_excel(str(path), sheet_name="cuebank", engine="xlsxwriter", index=False)
+        case "another's":
+            save(path, workbook(notes=[["Keep this."]]))
+        case _:
+            save(path, "Keep this.")
+    before = path.read_bytes()
+    with pytest.raises(InputError, match=r"would lose its other sheets.*Name a new file"):
+        write_table(FRAME, path)
+    assert path.read_bytes() == before
+
+
 ITEMS = [["item", "sentence", "cue"], [1, "=1+1 is two", "is"], [2, "@a has left", "left"]]
 
 
@@ -83,6 +118,9 @@ def test_a_command_writes_a_workbook_or_refuses_before_any_work(
         patch.setattr(xlsx, "MOST_ROWS", 1)
         assert "a sheet holds 1." in cli(*arguments, "out.xlsx").refusal()
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+    save(tmp_path / "book.xlsx", workbook(notes=[["Keep this."]]))
+    assert "other sheets" in cli(*arguments, "book.xlsx").refusal()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["book.xlsx", "in.csv"]
     assert cli(*arguments, "out.xlsx").status == cli(*arguments, "out.csv").status == 0
     sheet, plain = (read_table(name, ["length"]) for name in ("out.xlsx", "out.csv"))
     assert sheet.numbers("length").tolist() == plain.numbers("length").tolist()
@@ -105,6 +143,6 @@ def test_ratings_come_from_a_sheet_and_their_details_go_to_one(cli, tmp_path):
 def test_whatever_reads_a_table_takes_an_encoding_and_a_sheet():
     functions = (getattr(cuebank, name) for name in cuebank.__all__)
     taken = [getattr(function, "__annotations__", {}) for function in functions]
-    readers = [own for own in taken if "DataFrame" in str({**own, "return": None})]
+    readers = [types for types in taken if "DataFrame" in str({**types, "return": None})]
     assert len(readers) > 7
-    assert all({"encoding", "sheet"} <= own.keys() for own in readers)
+    assert all({"encoding", "sheet"} <= types.keys() for types in readers)
