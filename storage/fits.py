@@ -70,7 +70,11 @@ class StoredFit:
 
     @property
     def manifest(self) -> Json:
-        return FIT.read(self.folder / MANIFEST)
+        manifest = FIT.read(self.folder / MANIFEST)
+        # The first release ordered levels otherwise, and recorded the order only under `factors`.
+        levels = {factor["column"]: factor["levels"] for factor in manifest["factors"]}
+        manifest["model"].setdefault("levels", levels)
+        return manifest
 
     @property
     def data(self) -> pd.DataFrame:

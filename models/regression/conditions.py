@@ -18,19 +18,22 @@ class Conditions:
     weights: Floats  # conditions x coefficients
 
 
-def marginal_conditions(design: Design) -> Conditions:
+def marginal_conditions(design: Design, *, centred: bool = False) -> Conditions:
     """Each level of each factor, overall and within each level of a factor it interacts with.
 
     Other factors are averaged with equal weights and numeric predictors held at their means, so
-    the result does not depend on the coding.
+    the result does not depend on the coding. With `centred`, the weights are for the coefficients
+    of the design's centred columns, which lose no precision to a covariate's large mean.
     """
+    origins = design.centred.origins if centred else {}
+    means = {name: mean - origins.get(name, 0) for name, mean in design.means.items()}
     sizes = [len(factor.levels) for factor in design.factors.values()]
     rows: list[tuple[str, str, str]] = []
     weights: list[Floats] = []
     if sizes and math.prod(sizes) <= MAX_CELLS:
         codes = dict(zip(design.factors, np.indices(sizes).reshape(len(sizes), -1), strict=True))
         grid = pd.DataFrame({n: level_column(f, codes[n]) for n, f in design.factors.items()})
-        cells = np.asarray(design.encoding.get_model_matrix(grid.assign(**design.means)), float)
+        cells = np.asarray(design.encoding.get_model_matrix(grid.assign(**means)), float)
 
         subsets = [(name, "", np.ones(len(cells), bool)) for name in design.factors]
         subsets += [

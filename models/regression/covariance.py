@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from cuebank.models.regression.design import Floats, Group
 from cuebank.models.regression.scaling import LKJ_SHAPE
 
+MOST_OVERLAP = 1e4  # beyond it, the cross-products have too few digits to separate two effects
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -23,6 +25,22 @@ class Layout:
     rows: NDArray[np.int64]  # the cells below the diagonal that may correlate
     columns: NDArray[np.int64]
     beta_shapes: Floats
+    overlaps: Floats  # for each term, the factor that widens the prior on its standard deviation
+
+    def starts(self) -> list[Floats]:
+        """Log standard deviations from which to search for each mode that the posterior may have.
+
+        In `(year || reader)`, slopes can differ only if the intercepts at year 0 differ enormously.
+        So one mode has both standard deviations small, and another may have both large.
+        """
+        small = np.full(self.size, -0.5)
+        large = small + np.log(self.overlaps)
+        spans = [span for span in self.spans if self.overlaps[span].max() > 3]
+        starts = [small]
+        for span in spans:
+            starts.append(small.copy())
+            starts[-1][span] = large[span]
+        return [*starts, large] if len(spans) > 1 else starts
 
     @property
     def cells(self) -> NDArray[np.int64]:
@@ -47,7 +65,23 @@ def covariance_layout(groups: list[Group]) -> Layout:
     rows, columns, shapes = np.reshape(cells, (-1, 3)).T
     edges = list(accumulate((len(group.terms) for group in groups), initial=0))
     spans = [slice(start, stop) for start, stop in pairwise(edges)]
-    return Layout(edges[-1], spans, rows.astype(np.int64), columns.astype(np.int64), shapes)
+    overlaps = np.concatenate([np.zeros(0), *(_overlaps(group) for group in groups)])
+    return Layout(
+        edges[-1], spans, rows.astype(np.int64), columns.astype(np.int64), shapes, overlaps
+    )
+
+
+def _overlaps(group: Group) -> Floats:
+    """The root of each column's variance inflation factor, which is 1 for uncorrelated columns.
+
+    Effects whose columns overlap can cancel, and so can be that much larger than the outcome.
+    """
+    if len(group.centred) == 1:
+        return np.ones(len(group.terms))
+    triangle = np.linalg.qr(group.matrix, mode="r")
+    lengths = np.linalg.norm(triangle, axis=0)
+    inverse = np.linalg.pinv(triangle / np.where(lengths, lengths, 1), rcond=1e-12)
+    return np.linalg.norm(inverse, axis=1).clip(1, MOST_OVERLAP)
 
 
 def correlation_factor(partials: Any, size: int, library: Any = np) -> Any:

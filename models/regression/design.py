@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import Any
@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError, listing, suggestion
+from cuebank.models.regression.centring import Centred, centre, multiply
 from cuebank.models.regression.formula import (
     TRANSFORMS,
     Formula,
@@ -31,22 +32,26 @@ MOST_EFFECTS, MOST_CORRELATIONS = 200, 1000  # that vary by group
 MOST_CELLS = 200_000_000  # rows times columns
 INTERCEPT = "Intercept"
 
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|[+-]?[Ii]nf")
+
 
 @dataclass(frozen=True)
 class Specification:
-    """What to fit. `baseline` and `coding` are keyed by column."""
+    """What to fit. `baseline`, `coding` and `levels` are keyed by column."""
 
     formula: str
     family: str = "gaussian"
     baseline: Mapping[str, str] = field(default_factory=dict)
     coding: Mapping[str, str] = field(default_factory=dict)
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as a stored fit had them
 
     def __post_init__(self) -> None:
         if self.family not in FAMILIES:
             hint = suggestion(self.family, FAMILIES)
             raise InputError(f"There is no family '{self.family}'. {hint}")
-        for coding in set(self.coding.values()).difference(CODINGS):
-            raise InputError(f"There is no coding '{coding}'. {suggestion(coding, CODINGS)}")
+        for coding in self.coding.values():
+            if coding not in CODINGS:
+                raise InputError(f"There is no coding '{coding}'. {suggestion(coding, CODINGS)}")
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,12 @@ class Group:
     index: NDArray[np.intp]  # each row's level
     terms: list[str]
     matrix: Floats  # rows x terms
-    blocks: list[int]  # sizes of the runs of terms that may correlate
+    centred: list[Centred]  # for each run of terms that may correlate
+
+    @property
+    def blocks(self) -> list[int]:
+        """The number of terms in each of those runs."""
+        return [block.matrix.shape[1] for block in self.centred]
 
 
 @dataclass(frozen=True)
@@ -74,6 +84,7 @@ class Design:
     outcome: Floats  # on the scale of the linear predictor, or 0 and 1
     terms: list[str]
     matrix: Floats
+    centred: Centred
     groups: list[Group]
     factors: dict[str, Factor]  # those of the fixed effects, by placeholder
     interactions: list[set[str]]  # the placeholders in each fixed term
@@ -100,14 +111,15 @@ def build_design(data: pd.DataFrame, specification: Specification) -> Design:
             )
 
     _check_size(formula, factors, len(data))
-    terms, matrix, encoding = _matrix(formula.fixed, formula, frame, factors)
-    _check_estimable(terms, matrix)
+    terms, matrix, centred, encoding = _matrix(formula.fixed, formula, frame, factors)
+    _check_estimable(terms, centred)
     fixed = formula.variables_in(formula.fixed)
     return Design(
         family=specification.family,
         outcome=_outcome(data[formula.outcome.column], formula.outcome, specification.family),
         terms=terms,
         matrix=matrix,
+        centred=centred,
         groups=_groups(data, formula, frame, factors, specification.family),
         factors={name: factors[name] for name in fixed if name in factors},
         interactions=[set(formula.variables_in(str(term))) for term in encoding.formula],
@@ -137,7 +149,7 @@ def _plainly(level: str) -> str:
 
 def factor_of(values: "pd.Series[str]", specification: Specification) -> Factor:
     column = str(values.name)
-    levels = sorted(values.unique(), key=_natural_order)
+    levels = list(specification.levels.get(column) or in_order(list(values.unique())))
     if len(levels) > MOST_LEVELS:
         raise InputError(
             f"'{column}' has {len(levels)} levels, and a factor may have {MOST_LEVELS}. "
@@ -159,6 +171,25 @@ def factor_of(values: "pd.Series[str]", specification: Specification) -> Factor:
         )
     levels.remove(baseline)
     return Factor(column, (baseline, *levels), specification.coding.get(column, "treatment"))
+
+
+def in_order(levels: list[str]) -> list[str]:
+    """By value if all levels are numbers, and otherwise alphabetically, with item2 before item10.
+
+    >>> in_order(["0.5", "-1", "0.25", "-2", "1e1"])
+    ['-2', '-1', '0.25', '0.5', '1e1']
+    """
+    alphabetical = sorted(levels, key=_natural_order)
+    values = {level: level_value(level) for level in levels}
+    if any(map(math.isnan, values.values())):
+        return alphabetical
+    return sorted(alphabetical, key=values.__getitem__)
+
+
+def level_value(level: str) -> float:
+    """The number that a level spells, with either decimal mark, or else NaN."""
+    text = level.replace(",", ".").replace("−", "-")
+    return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 
 def _natural_order(level: str) -> list[str | int]:
@@ -196,7 +227,9 @@ def _outcome(column: "pd.Series[float]", variable: Variable, family: str) -> Flo
 
 def _matrix(
     terms: str, formula: Formula, frame: pd.DataFrame, factors: dict[str, Factor]
-) -> tuple[list[str], Floats, Any]:
+) -> tuple[list[str], Floats, Centred, Any]:
+    """The columns' labels, the columns as given and centred, and formulaic's recipe for them."""
+
     def coded(match: re.Match[str]) -> str:
         is_sum = match[0] in factors and factors[match[0]].coding == "sum"
         return f"C({match[0]}, contr.sum)" if is_sum else match[0]
@@ -211,10 +244,20 @@ def _matrix(
         return f"{factor.column}[{'S.' if match[2] == 'S' else ''}{factor.levels[int(match[3])]}]"
 
     parsed = spelt_out(re.sub(r"v\d+", coded, terms), formula.text)
-    built = parsed.get_model_matrix(frame, output="numpy", context={})
-    names = built.model_spec.column_names
+    values = {
+        name: frame[name].to_numpy() for name in formula.variables_in(terms) if name not in factors
+    }
+    # With every covariate at 1, the columns are the factors' codes alone.
+    built = parsed.get_model_matrix(
+        frame.assign(**dict.fromkeys(values, 1.0)), output="numpy", context={}
+    )
+    codes, names = np.asarray(built, dtype=float), built.model_spec.column_names
     labels = [":".join(label(part) for part in name.split(":")) for name in names]
-    return labels, np.asarray(built, dtype=float), built.model_spec
+    covariates = [frozenset(name.split(":")).intersection(values) for name in names]
+    if not values:
+        return labels, codes, Centred.unchanged(codes), built.model_spec
+    matrix, centred = multiply(codes, covariates, values), centre(codes, covariates, values)
+    return labels, matrix, centred, built.model_spec
 
 
 def _check_size(formula: Formula, factors: dict[str, Factor], rows: int) -> None:
@@ -251,14 +294,12 @@ def _width(terms: str, formula: Formula, factors: dict[str, Factor]) -> int:
     return sum(widths.values())
 
 
-def _check_estimable(terms: list[str], matrix: Floats) -> None:
-    if len(matrix) <= len(terms):
-        raise InputError(f"{len(matrix)} rows are too few to estimate {len(terms)} coefficients.")
-    lengths = np.linalg.norm(matrix, axis=0)
-    pivots = np.abs(np.diag(np.linalg.qr(matrix / np.where(lengths, lengths, 1), mode="r")))
-    if (pivots < 1e-9).any():
+def _check_estimable(terms: list[str], centred: Centred) -> None:
+    if (rows := len(centred.matrix)) <= len(terms):
+        raise InputError(f"{rows} rows are too few to estimate {len(terms)} coefficients.")
+    if (redundant := centred.first_redundant()) is not None:
         raise InputError(
-            f"The data cannot tell '{terms[int(np.argmax(pivots < 1e-9))]}' from the terms before "
+            f"The data cannot tell '{terms[redundant]}' from the terms before "
             "it: a combination of conditions is missing, or one predictor repeats others. "
             "Look for a mistyped label, as `cuebank check` does, or simplify the formula."
         )
@@ -286,7 +327,7 @@ def _groups(
         terms: list[str] = []
         matrices, blocks = [], []
         for term in (term for term in formula.groups if term.grouping == grouping):
-            labels, matrix, _ = _matrix(term.effects, formula, frame, factors)
+            labels, matrix, centred, _ = _matrix(term.effects, formula, frame, factors)
             if repeated := [label for label in labels if label in terms]:
                 raise InputError(
                     f"{listing(repeated)} varies by '{name}' in two terms of the formula. "
@@ -294,7 +335,10 @@ def _groups(
                 )
             terms += labels
             matrices.append(matrix)
-            blocks += [len(labels)] if term.correlated else [1] * len(labels)
+            if term.correlated:
+                blocks.append(centred)
+            else:
+                blocks += [Centred.unchanged(column[:, None]) for column in matrix.T]
         levels = [":".join(str(part) for part in key) for key in keys]
         groups.append(Group(name, levels, index, terms, np.hstack(matrices), blocks))
     return groups

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from cuebank.errors import InputError
+
 Expectation = Literal["higher", "lower", "same"]
 Verdict = Literal["replicates", "reversed", "negligible", "inconclusive"]
 Equivalence = Literal["equivalent", "different", "undecided"]
@@ -66,10 +68,18 @@ def as_ratio(smallest: float, family: str) -> str:
 
 
 def size_cautions(smallest: float | None, family: str) -> list[str]:
-    """A size that was probably given in the outcome's own unit."""
-    if not smallest or smallest < {"lognormal": np.log(2), "bernoulli": 2}.get(family, np.inf):
+    """Question a large size on a logarithmic scale, and refuse one in milliseconds or percent.
+
+    Against such a size, any effect would be called equivalent to none.
+    """
+    limits = {"lognormal": (np.log(2), 1), "bernoulli": (2, 3)}
+    large, too_large = limits.get(family, (np.inf, np.inf))
+    if not smallest or smallest < large:
         return []
-    return [
+    message = (
         f"A {family} fit has a logarithmic scale, so the smallest effect {smallest:g} means "
         f"{as_ratio(smallest, family)}. For a ratio of 1.05, give 0.05."
-    ]
+    )
+    if smallest >= too_large:
+        raise InputError(message)
+    return [message]

@@ -14,6 +14,9 @@ from cuebank.models.regression.design import Design, Floats, Group
 from cuebank.models.regression.marginal_kernel import effects_from_noise
 from cuebank.models.regression.scaling import COEFFICIENT_PRIOR_SD
 
+# A variance on the standard scale. With no noise at all, sigma would have no posterior.
+NOISE_FLOOR = 1e-8
+
 
 @dataclass(frozen=True)
 class CrossProducts:

@@ -185,8 +185,8 @@ def _second_moments(
     at = 0
     for g in range(1, len(blocks)):
         start, terms, levels = blocks[g, 0], blocks[g, 1], blocks[g, 2]
-        own = spread[at : at + levels * terms].reshape((levels, terms, width))
-        _add_products(own, moments, start)
+        of_group = spread[at : at + levels * terms].reshape((levels, terms, width))
+        _add_products(of_group, moments, start)
         at += levels * terms
     coefficients = 0.0
     for i in range(at, last):

@@ -10,15 +10,14 @@ from scipy.optimize import minimize
 from scipy.special import stdtr, stdtrit
 
 from cuebank.models.regression.covariance import covariance_layout
-from cuebank.models.regression.design import INTERCEPT, Design, Floats
+from cuebank.models.regression.design import Design, Floats
 from cuebank.models.regression.evidence import Estimate
-from cuebank.models.regression.marginal import cross_products
+from cuebank.models.regression.marginal import NOISE_FLOOR, cross_products
 from cuebank.models.regression.marginal_kernel import eliminate, log_likelihood, penalties
 from cuebank.models.regression.scaling import SD_PRIOR_DEGREES, SD_PRIOR_SCALE, standardise
 
 ROUNDING = 1e-5  # of the outcome's deviation; float32 attention cannot show a smaller effect
 NO_EFFECT = Estimate(0.0, 0.0, 0.0, 0.0, 0.5)
-_NOISE_FLOOR = 1e-8  # a variance, so that an outcome that is fitted exactly can still be factored
 
 
 def is_constant(outcome: Floats) -> bool:
@@ -28,32 +27,47 @@ def is_constant(outcome: Floats) -> bool:
 class ModeEstimator:
     def __init__(self, design: Design, term: str) -> None:
         scaling, at = standardise(design), design.terms.index(term)
-        self._layout = layout = covariance_layout(design.groups)
+        self._layout = layout = covariance_layout(scaling.design.groups)
         self._products = cross_products(scaling.design, layout)
-        self._is_centred = INTERCEPT in design.terms
         self._degrees = _degrees_of_freedom(design, term)
         self._picks = np.zeros(len(self._products.arrays["rest_gram"]) - 1)
-        self._picks[at - len(design.terms)] = scaling.coefficient_map[at, at]
-        self._picks /= scaling.outcome_scale
+        self._picks[-len(design.terms) :] = scaling.basis.to_given[at]
+        self._rounding = ROUNDING * np.linalg.norm(self._picks)
+        constant = scaling.basis.constant()
+        self._is_centred = constant.any()
+        # How much of the outcome's mean the term holds: all of it in `0 + a`, and usually none.
+        share = float(scaling.basis.to_given[at] @ constant)
+        self._share_of_mean = share if abs(share) > 1e-7 * self._rounding else 0.0
         diagonal = np.arange(layout.size)
         self._cells = np.append(diagonal, layout.rows), np.append(diagonal, layout.columns)
+        self._prior_scales = SD_PRIOR_SCALE * np.append(1, layout.overlaps[self._cells[0]])
+        self._starts = [
+            np.concatenate([[-0.5], start, np.zeros(len(layout.rows))]) for start in layout.starts()
+        ]
+        widths = self._prior_scales / SD_PRIOR_SCALE
+        self._bounds = [(-10, 3 + np.log(width)) for width in widths[: 1 + layout.size]]
+        self._bounds += [(-20 * width, 20 * width) for width in widths[1 + layout.size :]]
 
     def estimate(self, outcome: Floats) -> Estimate:
         if is_constant(outcome):
             return NO_EFFECT
-        y = outcome - outcome.mean() * self._is_centred
+        location = float(outcome.mean()) if self._is_centred else 0.0
+        y = outcome - location
         scale = float(np.sqrt(np.mean(y**2)))
         arrays = self._products.of_outcome(y / scale)
-        arrays["rest_gram"][-1, -1] += _NOISE_FLOOR * len(y)
-        data, logged = tuple(arrays.values()), 1 + self._layout.size
-        start = np.append(np.full(logged, -0.5), np.zeros(len(self._layout.rows)))
-        bounds = [(-10, 3)] * logged + [(-20, 20)] * len(self._layout.rows)
-        mode = minimize(self._cost, start, data, "L-BFGS-B", jac=True, bounds=bounds).x
+        arrays["rest_gram"][-1, -1] += NOISE_FLOOR * len(y)
+        data = tuple(arrays.values())
+        searches = (
+            minimize(self._cost, start, data, "L-BFGS-B", jac=True, bounds=self._bounds)
+            for start in self._starts
+        )
+        mode = min(searches, key=lambda search: search.fun).x
         values, factor = self._variances(mode)
         root = eliminate(values[0], penalties(values[0], factor)[0], *data)[2]
         weights = solve_triangular(root[:-1, :-1], self._picks, lower=True, check_finite=False)
         mean, error = float(weights @ root[-1, :-1]), float(values[0] * np.linalg.norm(weights))
-        if abs(mean) < ROUNDING * self._picks.sum():
+        mean += self._share_of_mean * location / scale
+        if abs(mean) < self._rounding:
             mean = 0.0
         reach = float(stdtrit(self._degrees, 0.975)) * error
         in_units = (scale * value for value in (mean, error, mean - reach, mean + reach))
@@ -73,7 +87,7 @@ class ModeEstimator:
         density, by_sigma, by_factor = log_likelihood(values[0], factor, *data)
         if not np.isfinite(density):
             return 1e12, np.zeros_like(point)
-        tails = SD_PRIOR_DEGREES * SD_PRIOR_SCALE**2 + values**2
+        tails = SD_PRIOR_DEGREES * self._prior_scales**2 + values**2
         density += point[:logged].sum() - (SD_PRIOR_DEGREES + 1) / 2 * np.log(tails).sum()
         slope = np.append(by_sigma, by_factor[self._cells])
         slope -= (SD_PRIOR_DEGREES + 1) * values / tails
@@ -86,14 +100,14 @@ def _degrees_of_freedom(design: Design, term: str) -> int:
 
     A flat prior on a deviation costs one more than the classical count.
     """
-    column, counts = design.matrix[:, design.terms.index(term)], []
+    column, counts = design.centred.matrix[:, design.terms.index(term)], []
     residual = len(column) - len(design.terms)
     for group in design.groups:
         residual -= (len(group.levels) - 1) * len(group.terms)
         means = np.bincount(group.index, column) / np.bincount(group.index)
-        if term in group.terms:
+        if sorted(term.split(":")) in (sorted(varying.split(":")) for varying in group.terms):
             counts.append(len(group.levels) - 1)
-        elif np.allclose(column, means[group.index]):
+        elif np.abs(column - means[group.index]).max() <= 1e-6 * np.ptp(column):
             counts.append(len(group.levels) - 2)
     fewest = min((len(group.levels) - 1 for group in design.groups), default=0)
     return max(min(counts, default=max(residual, fewest)) - 1, 1)

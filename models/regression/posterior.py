@@ -42,8 +42,8 @@ def summarise(design: Design, scaling: Scaling, draws: Draws) -> Posterior:
         _summary_row(term, values.reshape(chains, -1))
         for term, values in [*zip(design.terms, coefficients.T, strict=True), *variances.items()]
     )
-    conditions = marginal_conditions(design)
-    means = coefficients @ conditions.weights.T
+    conditions = marginal_conditions(design, centred=True)
+    means = scaling.centred_coefficients(draws.coefficients) @ conditions.weights.T
     condition_table, contrasts = _compare(conditions.table, means, design)
 
     variables: dict[str, tuple[Floats, dict[str, list[str]]]] = {
@@ -58,14 +58,14 @@ def summarise(design: Design, scaling: Scaling, draws: Draws) -> Posterior:
             for factor, level, within in conditions.table.itertuples(index=False)
         ]
         variables["condition_mean"] = (means, {"condition": labels})
-    for group, effects, scale in zip(
-        design.groups, draws.effects, scaling.effect_scales, strict=True
+    for group, effects, to_given in zip(
+        design.groups, draws.effects, scaling.effect_maps, strict=True
     ):
         name = "by_" + re.sub(r"\W", "_", group.name)
         while name in variables:
             name += "_"
         axes = {f"{name}_level": group.levels, f"{name}_term": group.terms}
-        variables[name] = (effects * scale, axes)
+        variables[name] = (effects @ to_given.T, axes)
     posterior = xr.Dataset(
         {
             name: xr.DataArray(
@@ -89,16 +89,16 @@ def summarise(design: Design, scaling: Scaling, draws: Draws) -> Posterior:
 
 def _variances(design: Design, scaling: Scaling, draws: Draws) -> dict[str, Floats]:
     layout = covariance_layout(design.groups)
-    deviations = np.linalg.norm(draws.factors, axis=2)
-    unit = draws.factors / deviations[:, :, None]
     named = {}
-    for group, span, scale in zip(design.groups, layout.spans, scaling.effect_scales, strict=True):
-        terms = dict(enumerate(group.terms, span.start))
-        for at, term in terms.items():
-            named[f"sd({term}|{group.name})"] = deviations[:, at] * scale[at - span.start]
-        for row, column in zip(layout.rows, layout.columns, strict=True):
-            if row in terms:
-                name = f"cor({terms[column]},{terms[row]}|{group.name})"
+    for group, span, to_given in zip(design.groups, layout.spans, scaling.effect_maps, strict=True):
+        factors = to_given @ draws.factors[:, span, span]
+        deviations = np.linalg.norm(factors, axis=2)
+        unit = factors / deviations[:, :, None]
+        for term, values in zip(group.terms, deviations.T, strict=True):
+            named[f"sd({term}|{group.name})"] = values
+        for row, column in layout.cells - span.start:
+            if 0 <= row < len(group.terms):
+                name = f"cor({group.terms[column]},{group.terms[row]}|{group.name})"
                 named[name] = (unit[:, row] * unit[:, column]).sum(axis=1)
     if draws.sigma is not None:
         named["sigma"] = draws.sigma * scaling.outcome_scale

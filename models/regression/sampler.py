@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import threading
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -19,11 +20,15 @@ from pymc.pytensorf import rewrite_pregrad
 from pytensor.gradient import DisconnectedType
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
+from scipy.optimize import minimize
+from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
+from cuebank.errors import CuebankError
 from cuebank.models.regression import marginal, marginal_kernel
 from cuebank.models.regression.covariance import Layout, correlation_factor, covariance_layout
 from cuebank.models.regression.design import Design, Floats
+from cuebank.models.regression.least_squares import exact_coefficients
 from cuebank.models.regression.marginal_kernel import vine_log_likelihood
 from cuebank.models.regression.sampling import Draws, Sampling, prefers_marginal
 from cuebank.models.regression.scaling import COEFFICIENT_PRIOR_SD, SD_PRIOR_DEGREES, SD_PRIOR_SCALE
@@ -40,12 +45,16 @@ def sample(design: Design, sampling: Sampling, threads: int = 1) -> Draws:
         threadpool_limits(1, user_api="blas"),
         pytensor.config.change_flags(cxx=""),  # Numba compiles everything; no C compiler is needed
     ):
-        return route(design, sampling, threads)
+        draws = route(design, sampling, threads)
+    _check_finite([draws.coefficients, draws.factors, *draws.effects])
+    return draws
 
 
 def sample_marginal(design: Design, sampling: Sampling, threads: int = 1) -> Draws:
     layout = covariance_layout(design.groups)
     products = marginal.cross_products(design, layout)
+    if exact_coefficients(design):
+        products.arrays["rest_gram"][-1, -1] += marginal.NOISE_FLOOR * len(design.outcome)
     model = _marginal_model()
     # One thread, since its callbacks hold the GIL.
     draws, statistics = _run(model.for_data(layout, products), sampling, threads=1)
@@ -67,7 +76,8 @@ def sample_rowwise(design: Design, sampling: Sampling, threads: int = 1) -> Draw
 
 
 def _run(compiled: Any, sampling: Sampling, threads: int) -> tuple[dict[str, Floats], xr.Dataset]:
-    trace = nutpie.sample(
+    # When it blocks, nutpie takes Ctrl-C as a request for the draws so far, and raises nothing.
+    running = nutpie.sample(
         compiled,
         chains=sampling.chains,
         draws=sampling.draws,
@@ -77,17 +87,43 @@ def _run(compiled: Any, sampling: Sampling, threads: int) -> tuple[dict[str, Flo
         cores=threads,
         save_warmup=False,
         progress_bar=False,
+        blocking=False,
     )
+    try:
+        trace = running.wait()
+    except BaseException:
+        running.cancel()
+        raise
+    return _whole_draws(trace, sampling)
+
+
+def _whole_draws(trace: Any, sampling: Sampling) -> tuple[dict[str, Floats], xr.Dataset]:
+    """The draws with their chains laid end to end, and the sampler's statistics."""
+    sizes = trace.posterior.sizes
+    if (sizes.get("chain"), sizes.get("draw")) != (sampling.chains, sampling.draws):
+        raise CuebankError(
+            f"The sampler stopped before it had {sampling.chains} chains of {sampling.draws} "
+            "draws, so the fit was not saved. Run it again."
+        )
     draws = {
         str(name): np.ascontiguousarray(array.values.reshape(-1, *array.shape[2:]))
         for name, array in trace.posterior.items()
     }
+    _check_finite(list(draws.values()))  # nutpie pads a short chain with NaN
     kept = ["diverging", "energy", "depth", "n_steps", "step_size", "maxdepth_reached"]
     return draws, trace.sample_stats[kept].drop_attrs()
 
 
-def _deviation(name: str, **shape: Any) -> Any:
-    return pm.HalfStudentT(name, nu=SD_PRIOR_DEGREES, sigma=SD_PRIOR_SCALE, **shape)
+def _check_finite(draws: list[Floats]) -> None:
+    if not all(np.isfinite(values).all() for values in draws):
+        raise CuebankError(
+            "Some of the sampler's draws are missing or are not finite numbers, so the fit was not "
+            "saved. Run it again, and if this repeats, simplify the random effects."
+        )
+
+
+def _deviation(name: str, overlaps: Any = 1.0, **shape: Any) -> Any:
+    return pm.HalfStudentT(name, nu=SD_PRIOR_DEGREES, sigma=SD_PRIOR_SCALE * overlaps, **shape)
 
 
 def _partial_correlations(beta_shapes: Any, count: Any) -> Any:
@@ -100,7 +136,7 @@ def _covariance_factor(layout: Layout) -> Any:
         partials = _partial_correlations(layout.beta_shapes, len(layout.rows))
         factor = correlation_factor((partials @ layout.placement).reshape((size, size)), size, pt)
     if size:
-        factor = _deviation("sd", shape=size)[:, None] * factor
+        factor = _deviation("sd", layout.overlaps, shape=size)[:, None] * factor
     return pm.Deterministic("factor", pt.as_tensor(factor))
 
 
@@ -113,7 +149,8 @@ class _MarginalModel:
 
     def __init__(self) -> None:
         with pm.Model() as self.model:
-            beta_shapes, size = pm.Data("beta_shapes", np.ones(0)), pm.Data("size", np.int64(0))
+            beta_shapes = pm.Data("beta_shapes", np.ones(0))
+            overlaps = pm.Data("overlaps", np.ones(0))
             data = [
                 pm.Data("cells", np.zeros((0, 2), dtype=np.int64)),
                 pm.Data("blocks", np.zeros((0, 3), dtype=np.int64)),
@@ -124,7 +161,8 @@ class _MarginalModel:
             ]
             sigma = _deviation("sigma")
             partials = _partial_correlations(beta_shapes, beta_shapes.shape)
-            likelihood = MarginalLikelihood()(sigma, partials, _deviation("sd", shape=size), *data)
+            deviations = _deviation("sd", overlaps, shape=overlaps.shape)
+            likelihood = MarginalLikelihood()(sigma, partials, deviations, *data)
             pm.Potential("outcome", likelihood[0])
         values, density = self.model.value_vars, rewrite_pregrad(self.model.logp())
         self.density = pm.compile(values, [density, *pt.grad(density, values)], mode="NUMBA")
@@ -134,7 +172,7 @@ class _MarginalModel:
         """A point is the log of sigma, the log odds of the partials, and the log deviations."""
         vine = {
             "beta_shapes": layout.beta_shapes,
-            "size": np.array(layout.size),
+            "overlaps": layout.overlaps,
             "cells": layout.cells,
         }
         pm.set_data(products.arrays | vine, model=self.model)
@@ -155,7 +193,7 @@ class _MarginalModel:
             [np.dtype(float)],
             [(size,)],
             ["point"],
-            make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, size),
+            make_initial_point_fn=_initial_points(density, layout),
         )
 
     @staticmethod
@@ -170,6 +208,36 @@ class _MarginalModel:
 
 
 _marginal_model = cache(_MarginalModel)
+
+
+def _initial_points(
+    density: Callable[[Floats], tuple[float, Floats]], layout: Layout
+) -> Callable[[int], Floats]:
+    """Where a chain starts, given its seed.
+
+    A chain seldom leaves the mode that it starts near. So if there may be several, it starts near
+    one that is drawn in proportion to its density. R-hat then shows if two are about as probable.
+    """
+    edge = 1 + len(layout.rows)
+    if len(starts := layout.starts()) == 1:
+        return lambda seed: np.random.default_rng(seed).uniform(-1, 1, edge + layout.size)
+
+    def cost(point: Floats) -> tuple[float, Floats]:
+        value, slope = density(point)
+        return (-value, -slope) if np.isfinite(value) else (1e12, np.zeros_like(point))
+
+    bounds = [(-12, 12)] * (edge + layout.size)
+    modes = [
+        minimize(cost, np.append(np.zeros(edge), start), jac=True, bounds=bounds)
+        for start in starts
+    ]
+
+    def near_a_mode(seed: int) -> Floats:
+        random = np.random.default_rng(seed)
+        mode = modes[random.choice(len(modes), p=softmax([-mode.fun for mode in modes]))].x
+        return mode + random.uniform(-0.3, 0.3, len(mode))
+
+    return near_a_mode
 
 
 def _rowwise_model(design: Design) -> pm.Model:

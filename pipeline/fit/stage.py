@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from upath import UPath
 
@@ -10,9 +10,9 @@ from cuebank.errors import InputError, listing
 from cuebank.models.regression.arviz_import import import_arviz
 from cuebank.models.regression.design import Design, Specification, build_design
 from cuebank.models.regression.formula import parse_formula
-from cuebank.models.regression.least_squares import exact_coefficients
 from cuebank.models.regression.sampling import Sampling, expected_memory, expected_seconds
 from cuebank.models.regression.scaling import describe_priors, standardise
+from cuebank.pipeline.fit.cautions import design_cautions
 from cuebank.pipeline.fit.compile_folder import claim_compile_folder
 from cuebank.pipeline.fit.data import FitData, select_data, stacked
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
@@ -23,7 +23,7 @@ from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.tables.table import Table
 from cuebank.storage.workspace import Workspace, input_name
 
-REVISION = 1  # raise it when a change alters results, so that no earlier fit is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier fit is reused
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,14 @@ class FitRequest:
     sampling: Sampling
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     stack: Sequence[str] = ()  # columns that are fitted as one outcome
+
+
+@dataclass(frozen=True)
+class FitTask:
+    data: str  # the name of the rows among the workspace's inputs
+    model: Specification
+    sampling: Sampling
+    revision: int = REVISION
 
 
 def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
@@ -61,14 +69,15 @@ def plan_fits(
         content = to_parquet(data.frame, index=True)
         name = input_name(content)
         inputs[name] = content
-        settings = {"model": asdict(data.specification), "sampling": asdict(request.sampling)}
+        levels = {factor.column: list(factor.levels) for factor in design.factors.values()}
         seconds = expected_seconds(design, request.sampling)
         memory = max(memory, expected_memory(design, request.sampling))
-        tasks.append(Task.of({"revision": REVISION, "data": name, **settings}, seconds))
+        tasks.append(Task.of(FitTask(name, data.specification, request.sampling), seconds))
         manifests.append(
             {
                 "input": {"source": table.source, "sha256": table.sha256, "rows": len(table.frame)},
-                **settings,
+                "model": asdict(replace(data.specification, levels=levels)),
+                "sampling": asdict(request.sampling),
                 "where": {column: list(values) for column, values in request.where.items()},
                 "stack": list(request.stack),
                 "priors": describe_priors(design),
@@ -76,8 +85,9 @@ def plan_fits(
                 "coefficients": len(design.terms),
                 "groups": {group.name: len(group.levels) for group in design.groups},
                 "factors": [asdict(factor) for factor in design.factors.values()],
+                "outcome_levels": data.outcome_levels,
                 "dropped": data.dropped,
-                "notes": [*data.notes, *_exactness(design)],
+                "notes": [*data.notes, *design_cautions(design)],
             }
         )
 
@@ -89,29 +99,17 @@ def plan_fits(
     return Stage("fit", workspace, tasks, sample_fit, finalise, Needs(memory), inputs)
 
 
-def _exactness(design: Design) -> list[str]:
-    if not (exact := exact_coefficients(design)):
-        return []
-    return [
-        "The conditions explain the outcome exactly, so there is no noise to estimate, and no "
-        "setting will make the sampler converge. Report the exact coefficients instead: "
-        f"{listing(f'{term} {value:.4g}' for term, value in exact.items())}."
-    ]
-
-
-def sample_fit(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+def sample_fit(workspace: Workspace, key: str, task: FitTask) -> tuple[list[UPath], Json]:
     claim_compile_folder()
     import_arviz()
     from cuebank.models.regression.posterior import summarise
     from cuebank.models.regression.sampler import sample
 
-    file = workspace.input(task["data"])
+    file = workspace.input(task.data)
     frame = read_stored_parquet(file)
-    design = build_design(frame, Specification(**task["model"]))
+    design = build_design(frame, task.model)
     scaling = standardise(design)
-    posterior = summarise(
-        design, scaling, sample(scaling.design, Sampling(**task["sampling"]), _threads())
-    )
+    posterior = summarise(design, scaling, sample(scaling.design, task.sampling, _threads()))
     files = fits.write_results(workspace.part(key), posterior.tables, posterior.draws, frame)
     return files, posterior.diagnostics
 

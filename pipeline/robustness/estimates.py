@@ -1,7 +1,7 @@
 """The effect that is asked about, and its fast estimate from each specification's values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.tables.table import Table, spelling
 from cuebank.storage.workspace import Workspace, input_name
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 AT_ONCE = 250
 SECONDS_EACH = 4e-3
 
@@ -67,9 +67,9 @@ class Effect:
             parse_formula(self.request.specification.formula).variables,
             f":{self.term}:",
         )
-        own = {name for name, f in design.factors.items() if f":{f.column}[" in term}
-        own |= {name for name in design.means if f":{variables[name].label}:" in term}
-        others = {name for both in design.interactions if own < both for name in both - own}
+        in_term = {name for name, f in design.factors.items() if f":{f.column}[" in term}
+        in_term |= {name for name in design.means if f":{variables[name].label}:" in term}
+        others = {name for both in design.interactions if in_term < both for name in both - in_term}
         factors = [f for name, f in design.factors.items() if name in others]
         return [
             *(f"{f.column} is {f.levels[0]}" for f in factors if f.coding == "treatment"),
@@ -88,15 +88,24 @@ class Effect:
         return replace(fewer, dropped={**self.dropped, **lost})
 
 
+@dataclass(frozen=True)
+class EstimateTask:
+    data: str  # the name of the rows among the workspace's inputs
+    model: Specification
+    term: str
+    outcomes: list[list[float]]
+    revision: int = REVISION
+
+
 def plan_estimates(effect: Effect, outcomes: Floats, workspace: Workspace) -> Stage[pd.DataFrame]:
     """A row for each row of `outcomes`."""
     data, _ = check_fit(effect.table, effect.request)
     content = to_parquet(data.frame, index=True)
     name = input_name(content)
-    settings = {"revision": REVISION, "data": name, "model": asdict(data.specification)}
     tasks = [
         Task.of(
-            {**settings, "term": effect.term, "outcomes": run.tolist()}, SECONDS_EACH * len(run)
+            EstimateTask(name, data.specification, effect.term, run.tolist()),
+            SECONDS_EACH * len(run),
         )
         for run in np.split(outcomes, range(AT_ONCE, len(outcomes), AT_ONCE))
     ]
@@ -104,17 +113,17 @@ def plan_estimates(effect: Effect, outcomes: Floats, workspace: Workspace) -> St
     def finalise(reports: list[Json]) -> pd.DataFrame:
         rows = [row for report in reports for row in report["estimates"]]
         table = pd.DataFrame(rows, columns=["estimate", "se", "lower", "upper", "p_positive"])
-        deviations = [0.0 if is_constant(own) else own.std(ddof=1) for own in outcomes]
+        deviations = [0.0 if is_constant(y) else y.std(ddof=1) for y in outcomes]
         standardised = (table["estimate"] / deviations).fillna(0)
         return table.assign(predictor_sd=deviations, standardised=standardised)
 
     return Stage("estimates", workspace, tasks, estimate_all, finalise, inputs={name: content})
 
 
-def estimate_all(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
-    frame = read_stored_parquet(workspace.input(task["data"]))
-    estimator = ModeEstimator(build_design(frame, Specification(**task["model"])), task["term"])
-    return [], {"estimates": [astuple(estimator.estimate(y)) for y in np.array(task["outcomes"])]}
+def estimate_all(workspace: Workspace, key: str, task: EstimateTask) -> tuple[list[UPath], Json]:
+    frame = read_stored_parquet(workspace.input(task.data))
+    estimator = ModeEstimator(build_design(frame, task.model), task.term)
+    return [], {"estimates": [astuple(estimator.estimate(y)) for y in np.array(task.outcomes)]}
 
 
 def _with_column(table: Table, name: str, values: Floats) -> Table:
@@ -128,7 +137,7 @@ def _term(terms: Sequence[str], wanted: str | None) -> str:
     if wanted is None or wanted in terms:
         return wanted or terms[0]
     names = {term: (term, *term.removesuffix("]").split("[")) for term in terms if ":" not in term}
-    alike = [term for term, own in names.items() if spelling(wanted) in map(spelling, own)]
+    alike = [term for term in names if spelling(wanted) in map(spelling, names[term])]
     if len(alike) != 1:
         hint = f"Choose from: {listing(alike)}." if alike else suggestion(wanted, terms)
         raise InputError(f"'{wanted}' is not one effect of the model. {hint}")

@@ -13,9 +13,13 @@ def simulate(readers=30, items=16, seed=0):
     """Crossed intercepts, and by-reader slopes that correlate with the readers' intercepts."""
     random = np.random.default_rng(seed)
     reader, item, hard = np.indices((readers, items, 2)).reshape(3, -1)
-    own = random.multivariate_normal([0, 0], [[0.64, 0.24], [0.24, 0.25]], readers)
+    by_reader = random.multivariate_normal([0, 0], [[0.64, 0.24], [0.24, 0.25]], readers)
     size = random.normal(5, 2, len(reader))
-    mean = own[reader, 0] + random.normal(0, 0.3, items)[item] + (1 + own[reader, 1]) * hard
+    mean = (
+        by_reader[reader, 0]
+        + random.normal(0, 0.3, items)[item]
+        + (1 + by_reader[reader, 1]) * hard
+    )
     mean += 0.5 - 0.2 * size
     return pd.DataFrame(
         {
@@ -102,14 +106,9 @@ def test_a_spreadsheets_decimal_commas_give_the_same_fit(tmp_path):
     pd.testing.assert_frame_equal(plain, saved)
 
 
-def test_a_code_for_missing_and_a_folder_named_like_a_file_are_pointed_out(tmp_path):
-    rows = simulate(4, 4).assign(y=lambda own: 300 + own["y"])
-    rows.loc[[2, 9], "y"] = -999
-    with pytest.warns(CuebankWarning) as caught:
-        cuebank.fit(rows, "y ~ condition", output=tmp_path / "fit.xlsx", chains=2)
-    said = " ".join(str(warning.message) for warning in caught)
-    assert "'y' is -999 in 2 rows, from row 3" in said
-    assert "fit.xlsx is made a folder" in said
+def test_a_folder_named_like_a_file_is_pointed_out(tmp_path):
+    with pytest.warns(CuebankWarning, match="fit.xlsx is made a folder"):
+        cuebank.fit(simulate(4, 4), "y ~ condition", output=tmp_path / "fit.xlsx", chains=2)
 
 
 def test_a_fit_never_replaces_its_own_input_and_mends_a_damaged_plan(tmp_path):

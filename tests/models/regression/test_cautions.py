@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from cuebank import InputError
 from cuebank.models.regression.design import Specification, build_design
 from cuebank.models.regression.evidence import size_cautions
 from cuebank.models.regression.least_squares import exact_coefficients
@@ -14,6 +15,8 @@ def test_only_an_outcome_without_noise_has_exact_coefficients():
     assert exact_coefficients(build_design(rows, Specification("y ~ kind"))) == {}
 
 
-def test_a_smallest_effect_in_the_outcomes_unit_is_questioned_on_a_log_scale():
-    assert "a ratio of 2.72" in size_cautions(1, "lognormal")[0]
+def test_a_smallest_effect_in_the_outcomes_unit_is_refused_on_a_log_scale():
+    with pytest.raises(InputError, match=r"For a ratio of 1.05, give 0.05"):
+        size_cautions(20, "lognormal")
+    assert "a ratio of 2.23" in size_cautions(0.8, "lognormal")[0]
     assert size_cautions(0.05, "lognormal") == size_cautions(20, "gaussian") == []

@@ -69,7 +69,7 @@ def test_gradient_by_partial_correlations_and_deviations(model):
         return vine_log_likelihood(point[0], point[1:edge], point[edge:], layout.cells, *arrays)
 
     point = np.random.default_rng(0).uniform(0.2, 0.8, edge + layout.size)
-    slopes = approx_fprime(point, lambda own: at(own)[0], 1e-7)
+    slopes = approx_fprime(point, lambda nearby: at(nearby)[0], 1e-7)
     np.testing.assert_allclose(np.hstack(at(point)[1:]), slopes, rtol=1e-3, atol=1e-3)
 
 
