@@ -11,6 +11,7 @@ from cuebank.errors import InputError, listing, suggestion
 Tagging = Literal["sentence", "prefix"]
 TAGGINGS = get_args(Tagging)
 MOST_WEIGHT = 1000
+TEXT_CHOICES = ("typography", "markup", "spacing")  # how typed text becomes what is scored
 _RANGES = {
     "actr_decay": (0, 5),
     "actr_strength": (0, 20),
@@ -27,6 +28,9 @@ class Convention:
     name: str
     start_token: bool = False
     case: Literal["keep", "lower"] = "keep"
+    typography: Literal["plain", "keep"] = "plain"
+    markup: Literal["remove", "keep"] = "remove"
+    spacing: Literal["natural", "keep"] = "natural"
     cue_piece: Literal["last", "first"] = "last"
     logarithm: Literal["bits", "nats"] = "bits"
     piece_pooling: Literal["sum", "mean", "max"] = "sum"
@@ -40,6 +44,7 @@ class Convention:
     context_pieces: int = 0
     surprisal: Literal["plain", "corrected"] = "plain"
     folds: Literal["sentences", "words"] = "sentences"
+    position_terms: bool = True
     tagging: Tagging = "sentence"
     grammar_weight: float = 0.4
     lexical_weight: float = 0.6
@@ -55,6 +60,12 @@ class Convention:
     def __post_init__(self) -> None:
         if not self.actr_age + self.actr_pace > 0:
             raise InputError("actr_age and actr_pace cannot both be 0: a chunk needs an age.")
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Convention":
+        """The convention of a stored result. One that names no text choices kept text as typed."""
+        kept: dict[str, Any] = dict.fromkeys(TEXT_CHOICES, "keep")
+        return cls(**{**kept, **record})
 
     @property
     def per_nat(self) -> float:
@@ -98,6 +109,7 @@ CONVENTIONS = {
             logarithm="nats",
             surprisal="corrected",
             folds="words",
+            position_terms=False,
         ),
         Convention("running-text", start_token=True, surprisal="corrected"),
     )
@@ -108,7 +120,7 @@ _ON_TEXTS: dict[str, dict[str, Any]] = {
 }
 
 # These decide what the model reads, so a store of its attention cannot change them afterwards.
-INPUT_CHOICES = ("start_token", "case")
+INPUT_CHOICES = ("start_token", "case", *TEXT_CHOICES)
 
 _CHOICES = {name: kind for name, kind in get_type_hints(Convention).items() if name != "name"}
 _NUMBER = re.compile(r"[-+]?(\d*\.)?\d+([eE][-+]?\d+)?")

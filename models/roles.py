@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from cuebank.errors import InputError, shortened, suggestion
 from cuebank.limits import check_sentence, check_words
+from cuebank.models.typography import plain_form
 from cuebank.models.words import CONTROL, INVISIBLE, bare, split_words
 
 ROLES = ("cue", "target", "distractor")
@@ -15,15 +16,21 @@ _POSITION = re.compile(r"(0|[1-9][0-9]{0,8})(?:[.,]0+)?")
 
 
 def read_marks(sentence: str) -> tuple[list[str], dict[str, int]]:
-    """The words of a sentence, and the 0-based place of each role marked in it.
+    """The words of a sentence as typed, and the 0-based place of each role marked in it.
 
     >>> read_marks("The {target:hostess} will {cue:forget}.")
     (['The', 'hostess', 'will', 'forget.'], {'target': 1, 'cue': 3})
     """
+    words, marks = split_marks(sentence)
+    return words, {role: place for role, (place, _) in marks.items()}
+
+
+def split_marks(sentence: str) -> tuple[list[str], dict[str, tuple[int, str]]]:
+    """As `read_marks`, with the text inside each mark, which may be only part of a typed word."""
     if control := CONTROL.search(sentence):
         raise InputError(f"the sentence holds the control character {control[0]!r}. Remove it.")
     check_sentence((sentence := sentence.translate(INVISIBLE)).split())
-    marks: dict[str, int] = {}
+    marks: dict[str, tuple[int, str]] = {}
     text, at = "", 0
     for match in _MARK.finditer(sentence):
         role, word = match[1].lower(), match[2].split()
@@ -34,7 +41,7 @@ def read_marks(sentence: str) -> tuple[list[str], dict[str, int]]:
         if len(word) != 1:
             raise InputError(f"{shortened(match[0])} must hold exactly one word.")
         text += sentence[at : match.start()] + word[0]
-        marks[role], at = len(text.split()) - 1, match.end()
+        marks[role], at = (len(text.split()) - 1, word[0]), match.end()
     text += sentence[at:]
     if broken := _BROKEN_MARK.search(text):
         raise InputError(f"the mark that begins {broken[0]} is not closed with }}.")
@@ -43,32 +50,55 @@ def read_marks(sentence: str) -> tuple[list[str], dict[str, int]]:
     return words, marks
 
 
+def marked_roles(sentence: str) -> list[str]:
+    """The roles that a sentence marks inline."""
+    return [role for role in ROLES if role in {mark.lower() for mark, _ in _MARK.findall(sentence)}]
+
+
+def unmarked(sentence: str, role: str) -> str:
+    """The sentence with one role's mark taken off its word."""
+    return _MARK.sub(lambda mark: mark[2].strip() if mark[1].lower() == role else mark[0], sentence)
+
+
 def find_role(words: Sequence[str], role: str, given: str) -> int:
     """The 0-based place of a role that is given as the word itself or its 1-based position."""
     check_words(given.split())
+    position = position_in(given, words, role)
+    return find_word(words, role, given) if position is None else position
+
+
+def position_in(given: str, words: Sequence[str], role: str) -> int | None:
+    """The 0-based place that `given` numbers, or None if it should be looked for as a word."""
+    if not (number := _POSITION.fullmatch(typed := " ".join(split_words(given)))):
+        return None
+    place, occurrences = int(number[1]) - 1, _occurrences(words, typed)
+    if not 0 <= place < len(words):
+        if occurrences:
+            return None
+        raise InputError(f"the {role}'s position {given} is not between 1 and {len(words)}.")
+    if occurrences not in ([], [place]):
+        raise InputError(
+            f"the {role} '{given}' is both a position and a word of the sentence. "
+            f"Mark it inline, as {{{role}:word}}."
+        )
+    return place
+
+
+def find_word(words: Sequence[str], role: str, given: str) -> int:
+    """The 0-based place of a word that occurs once, whatever its typography and punctuation."""
     if not (parts := split_words(given)):
         raise InputError(f"no {role} is given. Name it in its column, or mark it {{{role}:word}}.")
     if len(parts) > 1:
         raise InputError(f"the {role} '{shortened(given)}' is more than one word. Choose one.")
     places = _occurrences(words, parts[0])
-    number = _POSITION.fullmatch(parts[0])
-    if number and 1 <= int(number[1]) <= len(words):
-        if places not in ([], [int(number[1]) - 1]):
-            raise InputError(
-                f"the {role} '{given}' is both a position and a word of the sentence. "
-                f"Mark it inline, as {{{role}:word}}."
-            )
-        return int(number[1]) - 1
     if len(places) > 1:
         raise InputError(
             f"the {role} '{given}' occurs at positions {', '.join(str(p + 1) for p in places)}. "
             "Give its position, or mark it inline."
         )
-    if places:
-        return places[0]
-    if number:
-        raise InputError(f"the {role}'s position {given} is not between 1 and {len(words)}.")
-    raise InputError(f"the {role} '{given}' is not in the sentence. {suggestion(given, words)}")
+    if not places:
+        raise InputError(f"the {role} '{given}' is not in the sentence. {suggestion(given, words)}")
+    return places[0]
 
 
 def check_order(words: Sequence[str], places: Mapping[str, int]) -> None:
@@ -85,7 +115,7 @@ def check_order(words: Sequence[str], places: Mapping[str, int]) -> None:
 
 
 def _occurrences(words: Sequence[str], wanted: str) -> list[int]:
-    core, cores = bare(wanted), [bare(word) for word in words]
+    core, cores = bare(plain_form(wanted)), [bare(plain_form(word)) for word in words]
     return [place for place, other in enumerate(cores) if other == core] or [
         place for place, other in enumerate(cores) if other.casefold() == core.casefold()
     ]

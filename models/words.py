@@ -44,8 +44,10 @@ def host_token(word: str) -> str:
 
     >>> host_token("“nurse’s”"), host_token("didn't,"), host_token("o'clock")
     ('nurse', 'did', "o'clock")
+
+    Of words that were shown together, it is the last.
     """
-    return _CLITIC.sub("", bare(word))
+    return _CLITIC.sub("", bare(word.rpartition(" ")[2]))
 
 
 def bare(word: str) -> str:

@@ -96,7 +96,7 @@ def plan_attend(
         words = given.words["text_id"].value_counts()
         least = (window for count in words for window in model.windows_over(count))
         check_room(root, each * _lags(least, keeping.max_lag))
-    stimuli, stretches, problems = _stretches(given, model, skip_bad_rows)
+    stimuli, stretches, problems = _stretches(given, model, convention, skip_bad_rows)
     windows = [window for stretch in stretches for window in stretch.windows]
     check_room(root, size := each * _lags(windows, keeping.max_lag))
     kept = {"dtype": keeping.dtype, "layers": layers, "heads": heads, "max_lag": keeping.max_lag}
@@ -152,11 +152,11 @@ def _lags(windows: Iterable[Window], max_lag: int | None) -> int:
 
 
 def _stretches(
-    given: Stimuli | Texts, model: PlannedModel, skip_bad_rows: bool
+    given: Stimuli | Texts, model: PlannedModel, convention: Convention, skip_bad_rows: bool
 ) -> tuple[Stimuli, list[_Stretch], Problems]:
     """Texts are kept as a table with a row for each."""
     if isinstance(given, Texts):
-        texts = as_read(given)
+        texts = as_read(given, convention)
         frame = pd.DataFrame(
             {"text_id": list(texts), "sentence": list(map(" ".join, texts.values()))}
         )
@@ -164,7 +164,7 @@ def _stretches(
         words = dict(enumerate(texts.values()))
         encoded, problems = model.encode_texts(words)
     else:
-        stimuli, (sentences, problems) = given, given.sentences()
+        stimuli, (sentences, problems) = given, given.under(convention).sentences()
         words = {row: sentence.words for row, sentence in sentences.items()}
         encoded, too_long = model.encode(sentences)
         problems |= too_long

@@ -14,6 +14,7 @@ from cuebank.models.conventions import Convention
 from cuebank.models.grammar.fitting import find_arcs
 from cuebank.models.retrieval.asking import Ask, asks_of, spread_of
 from cuebank.models.retrieval.measures import MEASURES
+from cuebank.models.seen import seen_words
 from cuebank.models.words import clean_word
 from cuebank.pipeline.grammar.gold import trees_of
 from cuebank.pipeline.language import PlannedModel
@@ -24,7 +25,7 @@ from cuebank.storage.files import Json
 from cuebank.storage.sentences import SentenceFile
 from cuebank.storage.workspace import Workspace
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 PARTITION_PIECES = 2048
 
 Arcs = dict[int, list[tuple[int, int]]]  # by sentence: head word and dependent, from 0
@@ -51,10 +52,14 @@ def plan_heads(
     """A row for each head. The result carries its manifest in `attrs["cuebank"]`."""
     convention, info = replace(convention, word_value="cue", context_pieces=0), model.info
     up_to_last_cue = {
-        n: Sentence(list(map(clean_word, file.entries[n].words[: max(own)[0] + 1])), {})
+        n: Sentence(_spelt(file.entries[n].words[: max(own)[0] + 1], convention), {})
         for n, own in arcs.items()
     }
     encoded, problems = model.encode(up_to_last_cue)
+    for n, text in list(encoded.items()):
+        if not all(text.pieces.of(cue) for cue, _ in arcs[n]):
+            problems[n] = "the model reads a head word and its neighbour as one token."
+            del encoded[n]
     skipped = [
         {"line": file.entries[n].line, "arcs": len(arcs[n]), "reason": problems[n]}
         for n in sorted(problems)
@@ -97,6 +102,12 @@ def plan_heads(
         return table
 
     return Stage("heads", workspace, tasks, count_right, finalise, model.needs)
+
+
+def _spelt(tokens: list[str], convention: Convention) -> list[str]:
+    """A treebank's tokens are text that somebody wrote, with no marks of an experiment."""
+    groups = seen_words(list(map(clean_word, tokens)), replace(convention, markup="keep"))
+    return list(map("".join, groups))
 
 
 def count_right(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:

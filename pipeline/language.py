@@ -11,6 +11,7 @@ from cuebank.models.language.pieces import Pieces, align_pieces
 from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY
 from cuebank.models.language.windows import Window, windows
 from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.spacing import attachments, join_words
 from cuebank.pipeline.stage import Needs
 from cuebank.pipeline.stimuli import Problems, Sentence
 from cuebank.storage.files import Json, Location
@@ -22,6 +23,20 @@ MOST_PIECES = 1024  # that a model reads at once, whatever it could
 class Encoded:
     pieces: Pieces
     spellings: list[str]  # the characters that each piece covers
+    words: int  # how many the text has
+
+
+def running_text(words: Sequence[str], convention: Convention) -> tuple[str, list[int]]:
+    """The text that a model reads, and the offset at which each word starts in it."""
+    is_natural = convention.spacing == "natural"
+    return join_words(words, attachments(words) if is_natural else [False] * len(words))
+
+
+def without_a_token(cue: str) -> str:
+    return (
+        f"the model reads the cue '{cue}' and its neighbour as one token, so the cue has no "
+        "values. Make the neighbour the cue."
+    )
 
 
 class PlannedModel:
@@ -43,6 +58,7 @@ class PlannedModel:
 
     def _adopt(self, convention: Convention) -> None:
         self._lower = convention.case == "lower"
+        self._convention = convention
         self._corrected = convention.surprisal == "corrected"
         self._start: list[int] = []
         if convention.start_token:
@@ -70,6 +86,9 @@ class PlannedModel:
         encoded, problems = self.encode_texts({row: s.words for row, s in sentences.items()})
         for row, text in encoded.items():
             cue, limit = sentences[row].roles.get("cue"), self._limit - len(self._start)
+            if cue is not None and not text.pieces.core(cue):
+                problems[row] = without_a_token(sentences[row].words[cue])
+                continue
             length = len(text.pieces.ids) if cue is None else text.pieces.span(cue).stop
             if length > limit:
                 problems[row] = f"it is {length} pieces long, and the limit is {limit}. Shorten it."
@@ -77,14 +96,16 @@ class PlannedModel:
 
     def encode_texts(self, texts: Mapping[int, list[str]]) -> tuple[dict[int, Encoded], Problems]:
         cased = [list(map(str.lower, words)) if self._lower else words for words in texts.values()]
-        joined = list(map(" ".join, cased))
+        joined = [running_text(words, self._convention) for words in cased]
+        tokenised = self._tokenizer.encode([text for text, _ in joined])
         encoded, problems = {}, {}
-        for number, words, text, (ids, offsets) in zip(
-            texts, cased, joined, self._tokenizer.encode(joined), strict=True
+        for number, words, (text, starts), (ids, offsets) in zip(
+            texts, cased, joined, tokenised, strict=True
         ):
             try:
-                spellings = [text[a:b].strip() for a, b in offsets]
-                encoded[number] = Encoded(align_pieces(words, ids, offsets), spellings)
+                spellings = [text[start:stop].strip() for start, stop in offsets]
+                pieces = align_pieces(words, starts, ids, offsets)
+                encoded[number] = Encoded(pieces, spellings, len(words))
             except InputError as error:
                 problems[number] = str(error)
         return encoded, problems
@@ -102,15 +123,20 @@ class PlannedModel:
 
         The places in the result count from the piece `first`. Each cost that the model returns is
         to be multiplied by its entry in `signs`, and added to its entry in `words`. The correction
-        charges a word for the boundary after it, and refunds the one before.
+        charges a word for the boundary after it, and refunds the one before. There is no boundary
+        between words that have no space between them.
         """
-        places = [at for at in places if self._start or pieces.owners[at]]
+        places = [at for at in places if self._start or pieces.owners[at] > pieces.owners[0]]
         boundaries, signs = [], [1] * len(places)
         words = [pieces.owners[at] for at in places]
         for at in places if self._corrected else ():
             word = pieces.owners[at]
-            own = pieces.of(word) if whole else pieces.span(word)
-            edges = [(at, -1)] * (at == own.start) + [(at + 1, 1)] * (at + 1 == own.stop)
+            span = pieces.of(word) if whole else pieces.span(word)
+            edges = []
+            if at == span.start and at not in pieces.unspaced:
+                edges.append((at, -1))
+            if at + 1 == span.stop and not (whole and at + 1 in pieces.unspaced):
+                edges.append((at + 1, 1))
             for edge, sign in edges:
                 is_bare = not edge and pieces.ids[0] not in self._tokenizer.word_starts
                 boundaries.append((edge - first, NO_BOUNDARY if is_bare else BOUNDARY))

@@ -28,11 +28,15 @@ def query_store(
     heads = select_heads(read_selection(selection), stored.info)
     stored.check_heads(heads)
     tokens, pieces = store.texts[row], stored.pieces_of_one(row)
-    owners = np.array(pieces.owners if level == "word" else range(len(pieces.ids)))
-    own = pieces.of if store.manifest["running_text"] else pieces.core
+    # A word within its neighbour's token has no attention of its own, and so no rows.
+    units, owners = np.unique(
+        pieces.owners if level == "word" else range(len(pieces.ids)), return_inverse=True
+    )
+    numbering = np.append(0, units + 1)
+    tokens_of = pieces.of if store.manifest["running_text"] else pieces.core
     end = 0 if convention.cue_piece == "first" else -1
     askers = np.array(
-        [own(word)[end] for word in range(owners[-1] + 1)] if level == "word" else owners
+        [(tokens_of(word) or pieces.of(word))[end] for word in units] if level == "word" else owners
     )
     contexts = np.array(store.coordinate("context", tokens))[askers]
     firsts = askers - contexts.clip(max=store.manifest["max_lag"])
@@ -77,8 +81,8 @@ def query_store(
                     "text_id": name if store.manifest["running_text"] else row + 1,
                     "layer": layer,
                     "head": head,
-                    "query": queries,
-                    "key": keys,
+                    "query": numbering[queries],
+                    "key": numbering[keys],
                     "query_word": names[queries],
                     "key_word": names[keys],
                     "attention": attention,

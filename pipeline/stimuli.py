@@ -1,12 +1,15 @@
 """A table of stimuli, turned into words and roles. Rows that fail are collected, not raised."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
+from more_itertools import map_reduce
 
 from cuebank.errors import InputError, listing
-from cuebank.models.roles import ROLES, check_order, find_role, read_marks
+from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
+from cuebank.models.roles import ROLES, marked_roles, unmarked
+from cuebank.models.sentence import Region, read_sentence
 from cuebank.storage.files import Json, Location
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.tables.roles import columns_by_role
@@ -15,18 +18,26 @@ from cuebank.storage.tables.table import Table
 Problems = dict[int, str]  # why each bad row is bad, by its 0-based place in the table
 
 COLUMN_ROLES = ("sentence", *ROLES)
+_ROWS_NAMED = 10
 
 
 @dataclass(frozen=True)
 class Sentence:
     words: list[str]
     roles: dict[str, int]  # 0-based places
+    # The words before punctuation and clitics that stood apart were joined to them; empty if none
+    # were. A store knows no roles, and so counts these.
+    parts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Stimuli:
     table: Table
     columns: Mapping[str, str]  # the table's own names for `sentence` and the roles
+    convention: Convention = DEFAULT_CONVENTION  # its text choices decide how a sentence is read
+
+    def under(self, convention: Convention) -> "Stimuli":
+        return replace(self, convention=convention)
 
     def record(self) -> Json:
         return {
@@ -45,28 +56,28 @@ class Stimuli:
         sentences, problems = {}, {}
         for row, text in enumerate(texts):
             try:
-                words, marks = read_marks(text)
-                places = {r: _place(words, r, marks, cells[row]) for r, cells in given.items()}
-                if places:
-                    check_order(words, places)
-                sentences[row] = Sentence(words, places)
+                cells = {role: column[row] for role, column in given.items()}
+                sentences[row] = Sentence(*read_sentence(text, cells, self.convention))
             except InputError as error:
                 problems[row] = str(error)
         return sentences, problems
 
     def refuse(self, problems: Problems, *, can_skip: bool = True) -> InputError:
-        """One error that lists every bad row."""
+        """One error that names each fault once, with its rows."""
         labels = self.table.frame.index
-        some_are_good = can_skip and len(problems) < len(labels)
-        lines = [f"  row {labels[row]}: {problems[row]}" for row in sorted(problems)]
-        return InputError(
-            f"{self.table.source}: {len(problems)} of {len(labels)} rows cannot be aligned.\n"
-            + "\n".join(lines)
-            + "\nCorrect them, or leave them empty with --skip-bad-rows." * some_are_good
-        )
+        lines = [
+            f"{self.table.source}: {len(problems)} of {len(labels)} rows cannot be aligned.",
+            *(
+                f"  row {listing((labels[row] for row in rows), _ROWS_NAMED)}: {problem}"
+                for problem, rows in map_reduce(sorted(problems), problems.__getitem__).items()
+            ),
+        ]
+        if can_skip and len(problems) < len(labels):
+            lines.append("Correct them, or leave them empty with --skip-bad-rows.")
+        return InputError("\n".join(lines))
 
-    def _role_cells(self, role: str, texts: list[str]) -> list[str | int]:
-        """A role's cell in each row: text as typed, or the place of a region's last word."""
+    def _role_cells(self, role: str, texts: list[str]) -> list[str | Region]:
+        """A role's cell in each row: text as typed, or a region of the sentence."""
         table = self.table
         name = self.columns.get(role) or (table.default_cue if role == "cue" else None)
         if name and name.isdigit() and 1 <= int(name) <= len(table.regions):
@@ -75,7 +86,7 @@ class Stimuli:
         if column is not None and column in table.regions:
             regions = table.regions[: table.regions.index(column) + 1]
             return [
-                len(" ".join(cells).split()) - 1 if cells[-1] else ""
+                Region(" ".join(cells[:-1]), cells[-1])
                 for cells in zip(*map(table.texts, regions), strict=True)
             ]
         if column is not None:
@@ -98,30 +109,37 @@ def read_stimuli(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    convention: Convention = DEFAULT_CONVENTION,
 ) -> Stimuli:
     named = column_names(columns)
     table = read_table(source, [named.get("sentence", "sentence")], encoding=encoding, sheet=sheet)
     for name in named.values():
         if not (table.regions and name.isdigit()):
             table.column(name)
-    return Stimuli(table, named)
+    return Stimuli(table, named, convention)
+
+
+def one_stimulus(
+    sentence: str, cue: str | int | None, convention: Convention
+) -> tuple[Stimuli, dict[str, int]]:
+    """A table of the one sentence that `explain` is given, and the places of its roles.
+
+    A `cue` that is given takes the place of one that the sentence marks.
+    """
+    try:
+        marked = marked_roles(sentence)
+        if cue is None and "cue" not in marked:
+            raise InputError("no cue is given. Name it with --cue, or mark it {cue:word}.")
+        given = "" if cue is None else str(cue)
+        text = sentence if cue is None else unmarked(sentence, "cue")
+        _, roles, _ = read_sentence(text, {**dict.fromkeys(marked, ""), "cue": given}, convention)
+        if not roles["cue"]:
+            raise InputError("the cue is the first word, so there is nothing to retrieve.")
+    except InputError as error:
+        raise InputError(f"Cannot explain the sentence: {error}") from None
+    frame = pd.DataFrame({"sentence": [text], "cue": [given]})
+    return read_stimuli(frame, convention=convention), roles
 
 
 def column_names(columns: Mapping[str, str] | None) -> dict[str, str]:
     return columns_by_role(columns, COLUMN_ROLES)
-
-
-def _place(words: list[str], role: str, marks: Mapping[str, int], cell: str | int) -> int:
-    if isinstance(cell, int):
-        return cell
-    if role not in marks:
-        return find_role(words, role, cell)
-    try:
-        named = find_role(words, role, cell)
-    except InputError:  # the column is empty, or is a factor that shares the role's name
-        return marks[role]
-    if named != marks[role]:
-        raise InputError(
-            f"the {role} is marked as '{words[marks[role]]}', but its column says '{cell}'."
-        )
-    return named

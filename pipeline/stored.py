@@ -1,17 +1,26 @@
 """A store as later stages see it: its model, its convention, its stimuli and their pieces."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from upath import UPath
 
 from cuebank.errors import InputError, listing
-from cuebank.models.conventions import INPUT_CHOICES, Convention, resolve_convention
+from cuebank.models.conventions import (
+    DEFAULT_CONVENTION,
+    INPUT_CHOICES,
+    TEXT_CHOICES,
+    Convention,
+    as_typed,
+    resolve_convention,
+)
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.pieces import Pieces
 from cuebank.models.retrieval.heads import Head, select_heads
 from cuebank.models.retrieval.predictors import Predictor
-from cuebank.pipeline.stimuli import Problems, Stimuli, column_names
+from cuebank.pipeline.language import running_text
+from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli, column_names
 from cuebank.storage.attention.reader import AttentionStore, damaged_store
 from cuebank.storage.files import locate
 
@@ -23,32 +32,63 @@ class StoredStimuli:
         self.store = AttentionStore(root)
         manifest = self.store.manifest
         self.info = ModelInfo(**manifest["model"])
+        self.made_with = Convention.from_record(manifest["convention"])
         self.skipped: Problems = {bad["row"] - 1: bad["reason"] for bad in manifest["skipped"]}
 
     def stimuli(self, columns: Mapping[str, str] | None = None) -> Stimuli:
-        own, named = self.store.manifest["input"]["columns"], column_names(columns)
+        stored, named = self.store.manifest["input"]["columns"], column_names(columns)
         table = self.store.stimuli
-        sentence = table.column(own.get("sentence", "sentence"))
+        sentence = table.column(stored.get("sentence", "sentence"))
         if table.column(named.get("sentence", sentence)) != sentence:
             raise InputError(
                 f"The store {self.store.root} holds the column '{sentence}', no other."
             )
-        return Stimuli(table, own | named)
+        return Stimuli(table, stored | named, self.made_with)
 
     def convention(
         self, name: str | None = None, choices: Mapping[str, str | float] | None = None
     ) -> Convention:
         """The store's own, unless another is asked for that the stored attention allows."""
-        own = Convention(**self.store.manifest["convention"])
-        wanted = resolve_convention(name, choices, default=own)
+        made_with = self.made_with
+        wanted = resolve_convention(name, choices, default=made_with)
         for choice in INPUT_CHOICES:
-            if getattr(wanted, choice) != getattr(own, choice):
-                raise InputError(
-                    f"The store {self.store.root} was made with {choice}={getattr(own, choice)}, "
-                    f"which decides what the model read, so it cannot give {choice}="
-                    f"{getattr(wanted, choice)}. Score the stimuli directly, or make another store."
-                )
-        return wanted
+            made, asked = getattr(made_with, choice), getattr(wanted, choice)
+            if asked == made:
+                continue
+            if choice in TEXT_CHOICES and not self.rows_read_otherwise(
+                replace(made_with, **{choice: asked})
+            ):
+                continue
+            raise InputError(
+                f"The store {self.store.root} was made with {choice}={as_typed(made)}, which "
+                f"decides what the model read, so it cannot give {choice}={as_typed(asked)}. "
+                "Score the stimuli directly, or make another store."
+            )
+        return replace(wanted, **{choice: getattr(made_with, choice) for choice in TEXT_CHOICES})
+
+    def rows_read_otherwise(self, convention: Convention) -> list[int]:
+        """The stored rows whose text the model would read differently under other text choices."""
+        stimuli = self.stimuli()
+        stored, other = (
+            {
+                row: running_text(sentence.words, choices)
+                for row, sentence in stimuli.under(choices).sentences()[0].items()
+            }
+            for choices in (self.made_with, convention)
+        )
+        return [row for row in stored if row not in self.skipped and stored[row] != other.get(row)]
+
+    def notes(self) -> list[str]:
+        """An early store could only hold the attention to text as it was typed."""
+        if set(TEXT_CHOICES) <= self.store.manifest["convention"].keys():
+            return []
+        if not (rows := self.rows_read_otherwise(DEFAULT_CONVENTION)):
+            return []
+        return [
+            f"An earlier cuebank made the store {self.store.root}, and read the typography, marks "
+            f"and spaces of row {listing((row + 1 for row in rows), 10)} as they were typed. "
+            "Make the store again to score what participants saw."
+        ]
 
     def check_model(self, name: str | None) -> None:
         if name is not None and self.info.name not in (name, str(locate(name))):
@@ -86,9 +126,10 @@ class StoredStimuli:
                     "Make it again without --max-lag."
                 )
 
-    def pieces(self, row: int) -> Pieces:
-        """From coordinates read once for the whole store."""
-        return self._pieces(*(values[self.store.texts[row]] for values in self._coordinates))
+    def pieces(self, row: int, sentence: Sentence) -> Pieces:
+        """Of the words of a row's sentence, from coordinates read once for the whole store."""
+        pieces = self._pieces(*(values[self.store.texts[row]] for values in self._coordinates))
+        return pieces.regrouped(sentence.parts, sentence.words) if sentence.parts else pieces
 
     def pieces_of_one(self, row: int) -> Pieces:
         """From this text's chunk alone."""

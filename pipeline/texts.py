@@ -1,18 +1,27 @@
 """Whatever a user gives as texts, with its words spelt as the models will see them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
+from more_itertools import flatten
 
 from cuebank.errors import InputError, warn_caller
+from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
+from cuebank.models.grammar.tokens import tokenise
+from cuebank.models.seen import seen_words
 from cuebank.models.words import clean_word
 from cuebank.pipeline.stimuli import read_stimuli
 from cuebank.storage.files import Location
 from cuebank.storage.reading.texts import WORD_COLUMNS, Texts, read_lines, read_word_table
+from cuebank.storage.sentences import SentenceFile
 from cuebank.storage.tables.files import columns_among, is_table, read_table
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.roles import columns_by_role
+
+# Corpora hold some. Those above 0x7F are left, since they are usually garbled punctuation.
+_STRAY_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 
 
 def kind_of(
@@ -50,8 +59,14 @@ def read_texts(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    convention: Convention = DEFAULT_CONVENTION,
 ) -> Texts:
-    """Of stimuli, each sentence is a text whose id is its row number."""
+    """Of stimuli, each sentence is a text whose id is its row number.
+
+    Where cuebank splits a text into words, they are those that a reader saw, in their own
+    typography. A table of words stays as it is.
+    """
+    as_typed = replace(convention, typography="keep")
     kind = kind_of(source, columns, encoding, sheet)
     if kind == "lines" and not isinstance(source, pd.DataFrame):
         lines = read_lines(source, encoding)
@@ -59,16 +74,20 @@ def read_texts(
             raise InputError(
                 f"{source} looks like a table. Put tabs or commas between its columns."
             )
-        visible = {id: list(filter(clean_word, words)) for id, words in lines.by_text().items()}
+        visible = {
+            id: list(flatten(_seen(words, as_typed, f"{lines.source}, text {id}")))
+            for id, words in lines.by_text().items()
+        }
         return Texts.of(visible, lines.source, lines.sha256)
     if kind == "words":
         names = columns_by_role(columns, WORD_COLUMNS)
         return read_word_table(source, names, encoding, sheet)
-    stimuli = read_stimuli(source, columns, encoding, sheet)
+    stimuli = read_stimuli(source, columns, encoding, sheet, as_typed)
     if stimuli.table.looks_numeric(column := stimuli.columns.get("sentence", "sentence")):
         warn_caller(
-            f"{stimuli.table.source}: the numbers in '{column}' are read as sentences. For a table "
-            "of words, name its columns with --column word=NAME, text_id=NAME and position=NAME."
+            f"{stimuli.table.source}: the numbers in '{column}' are read as sentences. For a "
+            "table of words, name its columns with --column word=NAME, text_id=NAME and "
+            "position=NAME."
         )
     sentences, problems = stimuli.sentences()
     if problems:
@@ -77,12 +96,40 @@ def read_texts(
     return Texts.of(texts, stimuli.table.source, stimuli.table.sha256)
 
 
-def as_read(texts: Texts) -> dict[str, list[str]]:
-    """Each text's words, with accents composed and invisible characters gone."""
-    cleaned = texts.words["word"].map(clean_word)
-    for _, row in texts.words[cleaned == ""].head(1).iterrows():
-        raise InputError(
-            f"{texts.source}: word {row['position']} of text {row['text_id']} has only invisible "
-            "characters. Remove it."
-        )
-    return replace(texts, words=texts.words.assign(word=cleaned)).by_text()
+def as_read(texts: Texts, convention: Convention = DEFAULT_CONVENTION) -> dict[str, list[str]]:
+    """Each text's words as they are scored, one for each row.
+
+    Words that were shown together, like Linger's `folk_dancer`, stay one row with a space in it.
+    """
+    read = {}
+    for id, typed in texts.by_text().items():
+        groups = _seen(typed, convention, f"{texts.source}, text {id}")
+        if [] in groups:
+            place = groups.index([])
+            position = texts.words["position"][texts.words["text_id"] == id].iloc[place]
+            what = (
+                f"the mark '{typed[place]}'" if clean_word(typed[place]) else "invisible characters"
+            )
+            raise InputError(
+                f"{texts.source}: word {position} of text {id} has only {what}, which no reader "
+                "sees. Remove it."
+            )
+        read[id] = list(map(" ".join, groups))
+    return read
+
+
+def tokenised(file: SentenceFile) -> SentenceFile:
+    """Each line of plain text as a treebank's tokens, of the words that a reader saw."""
+    entries = []
+    for entry in file.entries:
+        groups = _seen(entry.words, DEFAULT_CONVENTION, f"{file.source}, line {entry.line}")
+        tokens = tokenise(list(flatten(groups)) or entry.words).tokens
+        entries.append(replace(entry, words=list(tokens)))
+    return replace(file, entries=entries)
+
+
+def _seen(typed: list[str], convention: Convention, where: str) -> list[list[str]]:
+    try:
+        return seen_words([_STRAY_CONTROL.sub("", word) for word in typed], convention)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -45,7 +45,7 @@ def annotate(
     chosen = resolve_convention(convention, choices, texts=True)
     parsed = read_predictors(several(predictors), texts=True)
     scoring = Scoring(parsed, chosen, weights=weights or {})
-    read = read_texts(texts, columns, encoding, sheet)
+    read = read_texts(texts, columns, encoding, sheet, chosen)
     file = table_file(output, read.words)
     trees = None if parse is None else read_sentences(locate(parse), encoding)
     planned = PlannedModel(model, chosen) if scoring.uses_language_model else None

@@ -54,7 +54,7 @@ def check_design(
     chosen = resolve_convention(convention, choices)
     planned, trained = read_predictors(several(predictors) or _USUAL), weights_by_kind(weights)
     file = table_file(output)
-    given = read_stimuli(stimuli, columns, encoding, sheet)
+    given = read_stimuli(stimuli, columns, encoding, sheet, chosen)
     sentences, problems = _sentences(given)
     taken = role_columns(given, sentences)
     design = find_conditions(given.table, several(conditions), item, baseline, taken)

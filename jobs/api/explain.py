@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from cuebank.errors import InputError
 from cuebank.jobs.api.outputs import working_folder
 from cuebank.jobs.api.pictures import optional_picture
 from cuebank.jobs.api.tagged import optional_tags
@@ -13,12 +12,11 @@ from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.sparing import sparing_inputs
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.retrieval.predictors import parse_predictors
-from cuebank.models.roles import check_order, find_role, read_marks
 from cuebank.pipeline.score.explain import plan_explain
 from cuebank.pipeline.score.plan import align
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import run_stage
-from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.stimuli import one_stimulus
 from cuebank.storage.files import Location
 from cuebank.storage.workspace import Workspace
 
@@ -39,21 +37,8 @@ def explain(
     The cue is a word, a 1-based position, or marked in the sentence. Its own row comes last.
     """
     picture = optional_picture(plot)
-    try:
-        words, roles = read_marks(sentence)
-        if cue is None and "cue" not in roles:
-            raise InputError("no cue is given. Name it with --cue, or mark it {cue:word}.")
-        if cue is not None:
-            roles["cue"] = find_role(words, "cue", str(cue))
-        check_order(words, roles)
-        if not roles["cue"]:
-            raise InputError("the cue is the first word, so there is nothing to retrieve.")
-    except InputError as error:
-        raise InputError(f"Cannot explain the sentence: {error}") from None
-
     convention = resolve_convention(None, choices)
-    marked = " ".join(f"{{cue:{w}}}" if at == roles["cue"] else w for at, w in enumerate(words))
-    stimuli = read_stimuli(pd.DataFrame({"sentence": [marked]}))
+    stimuli, roles = one_stimulus(sentence, cue, convention)
     imported, predictors = optional_tags(tags, encoding), parse_predictors(["entropy@mixed"])
     scoring = Scoring(predictors, convention, weights=weights or {}, tags=imported)
     aligned = align(stimuli, None, scoring)

@@ -51,7 +51,8 @@ def attend(
     keeping = Keeping(dtype, read_selection(heads), max_lag)
     is_text = kind_of(stimuli, columns, encoding, sheet) != "stimuli"
     chosen = resolve_convention(convention, choices, texts=is_text)
-    table = (read_texts if is_text else read_stimuli)(stimuli, columns, encoding, sheet)
+    read = read_texts if is_text else read_stimuli
+    table = read(stimuli, columns, encoding, sheet, chosen)
     planned = PlannedModel(model, chosen)
     with cluster:
         manifest = run_stage(

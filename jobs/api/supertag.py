@@ -1,7 +1,5 @@
 """`cuebank.supertag`."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from cuebank.errors import InputError, check_choice
@@ -9,12 +7,10 @@ from cuebank.jobs.api.outputs import recorded, working_folder
 from cuebank.jobs.cautions import warn_of_refused_trees
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.conventions import TAGGINGS
-from cuebank.models.grammar.tokens import tokenise
-from cuebank.models.words import split_words
 from cuebank.pipeline.grammar.gold import gold_tags, trees_of
 from cuebank.pipeline.grammar.tagging import plan_tagging
 from cuebank.pipeline.stage import run_stage
-from cuebank.pipeline.texts import read_texts
+from cuebank.pipeline.texts import read_texts, tokenised
 from cuebank.pipeline.weights.trained import find_trained
 from cuebank.storage.files import Location, locate, write_bytes
 from cuebank.storage.sentences import Entry, SentenceFile, check_lengths, piped_text, read_sentences
@@ -50,7 +46,7 @@ def supertag(
     read = _sentences_in(file, encoding, sheet)
     is_text = read.kind == "lines"
     if is_text and not tokenized:
-        read = replace(read, entries=[replace(e, words=_tokens(e.words)) for e in read.entries])
+        read = tokenised(read)
     check_lengths(read)
     sentences = [entry.words for entry in read.entries]
     numbers = [entry.line if is_text else n for n, entry in enumerate(read.entries, 1)]
@@ -72,10 +68,6 @@ def supertag(
     if output is not None:
         write_bytes(locate(output), piped_text(table).encode())
     return table
-
-
-def _tokens(words: list[str]) -> list[str]:
-    return list(tokenise(split_words(" ".join(words)) or words).tokens)
 
 
 def _sentences_in(file: Location, encoding: str | None, sheet: str | None) -> SentenceFile:

@@ -52,6 +52,7 @@ def run_study(
     """Files of saved heads are looked for in `home`."""
     folder.check_destination([source, job.stimuli.tags])
     stimuli, scoring = _read_stimuli(job, source), _scoring(job, home)
+    stimuli = stimuli.under(scoring.convention)
     requests = {fit.name: _request(fit, job.seed) for fit in job.fit}
     model = (
         PlannedModel(job.score.model, scoring.convention) if scoring.uses_language_model else None

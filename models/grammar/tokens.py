@@ -1,17 +1,17 @@
 """How a sentence's white-space words map to a treebank's tokens."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from cuebank.errors import InputError
+from cuebank.models.typography import plain_form
 from cuebank.models.words import core_span, host_token
 
 _ABBREVIATION = re.compile(r"(?i:mrs?|ms|dr|prof|st|jr|sr|vs|etc|inc)|[A-HJ-Z]|(\w\.)+\w")
-_QUOTES = str.maketrans("’‘“”`", "''\"\"'")
+_QUOTES = str.maketrans("`", "'")
 _MOST_MARKS = 10  # at a word's edge; more are one ornament, such as -*-*-*-*-*-*
 
 
@@ -29,6 +29,9 @@ def tokenise(words: Sequence[str]) -> Tokens:
     tokens: list[str] = []
     hosts = []
     for word in words:
+        if " " in word:  # words that were shown together; the last stands for them
+            *earlier, word = word.split(" ")
+            tokens += tokenise(earlier).tokens
         start, end = core_span(word)
         cut = start + (3 if word[start:end].lower() == "cannot" else len(host_token(word)))
         if word[end : end + 1] == "." and cut == end and _ABBREVIATION.fullmatch(word[start:end]):
@@ -68,7 +71,7 @@ def locate_words(words: Sequence[str], tokens: Sequence[str]) -> Tokens:
 
 def plain(token: str) -> str:
     """A spelling without the differences that taggers' tokenisers bring in."""
-    text = unicodedata.normalize("NFC", token).translate(_QUOTES).replace("''", '"')
+    text = plain_form(token).translate(_QUOTES).replace("''", '"')
     return "_".join(text.replace("\\/", "/").lower().split())
 
 

@@ -1,4 +1,4 @@
-"""The one module that touches spaCy."""
+"""A spaCy pipeline as a parser of passages."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial

@@ -17,14 +17,19 @@ class Ask(NamedTuple):
 
 
 def asks_of(pieces: Pieces, word: int, convention: Convention, *, whole: bool) -> list[Ask]:
-    """A `whole` word includes its edge punctuation, as on running text."""
+    """A `whole` word includes its edge punctuation, as on running text.
+
+    A word that lies within its neighbour's token has no query position.
+    """
+    if not pieces.of(word):
+        return []
 
     def asker(word: int) -> int:
-        own = pieces.of(word) if whole else pieces.core(word)
-        return own[0 if convention.cue_piece == "first" else -1]
+        places = pieces.of(word) if whole else pieces.core(word) or pieces.of(word)
+        return places[0 if convention.cue_piece == "first" else -1]
 
     every = pieces.of(word) if whole else pieces.span(word)
-    earlier = asker(word - 1) if word else -1
+    earlier = asker(pieces.owners[every.start - 1]) if every.start else -1
     return [
         Ask(place, place - 1 if convention.nae_over == "pieces" else earlier)
         for place in ([asker(word)] if convention.word_value == "cue" else every)

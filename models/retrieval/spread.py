@@ -50,11 +50,18 @@ class Spread:
 
 def pool_pieces(weights: Floats, owners: Owners, pooling: str) -> Floats:
     """Turn the last axis from pieces into words."""
-    if not len(owners) or len(owners) == owners[-1] + 1:
-        return weights
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    if not len(owners) or len(firsts) == len(owners) == owners[-1] + 1:
+        return weights
     pooled = (np.maximum if pooling == "max" else np.add).reduceat(weights, firsts, axis=-1)
-    return pooled / np.bincount(owners) if pooling == "mean" else pooled
+    if pooling == "mean":
+        pooled = pooled / np.diff(firsts, append=len(owners))
+    if len(firsts) > owners[-1]:
+        return pooled
+    # A word within its neighbour's token has no weight.
+    by_word = np.zeros((*pooled.shape[:-1], owners[-1] + 1))
+    by_word[..., np.take(owners, firsts)] = pooled
+    return by_word
 
 
 def pool_heads(values: Floats, pooling: str | None) -> Floats:

@@ -27,7 +27,7 @@ from cuebank.storage.files import Json
 from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 PASS_PIECES, PASSES = 1024, 2  # read at once, and in a partition
 VALUES = "values.safetensors"
 
@@ -46,7 +46,7 @@ def plan_windows(
     settings = {"revision": REVISION, **scoring.narrowed(of_heads).record(), **model.record()}
     views = [view for p in of_heads for view in heads_by_view(p.selection, p.weighting, info)]
     depth = info.layers if predicts else max(map(layer_of, views), default=-1) + 1
-    counts = [text.pieces.owners[-1] + 1 for text in texts]
+    counts = [text.words for text in texts]
     offsets, total = list(accumulate(counts, initial=0)), sum(counts)
 
     tasks, asking, predicted = [], [], []  # the last two name each value's word
@@ -80,16 +80,16 @@ def plan_windows(
                     predicted, np.concatenate([p["surprisal"] for p in parts]), total
                 )
                 nats = nats.astype(float)
-                nats[[] if convention.start_token else offsets[:-1]] = np.nan
+                if not convention.start_token:  # nothing predicts a text's first token
+                    for text, offset in zip(texts, offsets, strict=False):
+                        nats[offset : offset + text.pieces.owners[0] + 1] = np.nan
                 columns[predictor.name] = nats * convention.per_nat
             elif predictor.of_word == "pieces":
                 columns[predictor.name] = np.concatenate(
-                    [np.bincount(t.pieces.owners) for t in texts]
+                    [np.bincount(t.pieces.owners, minlength=t.words) for t in texts]
                 )
             elif predictor.of_word == "context":
-                columns[predictor.name] = np.concatenate(
-                    [_contexts(t.pieces, model) for t in texts]
-                )
+                columns[predictor.name] = np.concatenate([_contexts(t, model) for t in texts])
         return columns
 
     partition = partial(read_windows, of_heads)
@@ -107,10 +107,12 @@ def _partitions(
     return chunked(map(list, passes), PASSES)
 
 
-def _contexts(pieces: Pieces, model: PlannedModel) -> NDArray[np.int64]:
+def _contexts(text: Encoded, model: PlannedModel) -> NDArray[np.int64]:
     """How many of the text's pieces the model had read before each word."""
-    seen = [at - first for first, supplies in model.windows(pieces) for at in supplies]
-    return np.array(seen)[np.diff(pieces.owners, prepend=-1) > 0]
+    seen = [at - first for first, supplies in model.windows(text.pieces) for at in supplies]
+    return np.array(seen)[
+        np.searchsorted(text.pieces.owners, range(text.words)).clip(max=len(seen) - 1)
+    ]
 
 
 def _asks(

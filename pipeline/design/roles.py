@@ -1,6 +1,7 @@
 """Every role that a table marks, whether or not a predictor needs it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from cuebank.errors import InputError
 from cuebank.models.roles import ROLES
@@ -30,7 +31,7 @@ def with_every_role(
         lacking = [row for row in roles if row not in found and row not in problems]
         if len(roles) >= _ENOUGH_ROWS and len(lacking) <= max(1, _RARELY * len(roles)):
             problems |= dict.fromkeys(lacking, f"no {role} is given, unlike in the other rows.")
-    return {row: Sentence(sentences[row].words, own) for row, own in roles.items()}, problems
+    return {row: replace(sentences[row], roles=places) for row, places in roles.items()}, problems
 
 
 def role_columns(stimuli: Stimuli, sentences: Mapping[int, Sentence]) -> list[str]:

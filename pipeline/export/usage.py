@@ -45,7 +45,7 @@ class Usage:
                 variants.append(variant)
         return cls(
             manifest,
-            Convention(**manifest["convention"]),
+            Convention.from_record(manifest["convention"]),
             properties,
             list(dict.fromkeys(measures)),
             list(dict.fromkeys(selections)),

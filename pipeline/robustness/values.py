@@ -14,7 +14,7 @@ from more_itertools import chunked
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.models.conventions import INPUT_CHOICES, Convention
+from cuebank.models.conventions import INPUT_CHOICES, TEXT_CHOICES, Convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.pieces import Pieces
 from cuebank.models.language.tree import View
@@ -55,7 +55,9 @@ def plan_values(
         info, convention = ways[numbers[0]].model, ways[numbers[0]].convention
         assert info is not None
         model = models[info].under(convention)
-        rows, units = _rows(stimuli, scoring, model)
+        rows, units = _rows(
+            stimuli, replace(scoring, convention=_reading(scoring, convention)), model
+        )
         conventions = list(dict.fromkeys(ways[n].convention for n in numbers))
         own = [
             (conventions.index(ways[n].convention), ways[n].weighting, ways[n].selection)
@@ -80,6 +82,11 @@ def plan_values(
     assert scoring.predictors[0].measure is not None
     partition = partial(measure_ways, scoring.predictors[0].measure)
     return Stage("specifications", workspace, tasks, partition, finalise, needs)
+
+
+def _reading(scoring: Scoring, way: Convention) -> Convention:
+    """The reference convention, with the text choices of one way."""
+    return replace(scoring.convention, **{choice: getattr(way, choice) for choice in TEXT_CHOICES})
 
 
 def _rows(

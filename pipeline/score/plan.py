@@ -15,7 +15,7 @@ from cuebank.models.retrieval.asking import asks_of
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor, saved_heads
 from cuebank.pipeline.grammar import tagging
-from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.language import PlannedModel, without_a_token
 from cuebank.pipeline.score.cautions import cautions
 from cuebank.pipeline.score.features import feature_notes, plan_features
 from cuebank.pipeline.score.pairs import pair_rows
@@ -30,7 +30,7 @@ from cuebank.storage.files import Json
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 PARTITION_PIECES = 4096
 REASON_COLUMN = "skip_reason"
 
@@ -59,7 +59,7 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
                 f"{stimuli.table.source} already has a column '{column}', which the scores would "
                 "replace. Rename it."
             )
-    sentences, problems = stimuli.sentences(scoring.roles)
+    sentences, problems = stimuli.under(scoring.convention).sentences(scoring.roles)
     pieces: Mapping[int, Pieces] = {}
     if isinstance(source, PlannedModel):
         source.check_weightings(scoring.predictors)
@@ -68,7 +68,10 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     elif source is not None:
         source.check_scoring(scoring.predictors, scoring.suits_a_store)
         problems |= source.skipped
-        pieces = {row: source.pieces(row) for row in sentences if row not in problems}
+        pieces = {row: source.pieces(row, s) for row, s in sentences.items() if row not in problems}
+        for row, stored in pieces.items():
+            if not stored.core(cue := sentences[row].roles["cue"]):
+                problems[row] = without_a_token(sentences[row].words[cue])
     models = {trained.kind: trained.load() for trained in scoring.trained}
     tags, untagged = plan_tags(stimuli, sentences, scoring, models)
     features, unreadable = plan_features(stimuli, sentences, scoring)
@@ -94,6 +97,8 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     for first in list(rows.values())[:1]:
         scoring.try_retrievers(first["words"], models)
     notes = cautions(rows, scoring) + feature_notes(stimuli, rows, scoring)
+    if isinstance(source, StoredStimuli):
+        notes += source.notes()
     return Alignment(rows, sentences, pairs, problems, columns, notes)
 
 

@@ -11,11 +11,28 @@ from cuebank.models.texts import sentence_spans
         "It ran . / It left !",
         "He said “...and left.” / Dr. Lee? / No",
         "Wait... / 3.5 (or so), e.g. now",
+        "She has a Ph.D. in law. / It was I. / Then we left. / We chose plan B. / Then we left.",
+        'It took approx. 40 days in the U.S. / Then we left. / He said "no." / Then we left.',
+        '"Why?" she asked at 5 p.m. on Jan. 3 in St. Paul. / “Why?” I asked. / “Go!” / He went.',
+        "He said no. / Then we left. / I saw the sun. / Then it was Tom vs. Ann, e.g. here.",
+        "See No. 5 and Fig. 2 by J. A. Smith et al. in the mfg. plant. / 40 of us did.",
+        "The U.S. Army has an M.Sc. / It is in 3D. / Ann saw it, Tom did, etc. / The end",
+        'He said , " Go . " / " Why ? " she asked . / Nobody knew',
+        "it ran. / it has a ph.d. in law. / mr. lee left. / why? / no",
     ],
 )
-def test_sentences_end_at_their_own_punctuation(text):
+def test_sentences_end_where_a_reader_would_end_them(text):
     words = text.replace(" /", "").split()
     assert " / ".join(" ".join(words[s.start : s.stop]) for s in sentence_spans(words)) == text
+
+
+def test_no_later_word_moves_a_word_to_another_sentence():
+    text = '"Why?" she asked in the U.S. Then " no . " He left... So did I.'
+    words = text.split()
+    starts = [span.start for span in sentence_spans(words)]
+    for count in range(1, len(words)):
+        found = [span.start for span in sentence_spans(words[:count])]
+        assert found == [start for start in starts if start < count]
 
 
 def test_a_sign_belongs_to_the_word_that_has_it():

@@ -15,8 +15,8 @@ def score(sentences, cue, target=1, **options):
     return cuebank.score(table, PREDICTORS, **options)[PREDICTORS]
 
 
-def stored(folder, sentence):
-    store = cuebank.attend(pd.DataFrame({"sentence": [sentence]}), folder / "store")
+def stored(folder, sentence, **options):
+    store = cuebank.attend(pd.DataFrame({"sentence": [sentence]}), folder / "store", **options)
     return store, np.bincount(store["word_position"].values)[1:].tolist()
 
 
@@ -69,7 +69,8 @@ def test_a_longer_one_is_refused_and_never_cut(pieces):
 
 
 def test_characters_of_several_bytes_stay_with_their_word(tmp_path):
-    assert stored(tmp_path, "Zoë said “naïve” 🙂 twice.")[1] == [3, 1, 6, 1, 2]
+    kept = {"typography": "keep"}
+    assert stored(tmp_path, "Zoë said “naïve” 🙂 twice.", choices=kept)[1] == [3, 1, 6, 1, 2]
 
 
 @pytest.mark.parametrize(

@@ -204,7 +204,7 @@ def test_lines_and_word_rows_in_any_order_give_the_same_table_and_words_stay_tex
     cli("annotate", "words.csv", *options, "-o", "out.parquet", "--workers", 1)
     found = pd.read_parquet("out.parquet")
     assert " ".join(found["word"]) == " ".join(texts)
-    assert found["pieces"].tolist()[5:10] == [3, 1, 6, 1, 2]
+    assert found["pieces"].tolist()[5:10] == [3, 1, 4, 1, 2]
     assert found["pieces"].iloc[-1] > 1
 
 

@@ -119,20 +119,9 @@ def test_a_row_without_its_partner_is_wholly_empty():
     assert scores[["emd@0", "target@0"]].isna().sum(axis=1).tolist() == [2] + [0] * 14
 
 
-@pytest.mark.parametrize(
-    ("sentence", "predictor", "message"),
-    [
-        ("It wasn’t open", "surprisal", "Row 1: .* curly"),
-        ("It was%2C sadly", "length", "Row 1: 'was%2C' looks like the markup"),
-        ("The_door was open", "length", "'The_door' looks like the markup"),
-        ("It | was open", "length", r"'\|' looks like the markup"),
-        ("It was<br> open", "length", "'was<br>' looks like the markup"),
-        ("It was open", "entropy@1,0", "written 1.0"),
-    ],
-)
-def test_a_likely_slip_is_pointed_out(sentence, predictor, message):
-    with pytest.warns(cuebank.CuebankWarning, match=message):
-        cuebank.score(pd.DataFrame({"sentence": [sentence], "cue": 3}), predictor)
+def test_a_likely_slip_is_pointed_out():
+    with pytest.warns(cuebank.CuebankWarning, match=r"written 1\.0"):
+        cuebank.score(pd.DataFrame({"sentence": ["It was open"], "cue": 3}), "entropy@1,0")
 
 
 def test_a_changed_setting_or_sentence_reuses_nothing_stale(tmp_path):

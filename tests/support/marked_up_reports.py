@@ -24,6 +24,7 @@ path = {json.dumps(FILE)}
 skip_bad_rows = true
 [score]
 predictors = ["target@1", "relret@mixed"]
+set = {{ markup = "keep" }}
 [[fit]]
 name = "main"
 formula = {json.dumps(f"target@1 ~ `{COLUMN}`")}

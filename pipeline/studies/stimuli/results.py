@@ -38,9 +38,9 @@ class Results:
         table, scoring = read_scores(folder.scores)
         names = [fit.name for fit in job.fit if fit.name not in provenance["constant"]]
         fits = {name: FitResult(name, folder.fit(name)) for name in names}
-        return cls(
-            folder, job, provenance, Stimuli(table, scoring["input"]["columns"]), scoring, fits
-        )
+        convention = Convention.from_record(scoring["convention"])
+        stimuli = Stimuli(table, scoring["input"]["columns"], convention)
+        return cls(folder, job, provenance, stimuli, scoring, fits)
 
     @cached_property
     def sentences(self) -> dict[int, Sentence]:
@@ -57,7 +57,8 @@ class Results:
     @cached_property
     def properties(self) -> pd.DataFrame:
         """What the design check counts in each scored row."""
-        pieces = {row: self.stored.pieces(row) for row in self.sentences} if self.stored else {}
+        stored, sentences = self.stored, self.sentences
+        pieces = {row: stored.pieces(row, sentences[row]) for row in sentences} if stored else {}
         unknown = {}
         for retriever in list(self.scoring["coverage"])[:1]:
             cells = self.stimuli.table.texts(f"unknown_roles@{retriever}")
@@ -66,7 +67,7 @@ class Results:
 
     @cached_property
     def convention(self) -> Convention:
-        return Convention(**self.scoring["convention"])
+        return self.stimuli.convention
 
     @cached_property
     def stored(self) -> StoredStimuli | None:

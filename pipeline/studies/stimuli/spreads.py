@@ -9,7 +9,7 @@ from cuebank.errors import InputError
 from cuebank.models.retrieval.asking import Ask, spread_of
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.spread import Floats, Spread
-from cuebank.models.words import split_words
+from cuebank.models.sentence import regions_of_words
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.tables.table import Table
 
@@ -25,7 +25,8 @@ def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
     for first in range(0, len(rows), ROWS_AT_ONCE):
         run, owners = rows[first : first + ROWS_AT_ONCE], []
         for row in run:
-            pieces, cue = stored.pieces(row), results.sentences[row].roles["cue"]
+            sentence = results.sentences[row]
+            pieces, cue = stored.pieces(row, sentence), sentence.roles["cue"]
             owners.append(pieces.owners[: pieces.asker(cue, convention.cue_piece) + 1])
         places = np.array([len(own) - 1 for own in owners])
         firsts = np.array([stored.store.texts[row].start for row in run])
@@ -54,12 +55,11 @@ def region_of_words(
     """The region of each word before the cue. The regions' cells must spell those words."""
     cells, regions = list(zip(*map(table.texts, columns), strict=True)), {}
     for row, words in before_cue.items():
-        split = list(map(split_words, cells[row]))
-        if [word for region in split for word in region] != words:
+        if (found := regions_of_words(cells[row], words)) is None:
             raise InputError(
                 f"{table.source}, row {table.frame.index[row]}: the regions "
                 f"{', '.join(columns)} spell '{' '.join(filter(None, cells[row]))}', but the words "
                 f"before the cue are '{' '.join(words)}'."
             )
-        regions[row] = [number for number, region in enumerate(split) for _ in region]
+        regions[row] = found
     return regions

@@ -308,7 +308,7 @@ def test_a_dated_report_links_only_to_what_is_kept_with_it(tmp_path):
 
 
 def test_a_warning_is_logged_once(tmp_path, cli):
-    job = write_toy_job(tmp_path, SCORE.format("a"), rows=4)
-    (tmp_path / "items.csv").write_text("sentence,cue\nThe_dog ran off,3\n")
+    job = write_toy_job(tmp_path, SCORE.format("a") + "skip_bad_rows = true\n", rows=4)
+    (tmp_path / "items.csv").write_text("sentence,cue\nThe dog ran,3\nThe dog ran,4\n")
     cli("run", job, "--workers", 0)
-    assert cli("logs", job).out.count("looks like the markup") == 1
+    assert cli("logs", job).out.count("rows were skipped") == 1

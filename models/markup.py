@@ -1,0 +1,133 @@
+"""The marks that Ibex, PCIbex, Linger and HTML put in a sentence, which participants never see."""
+
+import html
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from cuebank.errors import InputError, shortened
+from cuebank.models.garbling import check_legible, repaired
+
+_ORDINARY = re.compile(r"[A-Za-z0-9 .,;:!'\"()$-]*\??")
+_BREAK = "\t"  # stands where a mark parted two words; a typed word has no white space
+
+_START_OR_END = (
+    r"<\|(?:endoftext|startoftext|begin_of_text|end_of_text)\|>|</?s>|<(?:bos|eos|sos)>"
+    r"|\[(?:CLS|SEP|BOS|EOS)\]"
+)
+# Within a sentence such a token is text, and so is a last word like <|endoftext|>.
+_SPECIAL_TOKEN = re.compile(
+    rf"^(?:(?:{_START_OR_END}) ?)+|(?<=[.!?])(?! <\|\w+\|>$)(?: ?(?:{_START_OR_END}))+"
+    rf"|(?!(?<= )<\|)(?:{_START_OR_END})$",
+    re.IGNORECASE,
+)
+_ATTRIBUTES = r"""(?: +[\w-]+ *= *(?:"[^"<>]*"|'[^'<>]*'|[^ <>]+))* */?>"""
+_LINE_TAG = re.compile(rf"</?(?:br|hr|p|div|li|ul|ol|h[1-6]|center|tr|td){_ATTRIBUTES}", re.I)
+_STYLE_TAG = re.compile(
+    rf"</?(?:a|b|i|u|em|strong|span|font|mark|small|big|sub|sup|tt|code|nobr|wbr){_ATTRIBUTES}",
+    re.IGNORECASE,
+)
+# Nobody formats a stimulus with a script, so a sentence that has that tag is about it.
+_UNKNOWN_TAG = re.compile(
+    r"</(?!script>)[A-Za-z]\w*>|<(?:img|input)\b|<(?:unk|mask|pad)>|\[(?:MASK|UNK)\]"
+)
+
+_ADDRESS = re.compile(
+    r"[A-Za-z]://|\bwww\.|\w@[\w-]+\.[A-Za-z]{2}|^\W*[A-Za-z]:\\|\w\.[a-z]{2,4}(?:/|\W*$)"
+    r"|^<\|\w+\|>\W*$"
+)
+_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,6}|#[xX][0-9A-Fa-f]{1,5});")
+_PERCENT = re.compile(
+    r"%(?:0[9AD]|2[0-9A-F]|3[A-F]|40|5[B-F]|60|7[B-E])|%[C-F][0-9A-F](?:%[89AB][0-9A-F])+", re.I
+)
+_CODE_POINT = re.compile(
+    r"\\u([0-9A-Ca-c][0-9A-Fa-f]{3})|<U\+([0-9A-CF][0-9A-F]{3})>|_x(00[0-9A-F]{2})_"
+)
+_ESCAPED_QUOTE = re.compile(r"\\+(?=[\"',])")
+_SEPARATOR = re.compile(r"\\{1,2}[nrt]|\|+")
+_LINGER_TAG = re.compile(r"(?<=[^\s@])@[\w-]+(?=\W*(?:\s|$))")
+_AT_WORD = re.compile(r"^(\W*)@(\w+)")
+_EDGE_SLASH = re.compile(r"^/+(?=[^/\s]+/*$)|(?<=[^/\s])/+$")
+_UNDERSCORE = re.compile(r"(?<!_)_{1,2}(?!_)")  # more are a blank to be filled in
+_STAR = re.compile(r"^\*+(?=[A-Za-z]{2}|[AI]$)|(?<=[A-Za-z.,!?])\*+(?=\W*$)")
+
+_REGION_MARKS = frozenset(["/", "//", "*", "^", "~", "@"])
+_WORDS_A_REGION = 20  # at most; prose has these marks too, but far apart
+_ALTERNATIVES = frozenset(["and or", "he she", "his her", "him her", "either or", "yes no"])
+_FUNCTION_WORD = 5.5  # on the Zipf scale; nobody's user name is so common a word
+_REMEDY = "Remove it, or use --set markup=keep if participants saw it."
+
+
+def without_markup(words: Sequence[str]) -> list[list[str]]:
+    """For each typed word, the words that a participant saw in its place.
+
+    >>> without_markup(["The_key%2C", "|", "and/or", "was@V"])
+    [['The', 'key,'], [], ['and/or'], ['was']]
+    """
+    text = " ".join(words)
+    if _ORDINARY.fullmatch(text):
+        return [[word] for word in words]
+    text = _without(_STYLE_TAG, _without(_LINE_TAG, _without(_SPECIAL_TOKEN, text)), leaving="")
+    untagged = text.split(" ")
+    boundaries = _region_boundaries(untagged)
+    return [[] if place in boundaries else _seen(word) for place, word in enumerate(untagged)]
+
+
+def _without(tags: re.Pattern[str], text: str, leaving: str = _BREAK) -> str:
+    """Each tag leaves its spaces behind, so that the typed words keep their places."""
+    return tags.sub(lambda tag: leaving + " " * tag[0].count(" "), text)
+
+
+def _seen(word: str) -> list[str]:
+    if word.isascii() and word.isalnum():
+        return [word]
+    if tag := _UNKNOWN_TAG.search(word):
+        raise InputError(f"'{tag[0]}' is a tag or a model's special token, not a word. {_REMEDY}")
+    word = _ENTITY.sub(lambda entity: html.unescape(entity[0]), repaired(word))
+    if len(parts := word.split()) != 1:
+        return [seen for part in parts for seen in _seen(part)]
+    if _ADDRESS.search(word):
+        return parts
+    word = _PERCENT.sub(lambda escape: unquote(escape[0]), word)
+    word = _CODE_POINT.sub(lambda code: chr(int(code[code.lastindex or 0], 16)), word)
+    check_legible(word)
+    parts = _SEPARATOR.sub(_BREAK, _ESCAPED_QUOTE.sub("", word)).split()
+    return [seen for part in parts for seen in _without_labels(part)]
+
+
+def _without_labels(word: str) -> list[str]:
+    word = _STAR.sub("", _LINGER_TAG.sub("", word))
+    if word.strip("/").count("/") == 0 and any(map(str.isalpha, word)):  # a path has more
+        word = _EDGE_SLASH.sub("", word)
+    if labelled := _AT_WORD.match(word):
+        name = labelled[2]
+        if not name.isalpha() and not _is_function_word(name.split("_")[0]):
+            return [word]  # a user name, or a price
+        if not _is_function_word(name.split("_")[0]):
+            raise InputError(
+                f"the @ in '{shortened(word, 40)}' may be an experiment's mark. {_REMEDY}"
+            )
+        word = word.replace("@", "", 1)
+    return _UNDERSCORE.sub(_BREAK, word).split() if word.strip("_.,!?") else [word]
+
+
+def _is_function_word(word: str) -> bool:
+    from wordfreq import zipf_frequency
+
+    return word.isalpha() and zipf_frequency(word, "en") >= _FUNCTION_WORD
+
+
+def _region_boundaries(words: Sequence[str]) -> set[int]:
+    """Marks that stand alone, other than in "1 / 2" and "and / or"."""
+    places = set()
+    for place, word in enumerate(words):
+        if word in _REGION_MARKS:
+            before, after = "".join(words[place - 1 : place]), "".join(words[place + 1 : place + 2])
+            is_sum = after.lstrip("$(")[:1].isdigit() and (word in "~@" or before[-1:].isdigit())
+            if not is_sum and f"{before} {after}".lower().strip(".,?") not in _ALTERNATIVES:
+                places.add(place)
+    if len(places) * _WORDS_A_REGION <= len(words):
+        return set()
+    if len(places) == 1:
+        raise InputError(f"'{words[min(places)]}' may mark the boundary of a region. {_REMEDY}")
+    return places

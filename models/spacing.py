@@ -1,0 +1,90 @@
+"""Where running text has spaces, for punctuation and clitics that are given as separate words."""
+
+import re
+from collections.abc import Sequence
+
+_CLITIC = re.compile(r"(?:n['’]t|['’](?:s|d|m|re|ve|ll))\W*", re.IGNORECASE)
+_CLOSING, _OPENING = frozenset(",.;:!?)]}%…”’»"), frozenset("([{“‘„«¿¡")
+_CURRENCIES = frozenset("$£€¥#")
+_QUOTES = "\"'"
+_EMOTICON = re.compile(r"[:;]-?[()]+")
+_LEADING, _TRAILING = re.compile(r"\W*"), re.compile(r"(?<!\W)\W*$")
+# Treebanks cut "gonna", "wanna" and "gotta" in two.
+_CONTRACTIONS = {("gon", "na"), ("wan", "na"), ("got", "ta")}
+_NOT_PLURAL = frozenset(["as", "has", "his", "is", "its", "says", "this", "us", "was", "yes"])
+
+
+def attachments(words: Sequence[str]) -> list[bool]:
+    """For each word, whether it follows the word before it without a space.
+
+    A straight quote closes a quotation if one is open, and otherwise opens one.
+
+    >>> attachments(["We", "did", "n't", "(", "yet", ")"])
+    [False, False, True, False, True, True]
+    """
+    attached = []
+    open_quotes: set[str] = set()
+    before, opens = "", False
+    for word in words:
+        if word.isalnum():
+            closes, opens_next = (before.lower(), word.lower()) in _CONTRACTIONS, False
+        elif _CLITIC.fullmatch(word):
+            closes, opens_next = True, False
+            _note_quotes(word.lstrip("'"), open_quotes)
+        elif any(map(str.isalnum, word)):
+            closes = opens_next = False
+            _note_quotes(word, open_quotes)
+        else:
+            closes, opens_next = _sides(word, before, open_quotes)
+        is_amount = before[-1:] in _CURRENCIES and word[:1].isdigit() and is_mark(before)
+        attached.append(bool(before) and (closes or opens or is_amount))
+        before, opens = word, opens_next
+    return attached
+
+
+def join_words(words: Sequence[str], attached: Sequence[bool]) -> tuple[str, list[int]]:
+    """The running text, and the offset at which each word starts in it."""
+    parts, starts, length = [], [], 0
+    for word, is_attached in zip(words, attached, strict=True):
+        space = " " if parts and not is_attached else ""
+        parts.append(space + word)
+        starts.append(length + len(space))
+        length += len(space) + len(word)
+    return "".join(parts), starts
+
+
+def is_mark(word: str) -> bool:
+    """Whether a word has neither letters nor digits."""
+    return not any(map(str.isalnum, word))
+
+
+def is_dependent(word: str) -> bool:
+    """Whether a word is only punctuation or a clitic."""
+    return is_mark(word) or _CLITIC.fullmatch(word) is not None
+
+
+def _sides(marks: str, before: str, open_quotes: set[str]) -> tuple[bool, bool]:
+    """Whether a run of punctuation clings to the word before it, and to the word after it."""
+    if not marks or _EMOTICON.fullmatch(marks):
+        return False, False
+    closes, opens = [], []
+    for mark in marks:
+        is_closing, is_opening = mark in _CLOSING, mark in _OPENING
+        if mark in _QUOTES:
+            is_closing = mark in open_quotes or (mark == "'" and _is_plural(before))
+            is_opening = not is_closing
+            (open_quotes.add if is_opening else open_quotes.discard)(mark)
+        closes.append(is_closing)
+        opens.append(is_opening)
+    return closes[0], opens[-1] and not closes[0]
+
+
+def _is_plural(word: str) -> bool:
+    return word[-1:] in ("s", "S") and word.lower() not in _NOT_PLURAL
+
+
+def _note_quotes(word: str, open_quotes: set[str]) -> None:
+    if '"' in word or "'" in word:
+        leading, trailing = _LEADING.match(word), _TRAILING.search(word)
+        open_quotes.update(set(leading[0] if leading else "") & set(_QUOTES))
+        open_quotes.difference_update(trailing[0] if trailing else "")
