@@ -49,8 +49,7 @@ class Design:
 
     @classmethod
     def of(cls, words: pd.DataFrame, lags: int, convention: Convention) -> "Design":
-        with_position = convention.name != "pimentel-meister"
-        return cls(words, lags, convention.folds == "sentences", with_position)
+        return cls(words, lags, convention.folds == "sentences", convention.position_terms)
 
     @cached_property
     def rows(self) -> Codes:

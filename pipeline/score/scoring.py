@@ -97,9 +97,8 @@ class Scoring:
 
     def narrowed(self, predictors: Sequence[Predictor]) -> "Scoring":
         """For a stage that computes only these, and so should not rerun when others change."""
-        return replace(
-            self, predictors=predictors, convention=replace(self.convention, folds="sentences")
-        )
+        convention = replace(self.convention, folds="sentences", position_terms=True)
+        return replace(self, predictors=predictors, convention=convention)
 
     def wants(self, of_word: str) -> bool:
         return any(predictor.of_word == of_word for predictor in self.predictors)

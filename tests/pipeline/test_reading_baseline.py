@@ -117,7 +117,7 @@ def test_the_published_baseline_is_kept_by_its_convention_and_the_methods_say_wh
 
     words["place"] = np.log(words["in_sentence"])
     options["output"] = None
-    for choice in ({"convention": "pimentel-meister"},):
+    for choice in ({"convention": "pimentel-meister"}, {"choices": {"position_terms": "no"}}):
         found = cuebank.reading(words, "place", **options, **choice)
         assert found["p_over_surprisal"][0] < 0.001
         assert found.attrs["cuebank"]["corpora"]["times"]["baseline"] == BY_WORD

@@ -263,7 +263,8 @@ def test_reading(example):
 
 
 def test_reading_anew(unpacked):
-    gains = call("reading", unpacked[ARCHIVES[0]] / "times.csv", "planted", lags=0)
+    earlier = {"choices": {"position_terms": "no"}, "columns": {"length": "length"}}
+    gains = call("reading", unpacked[ARCHIVES[0]] / "times.csv", "planted", lags=0, **earlier)
     assert gains["delta_ll"].tolist() == approx([2.99057], abs=1e-3)
 
 
