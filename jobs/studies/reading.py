@@ -77,7 +77,8 @@ def _prepare(
             raise InputError(
                 f"To test '{name}' as a predictor, copy it to a column of another name."
             )
-    corpus = read_corpus(section, source, [name for name in names if name != "surprisal"])
+    extra = [name for name in names if name != "surprisal"]
+    corpus = read_corpus(section, source, extra, convention)
     for name in names:
         if "@" not in name and name not in (*PROPERTIES, *corpus.words):
             raise InputError(

@@ -1,16 +1,18 @@
 """A corpus's times, joined to its texts word by word, repaired, and with exclusions counted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError, listing
+from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.texts import letters, sentence_spans
 from cuebank.pipeline.reading import word_columns
 from cuebank.pipeline.reading.exclusions import Selection, exclude
-from cuebank.pipeline.texts import read_texts
+from cuebank.pipeline.texts import as_read, read_texts
 from cuebank.storage.files import Json, Location
 from cuebank.storage.reading.job import CorpusSection
 from cuebank.storage.reading.texts import Texts, read_provo_texts, whole_texts
@@ -30,7 +32,10 @@ class Corpus:
 
 
 def read_corpus(
-    section: CorpusSection, source: Location | pd.DataFrame, extra: Sequence[str]
+    section: CorpusSection,
+    source: Location | pd.DataFrame,
+    extra: Sequence[str],
+    convention: Convention = DEFAULT_CONVENTION,
 ) -> Corpus:
     """`extra` names predictors that the table may hold."""
     times = read_times(
@@ -42,10 +47,11 @@ def read_corpus(
         section.sheet,
         section.min_accuracy is not None,
     )
-    texts = _texts(times, section)
-    words = texts.words.assign(sentence=_sentences(texts))
+    texts = _texts(times, section, convention)
+    shown = list(as_read(texts, convention).values())
+    words = texts.words.assign(sentence=_sentences(shown))
     if section.texts is None:
-        _check_first_words(words, times.source)
+        _check_first_words(words.assign(word=list(chain.from_iterable(shown))), times.source)
     selection = Selection(times.rows.assign(word=_joined(times, texts)), dict(times.left_out))
     words, notes = _with_word_columns(words, selection.rows, section, times.source)
 
@@ -80,17 +86,19 @@ def read_corpus(
     return Corpus(texts, words, trials, record)
 
 
-def _texts(times: Times, section: CorpusSection) -> Texts:
+def _texts(times: Times, section: CorpusSection, convention: Convention) -> Texts:
     if section.texts is None:
         words = whole_texts(times.rows, times.source, times.layout.unused_positions)
         return Texts(words, times.source, times.sha256)
     if times.layout.name == "provo" and is_table(section.texts):
         return read_provo_texts(section.texts, section.encoding, section.texts_sheet)
-    return read_texts(section.texts, encoding=section.encoding, sheet=section.texts_sheet)
+    # Words that were shown together, such as `folk_dancer`, have one time and must stay one row.
+    as_typed = replace(convention, markup="keep")
+    return read_texts(section.texts, None, section.encoding, section.texts_sheet, as_typed)
 
 
-def _sentences(texts: Texts) -> np.ndarray:
-    lengths = [len(span) for words in texts.by_text().values() for span in sentence_spans(words)]
+def _sentences(texts: list[list[str]]) -> np.ndarray:
+    lengths = [len(span) for words in texts for span in sentence_spans(words)]
     return np.arange(len(lengths)).repeat(lengths)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ from cuebank.models.reading import (
     position_spline,
 )
 from cuebank.pipeline.reading.baseline import POSITION_TERMS, WORD_TERMS
+from cuebank.pipeline.texts import as_read
+from cuebank.storage.reading.texts import Texts
 
 ROWS_PER_COLUMN = 3
 
@@ -49,6 +52,9 @@ class Design:
 
     @classmethod
     def of(cls, words: pd.DataFrame, lags: int, convention: Convention) -> "Design":
+        """With the words as participants saw them, so that a comma typed as %2C is a comma."""
+        shown = as_read(Texts(words, "The table", ""), convention).values()
+        words = words.assign(word=list(chain.from_iterable(shown)))
         return cls(words, lags, convention.folds == "sentences", convention.position_terms)
 
     @cached_property

@@ -123,6 +123,14 @@ def test_the_published_baseline_is_kept_by_its_convention_and_the_methods_say_wh
         assert found.attrs["cuebank"]["corpora"]["times"]["baseline"] == BY_WORD
 
 
+def test_punctuation_that_experiment_software_encoded_still_marks_wrap_up():
+    words = simulated(texts=2)
+    encoded = words.assign(word=words["word"].str.replace(",", "%2C").str.replace(".", "%2E"))
+    options = {"columns": {"surprisal": "surprisal"}, "workers": 0}
+    plain, marked = (cuebank.reading(table, "noise", **options) for table in (words, encoded))
+    assert marked["delta_ll"][0] == pytest.approx(plain["delta_ll"][0])
+
+
 def test_a_study_is_described_by_the_terms_that_it_recorded():
     unrecorded = {"corpora": {"times": {}}}
     assert baseline_label(unrecorded) == "length and frequency"
