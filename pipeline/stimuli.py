@@ -116,7 +116,10 @@ def read_stimuli(
     for name in named.values():
         if not (table.regions and name.isdigit()):
             table.column(name)
-    return Stimuli(table, named, convention)
+    for name in ("item", "condition", *COLUMN_ROLES):
+        if name not in named:
+            table.check_named_once(name)
+    return Stimuli(table.with_decimal_points(), named, convention)
 
 
 def one_stimulus(

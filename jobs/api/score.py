@@ -8,7 +8,6 @@ from cuebank.jobs.api.outputs import recorded, working_folder
 from cuebank.jobs.api.tagged import optional_tags
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cautions import (
-    warn_of_decimal_commas,
     warn_of_skipped_rows,
     warn_of_unknown_words,
 )
@@ -82,7 +81,6 @@ def score(
         scores = run_stage(plan_score(table, source, scoring, Workspace(folder)), cluster)
     if file is not None:
         write_scores(scores, scores.attrs["cuebank"], file)
-        warn_of_decimal_commas(table.table)
     warn_of_skipped_rows(scores.attrs["cuebank"])
     warn_of_unknown_words(scores.attrs["cuebank"])
     return scores

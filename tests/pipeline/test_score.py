@@ -149,8 +149,19 @@ def test_uniform_needs_no_model():
     assert scores.attrs["cuebank"]["model"] is None
 
 
-def test_decimal_commas_that_are_passed_on_are_pointed_out(tmp_path):
-    (tmp_path / "a.csv").write_text("sentence;rating;cue\nWell, it ran.;6,75;ran\n")
-    with pytest.warns(cuebank.CuebankWarning, match="decimal commas of rating are kept"):
-        scores = cuebank.score(tmp_path / "a.csv", "length", output=tmp_path / "scores.csv")
-    assert scores["rating"].tolist() == ["6,75"]
+def test_decimal_commas_become_points_like_those_of_the_scores(tmp_path):
+    rows = "sentence;rating;note;cue\nWell, it ran.;6,75;1,2 or 3;ran\nIt ran.;NA;2,5;ran\n"
+    (tmp_path / "a.csv").write_text(rows)
+    cuebank.score(tmp_path / "a.csv", "length", output=tmp_path / "scores.csv")
+    scores = pd.read_csv(tmp_path / "scores.csv")
+    assert scores["rating"].dropna().tolist() == [6.75]
+    assert scores["note"].tolist() == ["1,2 or 3", "2,5"]
+
+
+def test_two_columns_that_could_both_be_the_item_or_the_cue_are_refused():
+    rows = pd.DataFrame({"sentence": ["It ran off."], "item": [1], "Item": [1], "cue": ["ran"]})
+    with pytest.raises(cuebank.InputError, match="'item' and 'Item', which differ"):
+        cuebank.score(rows.assign(Item=2), "length")
+    with pytest.raises(cuebank.InputError, match="'cue' and 'Cue', which differ"):
+        cuebank.score(rows.assign(Cue="It"), "length")
+    assert cuebank.score(rows.assign(Cue="It"), "length", columns={"cue": "Cue"})["length"][0] == 2
