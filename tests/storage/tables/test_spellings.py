@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pytest
 from spellings import OF_ANY_LIST, OF_TEXT, SPELLINGS, save, text, workbook
 
 from cuebank import CuebankWarning, InputError
+from cuebank.models.conventions import DEFAULT_CONVENTION
 from cuebank.models.regression.design import Specification
 from cuebank.pipeline.fit.data import select_data
 from cuebank.pipeline.scoreboard.people import human_effect, read_people
@@ -40,7 +42,7 @@ class Reader(NamedTuple):
 
 
 def stimuli(path, **options):
-    read = read_stimuli(path, **options)
+    read = read_stimuli(path, convention=replace(DEFAULT_CONVENTION, spacing="keep"), **options)
     sentences = read.sentences({"cue"})[0].values()
     pairs = zip(sentences, read.table.texts("typed_word"), strict=True)
     return [(" ".join(sentence.words), sentence.roles["cue"], word) for sentence, word in pairs]
@@ -116,7 +118,7 @@ READERS = {
     "fit": Reader(
         [["word", "word_length", "rt"], *([w, n / 2, x] for n, w, x, _ in ROWS)],
         fit,
-        [[x, n / 2, w] for n, w, x, _ in ROWS],
+        [[x, n / 2, w] for n, w, x, _ in ROWS if w not in ("NA", "#N/A")],  # missing, as in R
         "rt",
     ),
     "ratings": Reader([["verb", "subject", "rating"], *map(list, PAIRS)], ratings, PAIRS, "rating"),
