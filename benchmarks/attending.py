@@ -13,7 +13,7 @@ def main() -> None:
     heading("Peak memory of attend in one process, planning included")
     peaks = []
     sets = {f"{384 * n:,} sentences": distinct_copies(factorial_set(), n) for n in (1, 10)}
-    sets["2 texts of 1,024 pieces"] = pd.DataFrame({"sentence": [f"{w} " * 1024 for w in "ab"]})
+    sets["2 texts of 1,024 tokens"] = pd.DataFrame({"sentence": [f"{w} " * 1024 for w in "ab"]})
     for name, items in sets.items():
         with tempfile.TemporaryDirectory() as scratch:
             file, store = Path(scratch) / "items.csv", Path(scratch) / "attention.zarr"

@@ -13,7 +13,7 @@ GPT2_LAYER, GPT2_OUTPUT = 12 * 768**2, 768 * 50_257
 
 
 def distinct_prefixes(texts: Iterable[Sequence[int]]) -> int:
-    """How many pieces a causal model must read."""
+    """How many tokens a causal model must read."""
     return len({tuple(ids[: end + 1]) for ids in texts for end in range(len(ids))})
 
 

@@ -64,5 +64,5 @@ def against_target(
     name: str, value: float, target: float, *, unit: str = "x", at_most: bool = False
 ) -> None:
     met = value <= target if at_most else value >= target
-    bound = f"{'at most ' * at_most}{target:g}{unit}"
+    bound = f"at most {target:g}{unit}" if at_most else f"{target:g}{unit}"
     figure(name, f"{value:.2f}{unit}  (target {bound}: {'met' if met else 'MISSED'})")

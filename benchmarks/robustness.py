@@ -34,11 +34,11 @@ def main() -> None:
         values = pd.read_parquet(f"{folder}/values.parquet").set_index("specification")["value"]
 
     def one_by_one() -> None:
-        for own in curve.sample(SEPARATE_RUNS, random_state=0).to_dict("records"):
-            choices = {c: own[c] for c in own if hasattr(DEFAULT_CONVENTION, c)}
-            scores = cuebank.score(items, own["predictor"], choices=choices, workers=0)
-            expected = values[int(own["specification"])]
-            np.testing.assert_allclose(scores[own["predictor"]], expected, atol=1e-4)
+        for specification in curve.sample(SEPARATE_RUNS, random_state=0).to_dict("records"):
+            choices = {c: specification[c] for c in specification if hasattr(DEFAULT_CONVENTION, c)}
+            scores = cuebank.score(items, specification["predictor"], choices=choices, workers=0)
+            expected = values[int(specification["specification"])]
+            np.testing.assert_allclose(scores[specification["predictor"]], expected, atol=1e-4)
 
     seconds |= cpu_seconds({"separate": one_by_one}, rounds=1)
     heading(f"Specifications of {PREDICTOR} on {len(items)} sentences, the model already loaded")

@@ -52,7 +52,7 @@ def main() -> None:
             for value in scorer.conditional_score(
                 list(contexts[at : at + batch]),
                 list(cues[at : at + batch]),
-                reduction=lambda pieces: pieces.sum().item(),
+                reduction=lambda by_token: by_token.sum().item(),
             )
         ]
 

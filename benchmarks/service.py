@@ -88,7 +88,7 @@ def scaling(folder: Path) -> None:
 @contextmanager
 def one_thread_each(workers: int) -> Iterator[None]:
     """A local cluster would give a lone worker every core."""
-    with mock.patch("dask.system.CPU_COUNT", workers), Cluster(workers) as own, own.lent():
+    with mock.patch("dask.system.CPU_COUNT", workers), Cluster(workers) as cluster, cluster.lent():
         yield
 
 

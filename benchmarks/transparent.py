@@ -45,7 +45,7 @@ def main() -> None:
     against_target("against the loop", rates[1] / rates[0], 5)
     tagger, ids = find_trained("supertagger", None).load(), tokenizer(every).input_ids
     encoder = tagger.layer * ceilings.GPT2_LAYER * ceilings.distinct_prefixes(ids)
-    tagging = sum(own.size for own in tagger.weights.values()) * sum(map(len, ids))
+    tagging = sum(tensor.size for tensor in tagger.weights.values()) * sum(map(len, ids))
     ceilings.against_products(seconds["ours"], encoder + tagging)
 
 

@@ -148,4 +148,6 @@ class _Reader:
 
 def _malformed(text: str, reason: str) -> InputError:
     shown = "".join(sign if sign.isprintable() else "?" for sign in text[:40])
-    return InputError(f"'{shown}{'...' * (len(text) > 40)}' is not a CCG category: {reason}.")
+    if len(text) > len(shown):
+        shown += "..."
+    return InputError(f"'{shown}' is not a CCG category: {reason}.")

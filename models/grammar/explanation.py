@@ -41,7 +41,7 @@ def explain_cue(
         **{f"{name}_probability": softmax(values) for name, values in scores.items()},
     }
     pairs = [
-        _largest(own, window, windows[-1]) for own, window in zip(terms, windows, strict=False)
+        _largest(cells, window, windows[-1]) for cells, window in zip(terms, windows, strict=False)
     ]
     return pd.DataFrame(
         {
@@ -60,7 +60,8 @@ def _largest(terms: Floats, window: list[str], cue_window: list[str]) -> str:
     """Such as `NP/N @-1 × S[b]\\NP @0 = +1.25`: the candidate's tag, then the cue's."""
     order = np.argsort(-np.abs(terms), axis=None, kind="stable")[:PAIRS]
     return "; ".join(
-        f"{window[-1 - own]} @{-own} × {cue_window[-1 - cue]} @{-cue} = {terms[own, cue]:+.2f}"
-        for own, cue in zip(*np.unravel_index(order, terms.shape), strict=True)
-        if terms[own, cue]
+        f"{window[-1 - lag]} @{-lag} × {cue_window[-1 - cue_lag]} @{-cue_lag} "
+        f"= {terms[lag, cue_lag]:+.2f}"
+        for lag, cue_lag in zip(*np.unravel_index(order, terms.shape), strict=True)
+        if terms[lag, cue_lag]
     )

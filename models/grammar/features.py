@@ -1,4 +1,4 @@
-"""What the supertagger sees of each token: a frozen causal model's state at its last piece."""
+"""What the supertagger sees of each token: a frozen causal model's state at its last subword."""
 
 import re
 from collections.abc import Sequence
@@ -14,8 +14,8 @@ from cuebank.models.language.reader import load_reader
 from cuebank.models.language.tree import Request
 
 # Together these keep any text within the model's 1,024 places.
-MOST_PIECES, CONTEXT_TOKENS = 8, 127
-PIECES_AT_ONCE = 4096
+MOST_SUBWORDS, CONTEXT_TOKENS = 8, 127
+SUBWORDS_AT_ONCE = 4096
 
 _JOINS_LEFT = re.compile(r"[.,;:!?)\]%]+|n't|'(s|d|m|re|ve|ll)?", re.IGNORECASE)
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
@@ -29,15 +29,15 @@ def token_features(
     assert tokenizer.start_id is not None
     spelt = [_spelt(tokens) for tokens in sentences]
     distinct = list({text for texts in spelt for text in texts})
-    encoded = (ids[:MOST_PIECES] for ids, _ in tokenizer.encode(distinct))
-    pieces = dict(zip(distinct, encoded, strict=True))
+    encoded = (ids[:MOST_SUBWORDS] for ids, _ in tokenizer.encode(distinct))
+    subwords = dict(zip(distinct, encoded, strict=True))
 
     batches: list[list[Request]] = [[]]
     filled = 0
     for texts in spelt:
-        for run in chunked((pieces[text] for text in texts), CONTEXT_TOKENS):
-            ids = [tokenizer.start_id, *(piece for token in run for piece in token)]
-            if filled > PIECES_AT_ONCE:
+        for run in chunked((subwords[text] for text in texts), CONTEXT_TOKENS):
+            ids = [tokenizer.start_id, *(id for token in run for id in token)]
+            if filled > SUBWORDS_AT_ONCE:
                 batches.append([])
                 filled = 0
             batches[-1].append(Request(ids, list(accumulate(map(len, run)))))

@@ -25,11 +25,11 @@ class ModelInfo:
         """Roughly the bytes that a process needs to run it."""
         return 1e9 + 4 * self.width * (12 * self.layers * self.width + 2 * self.vocabulary)
 
-    def seconds(self, pieces: int, layers: int, predictions: int) -> float:
+    def seconds(self, tokens: int, layers: int, predictions: int) -> float:
         """Roughly one core's time, to decide whether work repays a cluster."""
         return (
             2
             * self.width
-            * (12 * layers * self.width * pieces + self.vocabulary * predictions)
+            * (12 * layers * self.width * tokens + self.vocabulary * predictions)
             / 1e11
         )

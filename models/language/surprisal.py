@@ -1,4 +1,4 @@
-"""From a model's last states or logits to the surprisal of pieces and word boundaries, in nats."""
+"""From a model's last states or logits to the surprisal of tokens and word boundaries, in nats."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from cuebank.models.language.tree import Integers, PrefixTree
 # So few logits stay in the processor's cache, which nearly halves the output layer's time.
 VOCABULARY_AT_ONCE = 1024
 
-# Gives vocabulary x 2: the pieces that each id below 0 stands for.
+# Gives vocabulary x 2: the tokens that each id below 0 stands for.
 Boundaries = Callable[[], Tensor]
 
 
@@ -24,7 +24,7 @@ def tree_surprisal(
     nodes, context = np.unique(tree.predicting, return_inverse=True)
     states, ids, bias = hidden[nodes], tree.predicted, output_layer.bias
     classes = np.flatnonzero(ids < 0)
-    members = states.new_ones(len(output_layer.weight), 1)  # the first class is every piece
+    members = states.new_ones(len(output_layer.weight), 1)  # the first class is every token
     if len(classes):
         members = torch.hstack([members, boundaries()])
 

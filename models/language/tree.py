@@ -11,11 +11,11 @@ Integers = NDArray[np.int64]
 
 View = int | tuple[int, str]  # a layer's attention as it is, or under a weighting
 
-# Takes a view and its weights over (asked row, head, lag). Lag 0 is the asking piece itself; a lag
-# that reaches before the text's first piece is NaN.
+# Takes a view and its weights over (query position, head, lag). Lag 0 is the query position
+# itself; a lag that reaches before the text's first token is NaN.
 OnLayer = Callable[[View, NDArray[np.float32]], None]
 
-# Stand-ins for a piece's id: any piece that begins a word or ends the text, or one that does not.
+# Stand-ins for a token's id: any token that begins a word or ends the text, or one that does not.
 BOUNDARY, NO_BOUNDARY = -1, -2
 
 
@@ -52,7 +52,7 @@ class Request:
 
     @property
     def needed(self) -> int:
-        """How many pieces the model must read. A predicted piece is not itself read."""
+        """How many tokens the model must read. A predicted token is not itself read."""
         return max(max(self.asks, default=-1) + 1, *(at for at, _ in self.outcomes), 0)
 
 
@@ -63,9 +63,9 @@ class PrefixTree:
     ids: Integers
     depths: Integers
     ends: Integers
-    asked: Integers  # the node of each ask, request by request
-    predicting: Integers  # the node before each predicted piece
-    predicted: Integers  # that piece's id
+    asked: Integers  # the node of each query position, request by request
+    predicting: Integers  # the node before each predicted token
+    predicted: Integers  # that token's id
 
     def visible(self, first: int, stop: int) -> tuple[Integers, NDArray[np.bool_]]:
         """The nodes that a run of nodes can attend to, and which each may see.

@@ -12,10 +12,10 @@ from torch.nn.functional import scaled_dot_product_attention as fused_attention
 from cuebank.models.language.tree import OnLayer, PrefixTree, View, layer_of
 from cuebank.models.language.weighting import Weighting
 
-# Attention is quadratic only within a run, so a large tree costs no more a piece than a small one.
+# Attention is quadratic only within a run, so a large tree costs no more a token than a small one.
 RUN_OF_NODES = 128
 
-# Takes a layer and its key vectors over (asked row, head, dimension).
+# Takes a layer and its key vectors over (query position, head, dimension).
 OnKeys = Callable[[int, NDArray[np.float32]], None]
 
 
@@ -36,7 +36,7 @@ class _Run:
 
 
 class TreeAttention:
-    """Stands in for a model's attention during one pass, and hands on only the asked rows."""
+    """Stands in for a model's attention during one pass, and hands on only the query positions."""
 
     def __init__(
         self,

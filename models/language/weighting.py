@@ -1,6 +1,6 @@
-"""Attention weighted by the length of what each piece contributes (Kobayashi et al. 2020, 2021).
+"""Attention weighted by the length of what each token contributes (Kobayashi et al. 2020, 2021).
 
-Both weightings are a_ij times a length that can be had from a few numbers per piece. The squares
+Both weightings are a_ij times a length that can be had from a few numbers per token. The squares
 are expanded within each head's own width, so no vector of the model's width exists for each head.
 """
 
@@ -24,7 +24,7 @@ class Weighting:
     def __init__(self, kind: str, parts: Parts, value: Tensor, entering: Tensor) -> None:
         heads, self._parts, self._entering = len(value), parts, entering
         self._is_residual = kind == "residual"
-        # A piece sends [value, 1] @ [projection; bias], so one matrix for each head holds both.
+        # A token sends [value, 1] @ [projection; bias], so one matrix for each head holds both.
         self._value = torch.nn.functional.pad(value, (0, 1), value=1.0)
         by_head = parts.projection.reshape(heads, value.shape[-1], -1)
         self._sender = torch.cat([by_head, (parts.bias / heads).expand(heads, 1, -1)], dim=1)
@@ -53,7 +53,7 @@ class Weighting:
         squares = (self._lengths[:, None, keys] * scale) ** 2 + self._shift @ self._shift
         squares = weights**2 * (squares + 2 * self._along_shift[:, None, keys] * scale)
 
-        # A piece's contribution to itself also has its share of the residual stream.
+        # A token's contribution to itself also has its share of the residual stream.
         offset, carried = len(keys) - len(entering), self._centred(entering) * scale / len(weights)
         along_sent = ((carried @ self._sender.mT) * self._value[:, queries]).sum(dim=-1)
         across = weights.diagonal(offset, 1, 2) * (along_sent * scale.T + carried @ self._shift)

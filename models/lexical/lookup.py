@@ -10,6 +10,7 @@ from scipy.special import softmax
 from cuebank.errors import InputError
 from cuebank.models.lexical.model import LexicalModel
 from cuebank.models.lexical.names import UNKNOWN, split_context
+from cuebank.models.lexical.vocabulary import SMOOTHING
 
 
 def pair_scores(
@@ -51,8 +52,7 @@ def rank_dependents(model: LexicalModel, head: str, relation: str, by: str) -> p
     words = {row: word for row, (word, role) in enumerate(parts) if role == relation}
     scores = (model.context_vectors[list(words)] @ cue).astype(np.float64)
     counts = model.context_counts[list(words)]
-    smoothing = model.about.get("settings", {}).get("smoothing", 0.75)
-    probability = softmax(scores + smoothing * np.log(np.maximum(counts, 1)))
+    probability = softmax(scores + SMOOTHING * np.log(np.maximum(counts, 1)))
     table = pd.DataFrame(
         {"word": list(words.values()), "score": scores, "probability": probability, "count": counts}
     )

@@ -23,8 +23,12 @@ def load_supertagger(path: UPath) -> "Supertagger":
 
 
 def save_supertagger(tagger: "Supertagger", file: UPath) -> None:
-    own = {"encoder": tagger.encoder, "layer": tagger.layer, "categories": list(tagger.categories)}
-    write_model(file, "supertagger", {**tagger.about, **own}, tagger.weights)
+    settings = {
+        "encoder": tagger.encoder,
+        "layer": tagger.layer,
+        "categories": list(tagger.categories),
+    }
+    write_model(file, "supertagger", {**tagger.about, **settings}, tagger.weights)
 
 
 def load_grammar(path: UPath) -> GrammarModel:
@@ -37,6 +41,12 @@ def load_grammar(path: UPath) -> GrammarModel:
 
 
 def save_grammar(model: GrammarModel, file: UPath) -> None:
-    own = {"window": model.window, "relation": model.relation, "categories": list(model.categories)}
+    settings = {
+        "window": model.window,
+        "relation": model.relation,
+        "categories": list(model.categories),
+    }
     cells = model.cells.astype(np.min_scalar_type(model.cells[-1]))
-    write_model(file, "grammar", {**model.about, **own}, {"cells": cells, "values": model.values})
+    write_model(
+        file, "grammar", {**model.about, **settings}, {"cells": cells, "values": model.values}
+    )

@@ -46,7 +46,8 @@ def load_by_kind(records: Iterable[Json]) -> dict[str, Any]:
 
 def weights_by_kind(weights: Mapping[str, Location] | None) -> dict[str, Location]:
     given = {kind.strip().lower(): location for kind, location in (weights or {}).items()}
-    for kind in given.keys() - LOADERS.keys():
+    if unknown := sorted(given.keys() - LOADERS.keys()):
+        kind = unknown[0]
         raise InputError(f"There are no weights of the kind '{kind}'. {suggestion(kind, LOADERS)}")
     return given
 

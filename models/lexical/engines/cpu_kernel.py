@@ -44,8 +44,8 @@ def _descend(
 ) -> float:
     groups, count = negatives.shape
     width, last, loss = vectors.strides[0], len(cues) - 1, 0.0
-    own_cues = _at(memory, 0) - _at(memory, 0) % -STEP  # on a line's edge, in the spare row
-    own_contexts, own_negatives = own_cues + GROUP * width, own_cues + 2 * GROUP * width
+    saved_cues = _at(memory, 0) - _at(memory, 0) % -STEP  # on a line's edge, in the spare row
+    saved_contexts, saved_negatives = saved_cues + GROUP * width, saved_cues + 2 * GROUP * width
     steps = np.zeros((count + 1, GROUP), np.float32)  # for each negative, then the true context
 
     for group in range(groups):
@@ -54,14 +54,14 @@ def _descend(
         for k in range(count):
             row = _at(vectors, negatives[group, k])
             for at in range(0, width, STEP):
-                store(own_negatives + k * width + at, load(row + at))
+                store(saved_negatives + k * width + at, load(row + at))
         for i in range(size):
             cue, context = _at(vectors, cues[first + i]), _at(vectors, contexts[first + i])
             product = filled(0)
             for at in range(0, width, STEP):
                 of_cue, of_context = load(cue + at), load(context + at)
-                store(own_cues + i * width + at, of_cue)
-                store(own_contexts + i * width + at, of_context)
+                store(saved_cues + i * width + at, of_cue)
+                store(saved_contexts + i * width + at, of_context)
                 product = multiply_add(of_cue, of_context, product)
             steps[count, i] = -total(product)
         for k in range(count):
@@ -70,7 +70,10 @@ def _descend(
                 a = b = c = d = filled(0)
                 for at in range(0, width, STEP):
                     prefetch(coming + at)
-                    negative, cue = load(own_negatives + k * width + at), own_cues + i * width + at
+                    negative, cue = (
+                        load(saved_negatives + k * width + at),
+                        saved_cues + i * width + at,
+                    )
                     a = multiply_add(load(cue), negative, a)
                     b = multiply_add(load(cue + width), negative, b)
                     c = multiply_add(load(cue + 2 * width), negative, c)
@@ -98,12 +101,12 @@ def _descend(
             for at in range(0, width, STEP):
                 prefetch(next_cue + at)
                 prefetch(next_context + at)
-                moved = multiply_add(pull, load(own_contexts + i * width + at), load(cue + at))
+                moved = multiply_add(pull, load(saved_contexts + i * width + at), load(cue + at))
                 for k in range(count):
-                    negative = load(own_negatives + k * width + at)
+                    negative = load(saved_negatives + k * width + at)
                     moved = multiply_add(filled(steps[k, i]), negative, moved)
                 store(cue + at, moved)
-                moved = multiply_add(pull, load(own_cues + i * width + at), load(context + at))
+                moved = multiply_add(pull, load(saved_cues + i * width + at), load(context + at))
                 store(context + at, moved)
         for k in range(count):
             row = _at(vectors, negatives[group, k])
@@ -111,7 +114,7 @@ def _descend(
                 moved = load(row + at)
                 for i in range(GROUP):
                     moved = multiply_add(
-                        filled(steps[k, i]), load(own_cues + i * width + at), moved
+                        filled(steps[k, i]), load(saved_cues + i * width + at), moved
                     )
                 store(row + at, moved)
     return loss

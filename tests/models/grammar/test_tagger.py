@@ -15,7 +15,7 @@ def test_features_are_transformers_hidden_states_at_each_tokens_last_piece():
     found = token_features(sentences, describe_encoder(DEFAULT_MODEL), 5)
     for features, texts in zip(found, spelt, strict=True):
         pieces = tokenizer(texts).input_ids
-        ids = [tokenizer.bos_token_id, *(piece for own in pieces for piece in own)]
+        ids = [tokenizer.bos_token_id, *(piece for of_token in pieces for piece in of_token)]
         with torch.inference_mode():
             states = model(torch.tensor([ids]), output_hidden_states=True).hidden_states[5][0]
         expected = states[np.cumsum(list(map(len, pieces)))]
