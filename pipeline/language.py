@@ -6,10 +6,12 @@ from dataclasses import asdict, dataclass
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
+from cuebank.models.gpu import count_gpus
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
 from cuebank.models.language.pieces import Pieces, align_pieces
 from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY
 from cuebank.models.language.windows import Window, windows
+from cuebank.models.language.word_marks import WordMarks, unfinished_cue
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.spacing import attachments, join_words
 from cuebank.pipeline.stage import Needs
@@ -42,10 +44,10 @@ def without_a_token(cue: str) -> str:
 class PlannedModel:
     def __init__(self, name: Location | None, convention: Convention) -> None:
         # Imported here: torch takes seconds, and work from a store never needs it.
-        from cuebank.models.language import hub, reader
+        from cuebank.models.language import hub
 
         self.info: ModelInfo = hub.describe_model(str(name or DEFAULT_MODEL))
-        self.needs = Needs(self.info.memory, reader.count_gpus(), uses_gpu=True)
+        self.needs = Needs(self.info.memory, count_gpus(), uses_gpu=True)
         self._tokenizer = hub.load_tokenizer(self.info)
         self._limit = min(self.info.max_pieces, MOST_PIECES)
         self._adopt(convention)
@@ -129,7 +131,10 @@ class PlannedModel:
         places = [at for at in places if self._start or pieces.owners[at] > pieces.owners[0]]
         boundaries, signs = [], [1] * len(places)
         words = [pieces.owners[at] for at in places]
-        for at in places if self._corrected else ():
+        marks = self._tokenizer.word_marks if self._corrected and places else WordMarks()
+        if places and not whole and pieces.ids[places[-1]] in marks.unfinished:
+            raise unfinished_cue(self.info.name)
+        for at in places if marks.starts else ():
             word = pieces.owners[at]
             span = pieces.of(word) if whole else pieces.span(word)
             edges = []
@@ -138,7 +143,7 @@ class PlannedModel:
             if at + 1 == span.stop and not (whole and at + 1 in pieces.unspaced):
                 edges.append((at + 1, 1))
             for edge, sign in edges:
-                is_bare = not edge and pieces.ids[0] not in self._tokenizer.word_starts
+                is_bare = not edge and pieces.ids[0] not in marks.starts
                 boundaries.append((edge - first, NO_BOUNDARY if is_bare else BOUNDARY))
                 signs.append(sign)
                 words.append(word)

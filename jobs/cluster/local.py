@@ -12,6 +12,7 @@ from typing import Any
 
 from cuebank.jobs.cluster.pool import LOOPBACK, THREAD_SETTINGS, Pool, Resources
 from cuebank.jobs.progress import say
+from cuebank.models.gpu import count_gpus
 from cuebank.pipeline.stage import Batch, Needs
 
 # Each worker spends some ten seconds importing libraries and loading a model.
@@ -28,8 +29,6 @@ class LocalPool(Pool):
 
     def check(self, asked: Mapping[str, Resources] = {}, paths: Collection[str] = ()) -> None:
         if any("GPU" in wanted for wanted in asked.values()):
-            from cuebank.models.language.reader import count_gpus
-
             self._gpus = count_gpus()
         super().check(asked)
 

@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from contextvars import ContextVar
 from fnmatch import fnmatch
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import huggingface_hub
@@ -17,17 +17,19 @@ import transformers
 from huggingface_hub.constants import HF_HUB_CACHE
 from torch import Tensor
 from transformers.activations import NewGELUActivation
+from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from cuebank.errors import InputError, announce_download
 from cuebank.mirror import mirrored
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
 from cuebank.models.language.tuned import TreeAttention
 from cuebank.models.language.weighting import Parts
+from cuebank.models.language.word_marks import WordMarks, find_word_marks
 
 _INDEX = "model.safetensors.index.json"
 # Weights only as safetensors, and no code: a pickle or a model's own module could run anything.
 _FILES = ["config.json", "model*.safetensors", _INDEX, "tokenizer*.json",
-          "tokenizer.model", "vocab.json", "merges.txt", "special_tokens_map.json",
+          "tokenizer.model", "vocab.json", "vocab.txt", "merges.txt", "special_tokens_map.json",
           "added_tokens.json"]  # fmt: skip
 _ONLY_SAFETENSORS = (
     "Only safetensors are loaded: save it with transformers' save_pretrained, and give that folder."
@@ -41,7 +43,6 @@ _LOCAL_LIMITS = ("sliding_window", "window_size", "attention_chunk_size",
 _PROJECTIONS = ("attn.c_proj", ".o_proj", ".out_proj", "attention.dense", "attn.dense")
 
 _TREE = "cuebank_tree"
-_tree_attention: ContextVar[TreeAttention] = ContextVar(_TREE)
 
 
 def describe_model(name: str) -> ModelInfo:
@@ -61,8 +62,7 @@ def describe_model(name: str) -> ModelInfo:
                 pass
         whole = _plain_config(name, folder)
     config, kinds = whole.get_text_config(), whole.architectures or []
-    is_causal = not kinds or any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in kinds)
-    if not is_causal or not getattr(config, "num_attention_heads", None):
+    if not _is_causal(whole) or not getattr(config, "num_attention_heads", None):
         raise InputError(
             f"The model '{name}' is a {(kinds or [config.model_type])[0]}, not a causal language "
             f"model with attention. Choose one that reads left to right, such as {DEFAULT_MODEL}."
@@ -80,30 +80,43 @@ def describe_model(name: str) -> ModelInfo:
     )
 
 
+def _is_causal(config: Any) -> bool:
+    """Whether transformers loads it as a causal model, and its weights were trained as one."""
+    causal_class = MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config.model_type)
+    if causal_class is None:
+        return False
+    endings: tuple[str, ...] = (causal_class, "ForCausalLM", "LMHeadModel")
+    if not config.is_encoder_decoder:
+        endings += ("ForConditionalGeneration",)  # a causal model that can also take images
+    return not config.architectures or any(kind.endswith(endings) for kind in config.architectures)
+
+
 class Tokenizer:
     def __init__(self, info: ModelInfo) -> None:
         with _loading(info.name):
             loaded = transformers.AutoTokenizer.from_pretrained(
                 _folder(info), trust_remote_code=False
             )
-            self._backend = loaded.backend_tokenizer
+        if not loaded.is_fast:
+            raise InputError(
+                f"The tokenizer of '{info.name}' does not say which characters each token covers, "
+                "so tokens cannot be matched to words. Choose a model that has a tokenizer.json."
+            )
+        self._name, self._backend = info.name, loaded.backend_tokenizer
         self._backend.no_truncation()
         self._backend.no_padding()
         self._backend.encode_special_tokens = True  # a literal <|endoftext|> is ordinary text
-        starts = (loaded.bos_token_id, loaded.eos_token_id)
+        starts = (loaded.bos_token_id, loaded.eos_token_id, loaded.cls_token_id)
         self.start_id: int | None = next((start for start in starts if start is not None), None)
         self.end_id: int | None = loaded.eos_token_id
 
     @cached_property
-    def word_starts(self) -> frozenset[int]:
-        """The pieces that begin with a space."""
-        vocabulary = self._backend.get_vocab()
-        return frozenset(
-            id for piece, id in vocabulary.items() if piece.startswith(("Ġ", "▁", " "))
-        )
+    def word_marks(self) -> WordMarks:
+        """Raises InputError if the tokens do not show where one word ends and the next begins."""
+        return find_word_marks(self._backend, self._name)
 
     def encode(self, texts: Sequence[str]) -> list[tuple[list[int], list[tuple[int, int]]]]:
-        """Each text's piece ids and their character offsets."""
+        """Each text's token ids and their character offsets."""
         encodings = self._backend.encode_batch(list(texts), add_special_tokens=False)
         return [(encoding.ids, encoding.offsets) for encoding in encodings]
 
@@ -112,9 +125,9 @@ load_tokenizer = lru_cache(maxsize=4)(Tokenizer)
 
 
 class Network:
-    """A model's weights on a device, with its own forward pass and one over a prefix tree."""
+    """A model's weights, with its own forward pass and one over a prefix tree."""
 
-    def __init__(self, info: ModelInfo, device: torch.device) -> None:
+    def __init__(self, info: ModelInfo) -> None:
         with _loading(info.name):
             model, report = transformers.AutoModelForCausalLM.from_pretrained(
                 _folder(info),
@@ -126,15 +139,31 @@ class Network:
             )
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"The model '{info.name}' lacks weights, such as {missing[0]}.")
+        # transformers calls a custom attention function with the module, and little else of ours.
+        self._current_pass = SimpleNamespace(attention=None)
         for module in list(model.modules()):
+            module.cuebank_pass = self._current_pass
             for child_name, child in module.named_children():
                 if type(child) is NewGELUActivation:  # the same function, in one step, not eight
                     setattr(module, child_name, torch.nn.GELU(approximate="tanh"))
-        self._model = model.to(device).eval()
+        self._model, self._layers = model.eval(), info.layers
         self.output_layer = model.get_output_embeddings()
         config = model.config.get_text_config()
         stated = config.to_dict() | (getattr(config, "rope_parameters", None) or {})
         self.tree_limit = min(filter(None, map(stated.get, _LOCAL_LIMITS)), default=info.max_pieces)
+
+    def move_to(self, device: torch.device) -> None:
+        self._model.to(device)
+
+    def rounded_differently(self, seed: int) -> AbstractContextManager[Any]:
+        """Within the block, the embeddings are changed at random in their last binary digits."""
+        generator = torch.Generator().manual_seed(seed)
+
+        def disturb(_module: Any, _ids: Any, embeddings: Tensor) -> Tensor:
+            noise = torch.randn(embeddings.shape, generator=generator).to(embeddings.device)
+            return embeddings * (1 + noise * torch.finfo(embeddings.dtype).eps)
+
+        return self._model.get_input_embeddings().register_forward_hook(disturb)
 
     def plain(self, ids: Tensor) -> tuple[Sequence[Tensor], Tensor]:
         """One text's attention by layer, as (1, head, query, key), and its logits."""
@@ -143,7 +172,7 @@ class Network:
 
     def over_tree(self, ids: Tensor, positions: Tensor, attention: TreeAttention) -> Tensor:
         """The last hidden state of every node."""
-        token = _tree_attention.set(attention)
+        self._current_pass.attention = attention
         self._model.config._attn_implementation = _TREE
         try:
             return self._model.base_model(
@@ -151,7 +180,7 @@ class Network:
             ).last_hidden_state[0]
         finally:
             self._model.config._attn_implementation = "eager"
-            _tree_attention.reset(token)
+            self._current_pass.attention = None
 
     def entering(self, layer: int, look: Callable[[Tensor], None]) -> AbstractContextManager[Any]:
         """Within the block, `look` is shown the states of all nodes as they enter a layer."""
@@ -171,8 +200,10 @@ class Network:
         return Parts(weight, bias, getattr(block, "ln_2", None))
 
     def _block(self, layer: int) -> Any:
-        modules = self._model.base_model.modules()
-        return next(each for each in modules if isinstance(each, torch.nn.ModuleList))[layer]
+        """The decoder's, since a model that also takes images has a second stack of layers."""
+        modules = self._model.base_model.get_decoder().modules()
+        stacks = (module for module in modules if isinstance(module, torch.nn.ModuleList))
+        return next(stack for stack in stacks if len(stack) == self._layers)[layer]
 
 
 def _attend_over_tree(
@@ -181,7 +212,7 @@ def _attend_over_tree(
     if any(options.get(extra) is not None for extra in ("softcap", "s_aux", "position_bias")):
         raise NotImplementedError("attention is more than a scaled dot product")
     scaling = options.get("scaling") or query.shape[-1] ** -0.5
-    return _tree_attention.get()(query, key, value, scaling), None
+    return module.cuebank_pass.attention(query, key, value, scaling), None
 
 
 transformers.AttentionInterface.register(_TREE, _attend_over_tree)
@@ -193,8 +224,8 @@ def _plain_config(name: str, folder: Path) -> Any:
     named = [getattr(config, "transformers_weights", None) or "model.safetensors"]
     if (index := folder / _INDEX).exists():
         named += json.loads(index.read_bytes())["weight_map"].values()
-    for file in (file for file in named if not file.endswith(".safetensors") and file != _INDEX):
-        raise InputError(f"The model '{name}' keeps weights in {file}. {_ONLY_SAFETENSORS}")
+    if others := [file for file in named if not file.endswith(".safetensors") and file != _INDEX]:
+        raise InputError(f"The model '{name}' keeps weights in {others[0]}. {_ONLY_SAFETENSORS}")
     return config
 
 
@@ -227,8 +258,8 @@ def _snapshot(name: str, revision: str | None) -> Path:
 
 def _download_size(name: str, revision: str | None) -> int:
     listed = huggingface_hub.list_repo_tree(name, revision=revision, recursive=True)
-    sizes = {own.path: own.size for own in listed if isinstance(own, huggingface_hub.RepoFile)}
-    return sum(size for path, size in sizes.items() if any(fnmatch(path, own) for own in _FILES))
+    files = [entry for entry in listed if isinstance(entry, huggingface_hub.RepoFile)]
+    return sum(file.size for file in files if any(fnmatch(file.path, glob) for glob in _FILES))
 
 
 def _digest(folder: Path) -> str:

@@ -10,18 +10,16 @@ import torch
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError
+from cuebank.models import gpu
 from cuebank.models.language.hub import Network, load_tokenizer
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.probe import Results, agree, measure_rounding, run_probe
 from cuebank.models.language.surprisal import plain_surprisal, tree_surprisal
 from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY, OnLayer, Request, View, prefix_tree
 from cuebank.models.language.tuned import LayersFinished, OnKeys, TreeAttention
 from cuebank.models.language.weighting import Weighting
 
 Surprisal = NDArray[np.float64]
-
-# How closely the tuned path must match the model's own pass on the probe; rounding stays below.
-ATTENTION_TOLERANCE = 1e-4
-SURPRISAL_TOLERANCE = 1e-3
 
 _LOADING = threading.Lock()
 
@@ -31,10 +29,13 @@ class Reader:
 
     def __init__(self, info: ModelInfo) -> None:
         self.info = info
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._network = Network(info, self.device)
+        self.device = torch.device("cpu")
+        self._network = Network(info)
         self._one_pass_at_a_time = threading.Lock()
-        self._tuned_agrees = self._probe()
+        expected = run_probe(self.read_plain, info)
+        if gpu.count_gpus():
+            self._try_gpu(expected)
+        self._tuned_agrees = self._tuned_path_gives(expected)
 
     def path_for(self, requests: Sequence[Request]) -> str:
         fits = all(request.needed <= self._network.tree_limit for request in requests)
@@ -84,7 +85,7 @@ class Reader:
         on_layer: OnLayer,
         on_keys: OnKeys,
     ) -> None:
-        """Besides their attention, the asked pieces' keys, as queries meet them."""
+        """Besides their attention, the query positions' keys, as queries meet them."""
         if self.path_for(requests) != "tuned":
             raise InputError(
                 f"Key vectors need the tuned path, which '{self.info.name}' cannot take for these "
@@ -94,7 +95,7 @@ class Reader:
             self.read_tuned(requests, layers, on_layer, on_keys)
 
     def states(self, requests: Sequence[Request], layer: int) -> NDArray[np.float32]:
-        """The hidden state of each asked piece after so many layers. No later layer is run."""
+        """The hidden state of each query position after so many layers. No later layer is run."""
         kept = []
 
         def keep(states: torch.Tensor) -> None:
@@ -141,7 +142,7 @@ class Reader:
     def _boundaries(self) -> torch.Tensor:
         """Vocabulary x 2. The end of the text counts for both, as in Pimentel & Meister's code."""
         tokenizer, marks = load_tokenizer(self.info), torch.zeros(self.info.vocabulary, 2)
-        marks[list(tokenizer.word_starts), BOUNDARY] = 1
+        marks[[id for id in tokenizer.word_marks.starts if id < len(marks)], BOUNDARY] = 1
         marks[:, NO_BOUNDARY] = 1 - marks[:, BOUNDARY]
         if tokenizer.end_id is not None:
             marks[tokenizer.end_id] = 1
@@ -159,35 +160,37 @@ class Reader:
                 f"The model '{self.info.name}' attends to later words. Choose a causal model."
             )
 
-    def _probe(self) -> bool:
-        """Whether the tuned path gives this model's own numbers on two texts that branch."""
-        texts = ([464, 3290, 326, 262, 3797, 2497, 4966], [464, 3290, 326, 2497, 262, 3797])
-        requests = [
-            Request([i % self.info.vocabulary for i in ids], range(len(ids)), range(1, len(ids)))
-            for ids in texts
-        ]
-        layers = range(self.info.layers)
-        plain: dict[View, NDArray[np.float32]] = {}
-        tuned: dict[View, NDArray[np.float32]] = {}
-        expected = self.read_plain(requests, layers, plain.__setitem__)
+    def _try_gpu(self, expected: Results) -> None:
+        """Move the model to the GPU, if it fits there and gives the results that the CPU gave."""
+        rounding = self._measure_rounding()  # here, since a faulty GPU must not excuse itself
+
+        def agrees_with_cpu() -> bool:
+            self.device = torch.device(gpu.DEVICE)
+            self._network.move_to(self.device)
+            return agree(run_probe(self.read_plain, self.info), expected, lambda: rounding)
+
+        if fault := gpu.fault_of(agrees_with_cpu):
+            gpu.announce_cpu(f"The GPU is not used for '{self.info.name}'", fault)
+            # Loaded afresh, because the GPU may not give the weights back.
+            self.device, self._network = torch.device("cpu"), Network(self.info)
+            with suppress(RuntimeError):
+                torch.cuda.empty_cache()
+
+    def _tuned_path_gives(self, expected: Results) -> bool:
         try:
-            found = self.read_tuned(requests, layers, tuned.__setitem__)
+            found = run_probe(self.read_tuned, self.info)
         except Exception:  # however an unfamiliar model objects, its own pass still serves
             return False
-        return np.allclose(found, expected, rtol=0, atol=SURPRISAL_TOLERANCE) and all(
-            np.allclose(tuned[i], plain[i], rtol=0, atol=ATTENTION_TOLERANCE, equal_nan=True)
-            for i in layers
-        )
+        return agree(found, expected, self._measure_rounding)
+
+    def _measure_rounding(self) -> NDArray[np.float64]:
+        return measure_rounding(self.read_plain, self.info, self._network.rounded_differently)
 
 
 def load_reader(info: ModelInfo) -> Reader:
-    """The process's one copy of a model, on its GPU if it has one."""
+    """The process's one copy of a model, on its GPU if that works."""
     with _LOADING:
         return _resident(info)
-
-
-def count_gpus() -> int:
-    return torch.cuda.device_count()
 
 
 _resident = lru_cache(maxsize=2)(Reader)  # the user's model, and the supertagger's

@@ -33,7 +33,7 @@ from cuebank.storage.files import Json
 from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 UNITS = 128  # rows, or pairs of rows, in a partition
 SECONDS_PER_SPREAD = 1e-4
 VALUES = "values.safetensors"

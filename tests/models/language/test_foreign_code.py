@@ -12,17 +12,17 @@ from tiny_models import tiny_pair
 from cuebank.errors import InputError
 from cuebank.models.language import hub
 
-OWN = dict.fromkeys(("AutoConfig", "AutoModelForCausalLM"), "own.Own")
+CUSTOM_CLASSES = dict.fromkeys(("AutoConfig", "AutoModelForCausalLM"), "custom.Custom")
 
 
 @pytest.fixture
 def folder(tmp_path, tmp_path_factory, monkeypatch):
     folder = Path(shutil.copytree(tiny_pair(tmp_path_factory)[0], tmp_path / "model"))
     (folder / "custom_generate").mkdir()
-    for module in ("own.py", "custom_generate/generate.py"):
+    for module in ("custom.py", "custom_generate/generate.py"):
         (folder / module).write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    torch.save(safetensors.torch.load_file(folder / "model.safetensors"), folder / "own.bin")
-    shutil.copy(folder / "own.bin", folder / "pytorch_model.bin")
+    torch.save(safetensors.torch.load_file(folder / "model.safetensors"), folder / "custom.bin")
+    shutil.copy(folder / "custom.bin", folder / "pytorch_model.bin")
     monkeypatch.setattr(torch, "load", lambda *_, **__: pytest.fail("A pickle was opened."))
     monkeypatch.setattr("builtins.input", lambda *_: "y")  # transformers would ask
     yield folder
@@ -34,19 +34,22 @@ def change(file, **keys):
 
 
 def load(folder):
-    return hub.Network(hub.describe_model(str(folder)), torch.device("cpu"))
+    return hub.Network(hub.describe_model(str(folder)))
 
 
 def test_a_known_kind_of_model_is_loaded_without_its_code(folder):
-    change(folder / "config.json", auto_map=OWN)
-    change(folder / "tokenizer_config.json", auto_map={"AutoTokenizer": ["own.Own", "own.Own"]})
+    change(folder / "config.json", auto_map=CUSTOM_CLASSES)
+    change(
+        folder / "tokenizer_config.json",
+        auto_map={"AutoTokenizer": ["custom.Custom", "custom.Custom"]},
+    )
     [(ids, _)] = hub.Tokenizer(hub.describe_model(str(folder))).encode(["The dog"])
     attention, _ = load(folder).plain(torch.tensor(ids))
     assert attention[0].shape == (1, 4, 2, 2)
 
 
 def test_a_model_that_needs_its_code_is_refused(folder):
-    change(folder / "config.json", auto_map=OWN, model_type="own")
+    change(folder / "config.json", auto_map=CUSTOM_CLASSES, model_type="custom")
     with pytest.raises(InputError, match="never runs"):
         load(folder)
 
@@ -55,10 +58,10 @@ def test_a_model_that_needs_its_code_is_refused(folder):
 def test_pickled_weights_are_refused(folder, pointer):
     (folder / "model.safetensors").rename(folder / ("model-1.safetensors" if pointer else "aside"))
     if pointer == "index":
-        index = {"metadata": {}, "weight_map": {"transformer.wte.weight": "own.bin"}}
+        index = {"metadata": {}, "weight_map": {"transformer.wte.weight": "custom.bin"}}
         (folder / "model.safetensors.index.json").write_text(json.dumps(index))
     elif pointer:
-        (folder / "own.bin").rename(folder / "adapter_model.bin")
+        (folder / "custom.bin").rename(folder / "adapter_model.bin")
         change(folder / "config.json", transformers_weights="adapter_model.bin")
     with pytest.raises(InputError, match="Only safetensors"):
         load(folder)

@@ -14,12 +14,12 @@ from tiny_models import tiny_pair
 
 COMMIT = "1" * 40
 TWICE = """
-import sys, urllib.request, torch
+import sys, urllib.request
 from cuebank.models.language import hub
 for use in ("first", "second"):
     urllib.request.urlopen(f"{sys.argv[1]}/api/{use}")
     info = hub.describe_model("lab/tiny")
-    hub.Tokenizer(info), hub.Network(info, torch.device("cpu"))
+    hub.Tokenizer(info), hub.Network(info)
 """
 
 
@@ -53,10 +53,12 @@ def test_a_first_download_is_announced_and_no_request_follows(tmp_path, tmp_path
         server.requests, address = [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         # In a new process, as the hub's client fixes its address when it is imported.
-        own = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-        own |= {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "no_proxy": "127.0.0.1"}
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("HF_")
+        }
+        environment |= {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "no_proxy": "127.0.0.1"}
         command = [sys.executable, "-c", TWICE, address]
-        done = subprocess.run(command, env=own, capture_output=True, text=True)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
         server.shutdown()
     assert done.returncode == 0, done.stderr
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -73,6 +74,8 @@ def check_the_interpreted_gpu_engine():
         np.testing.assert_allclose(state[0], expected, atol=1e-4)
         np.testing.assert_allclose(state, on_cpu, atol=1e-4)
     assert choose_engine("gpu", noise, 1).name == "gpu"
+    with mock.patch.multiple("cuebank.models.gpu", DEVICE="cpu", present_gpus=lambda: 1):
+        assert choose_engine("auto", noise, 1).name == "gpu"  # so the real kernel passes the trial
 
 
 def test_the_gpu_kernel_follows_the_cpu_kernel_and_autograd():

@@ -1,0 +1,61 @@
+"""Whether this process can really use its GPU. Being present is not enough.
+
+A driver may be too old, the card unsupported by this build of PyTorch, or its memory full.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+
+DEVICE = "cuda"
+
+
+def present_gpus() -> int:
+    """How many GPUs the driver lists. torch is slow to import, so it is asked only if it may."""
+    if "torch" not in sys.modules and (sys.platform == "darwin" or "+cpu" in version("torch")):
+        return 0
+    import torch
+
+    with warnings.catch_warnings(action="ignore"):  # a bad driver is reported by the check
+        return torch.cuda.device_count()
+
+
+def count_gpus() -> int:
+    """How many GPUs work can be planned for. Only the first is tried: each worker tries its own."""
+    present = present_gpus()
+    if present and (fault := torch_fault()):
+        announce_cpu("The GPU is not used", fault)
+        return 0
+    return present
+
+
+@cache
+def torch_fault() -> str | None:
+    """Why PyTorch cannot compute on the GPU, or None if it can."""
+    return fault_of(_matrix_product_agrees)
+
+
+def fault_of(agrees_with_cpu: Callable[[], bool]) -> str | None:
+    """Run a check, and say in one line how it failed, if it did."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return None if agrees_with_cpu() else "its results differ from those of the CPU"
+    except Exception as error:  # drivers and compilers raise errors of every kind
+        first_line = str(error).strip().partition("\n")[0].rstrip(".")
+        return f"a trial on it failed ({type(error).__name__}: {first_line})"
+
+
+@cache  # so that each is said once
+def announce_cpu(consequence: str, fault: str) -> None:
+    print(f"{consequence}, because {fault}. The CPU does the work instead.", file=sys.stderr)
+
+
+def _matrix_product_agrees() -> bool:
+    import torch
+
+    # Small whole numbers, whose products are exact at any precision that a GPU may choose.
+    matrix = torch.randint(-4, 5, (64, 64), generator=torch.Generator().manual_seed(0)).float()
+    on_gpu = matrix.to(DEVICE)
+    return torch.equal((on_gpu @ on_gpu).relu().cpu(), (matrix @ matrix).relu())
