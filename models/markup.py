@@ -8,7 +8,6 @@ from urllib.parse import unquote
 from cuebank.errors import InputError, shortened
 from cuebank.models.garbling import check_legible, repaired
 
-_ORDINARY = re.compile(r"[A-Za-z0-9 .,;:!'\"()$-]*\??")
 _BREAK = "\t"  # stands where a mark parted two words; a typed word has no white space
 
 _START_OR_END = (
@@ -65,8 +64,6 @@ def without_markup(words: Sequence[str]) -> list[list[str]]:
     [['The', 'key,'], [], ['and/or'], ['was']]
     """
     text = " ".join(words)
-    if _ORDINARY.fullmatch(text):
-        return [[word] for word in words]
     text = _without(_STYLE_TAG, _without(_LINE_TAG, _without(_SPECIAL_TOKEN, text)), leaving="")
     untagged = text.split(" ")
     boundaries = _region_boundaries(untagged)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from cuebank.errors import InputError, shortened, suggestion
+from cuebank.errors import InputError, listing, shortened, suggestion
 from cuebank.limits import check_sentence, check_words
 from cuebank.models.typography import plain_form
 from cuebank.models.words import CONTROL, INVISIBLE, bare, split_words
@@ -84,16 +84,20 @@ def position_in(given: str, words: Sequence[str], role: str) -> int | None:
     return place
 
 
-def find_word(words: Sequence[str], role: str, given: str) -> int:
-    """The 0-based place of a word that occurs once, whatever its typography and punctuation."""
+def find_word(words: Sequence[str], role: str, given: str, positions: Sequence[int] = ()) -> int:
+    """The 0-based place of a word that occurs once, whatever its typography and punctuation.
+
+    `positions` are the words' numbers as typed, if those are not simply 1, 2, 3.
+    """
     if not (parts := split_words(given)):
         raise InputError(f"no {role} is given. Name it in its column, or mark it {{{role}:word}}.")
     if len(parts) > 1:
         raise InputError(f"the {role} '{shortened(given)}' is more than one word. Choose one.")
     places = _occurrences(words, parts[0])
     if len(places) > 1:
+        numbers = (positions[place] if positions else place + 1 for place in places)
         raise InputError(
-            f"the {role} '{given}' occurs at positions {', '.join(str(p + 1) for p in places)}. "
+            f"the {role} '{given}' occurs at positions {listing(numbers)}. "
             "Give its position, or mark it inline."
         )
     if not places:
@@ -115,7 +119,8 @@ def check_order(words: Sequence[str], places: Mapping[str, int]) -> None:
 
 
 def _occurrences(words: Sequence[str], wanted: str) -> list[int]:
-    core, cores = bare(plain_form(wanted)), [bare(plain_form(word)) for word in words]
+    core = bare(plain_form(wanted))
+    cores = [w if w.isascii() and w.isalnum() else bare(plain_form(w)) for w in words]
     return [place for place, other in enumerate(cores) if other == core] or [
         place for place, other in enumerate(cores) if other.casefold() == core.casefold()
     ]

@@ -1,5 +1,6 @@
 """From words as they were typed to the words that are scored, under a convention's text choices."""
 
+import re
 from collections.abc import Sequence
 
 from cuebank.errors import InputError
@@ -8,6 +9,8 @@ from cuebank.models.markup import without_markup
 from cuebank.models.typography import plain_form
 from cuebank.models.words import CONTROL, split_words
 
+_ORDINARY = re.compile(r"[A-Za-z0-9 .,;:!'\"()$-]*\??")  # most text, and none with a mark
+
 
 def seen_words(typed: Sequence[str], convention: Convention) -> list[list[str]]:
     """For each typed word, those that are scored in its place: none for a mark, two for `a_b`.
@@ -15,6 +18,9 @@ def seen_words(typed: Sequence[str], convention: Convention) -> list[list[str]]:
     >>> seen_words(["It", "wasn’t@V", "|", "so_bad"], Convention("parker"))
     [['It'], ["wasn't"], [], ['so', 'bad']]
     """
+    text = " ".join(typed)
+    if _ORDINARY.fullmatch(text) and "''" not in text and all(typed):
+        return [[word] for word in typed]
     removes = convention.markup == "remove"
     groups = without_markup(typed) if removes else [[word] for word in typed]
     return [

@@ -74,7 +74,7 @@ class _Typed:
         if len(self.words) != len(self._typed):
             check_sentence(self.words)
         self._ends = list(accumulate(map(len, self._groups)))
-        is_natural = convention.spacing == "natural" and any(map(is_dependent, self.words))
+        is_natural = convention.spacing == "natural"
         self._attached = attachments(self.words) if is_natural else [False] * len(self.words)
 
     def place(self, role: str, cell: str | Region) -> int:
@@ -83,9 +83,11 @@ class _Typed:
         if role not in self._marks:
             return self._named(role, cell)
         marked = self._marked(role)
+        if not cell:
+            return marked
         try:
             named = self._named(role, cell)
-        except InputError:  # the column is empty, or is a factor that shares the role's name
+        except InputError:  # the column is a factor that shares the role's name
             return marked
         if named != marked:
             raise InputError(
@@ -98,6 +100,8 @@ class _Typed:
 
         Punctuation or a clitic that is itself the cue stays a word of its own.
         """
+        if not any(self._attached):
+            return self.words, list(range(len(self.words)))
         apart = (cue, cue + 1) if cue is not None and is_dependent(self.words[cue]) else ()
         words: list[str] = []
         places = []
@@ -138,9 +142,11 @@ class _Typed:
             place = self._typed.index(typed[0])
             if len(self._groups[place]) > 1 or ("@" in typed[0] and self._groups[place]):
                 return self._ends[place] - 1
-        wanted = " ".join(self._seen(given)) or given
+        wanted = given if given.isascii() and given.isalnum() else " ".join(self._seen(given))
+        wanted = wanted or given
+        positions = [number for number, group in enumerate(self._groups, 1) for _ in group]
         try:
-            return find_word(self.words, role, wanted)
+            return find_word(self.words, role, wanted, positions)
         except InputError:
             words, places = self.joined(None)
             if [word.lower() for word in map(bare, words)].count(bare(wanted).lower()) != 1:

@@ -11,6 +11,7 @@ _EMOTICON = re.compile(r"[:;]-?[()]+")
 _LEADING, _TRAILING = re.compile(r"\W*"), re.compile(r"(?<!\W)\W*$")
 # Treebanks cut "gonna", "wanna" and "gotta" in two.
 _CONTRACTIONS = {("gon", "na"), ("wan", "na"), ("got", "ta")}
+_MAY_ATTACH = re.compile(r" (?:[^\w ]|n['’]t|[nt]a\b)", re.IGNORECASE)
 _NOT_PLURAL = frozenset(["as", "has", "his", "is", "its", "says", "this", "us", "was", "yes"])
 
 
@@ -22,6 +23,8 @@ def attachments(words: Sequence[str]) -> list[bool]:
     >>> attachments(["We", "did", "n't", "(", "yet", ")"])
     [False, False, True, False, True, True]
     """
+    if not _MAY_ATTACH.search(" " + " ".join(words)):
+        return [False] * len(words)
     attached = []
     open_quotes: set[str] = set()
     before, opens = "", False
@@ -60,7 +63,7 @@ def is_mark(word: str) -> bool:
 
 def is_dependent(word: str) -> bool:
     """Whether a word is only punctuation or a clitic."""
-    return is_mark(word) or _CLITIC.fullmatch(word) is not None
+    return not word.isalnum() and (is_mark(word) or _CLITIC.fullmatch(word) is not None)
 
 
 def _sides(marks: str, before: str, open_quotes: set[str]) -> tuple[bool, bool]:

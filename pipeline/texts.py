@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 from more_itertools import flatten
 
-from cuebank.errors import InputError, warn_caller
+from cuebank.errors import InputError
 from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.grammar.tokens import tokenise
 from cuebank.models.seen import seen_words
@@ -84,8 +84,8 @@ def read_texts(
         return read_word_table(source, names, encoding, sheet)
     stimuli = read_stimuli(source, columns, encoding, sheet, as_typed)
     if stimuli.table.looks_numeric(column := stimuli.columns.get("sentence", "sentence")):
-        warn_caller(
-            f"{stimuli.table.source}: the numbers in '{column}' are read as sentences. For a "
+        raise InputError(
+            f"{stimuli.table.source}: the column '{column}' holds numbers, not sentences. For a "
             "table of words, name its columns with --column word=NAME, text_id=NAME and "
             "position=NAME."
         )

@@ -23,7 +23,7 @@ def find_pipeline(name: str) -> Path:
         if (candidate / "config.cfg").is_file() and (candidate / "meta.json").is_file():
             return candidate.resolve()
     wanted = name if name.isidentifier() else DEFAULT_PIPELINE
-    size = " (13 MB)" * (wanted == DEFAULT_PIPELINE)
+    size = " (13 MB)" if wanted == DEFAULT_PIPELINE else ""
     raise InputError(
         f"Parsing needs the spaCy pipeline '{name}', which is neither installed nor a pipeline's "
         f"folder. pip does not bring it with cuebank. Download it once{size}, and run this again:"

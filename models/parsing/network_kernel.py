@@ -35,17 +35,17 @@ def add_layer(windows: Floats, pieces: Floats, bias: Floats, gain: Floats, shift
         for at in range(width):
             squares += (best[at] - mean) * (best[at] - mean)
         scale = np.float32(1 / np.sqrt(squares / width + 1e-8))
-        own = windows[row, width:]
+        middle = windows[row, width:]
         for at in range(width):
-            own[at] += (best[at] - mean) * scale * gain[at] + shift[at]
+            middle[at] += (best[at] - mean) * scale * gain[at] + shift[at]
         if row > 0:
             before = windows[row - 1, 2 * width :]
             for at in range(width):
-                before[at] = own[at]
+                before[at] = middle[at]
         if row + 1 < len(windows):
             after = windows[row + 1]
             for at in range(width):
-                after[at] = own[at]
+                after[at] = middle[at]
 
 
 @compiled

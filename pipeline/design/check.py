@@ -52,11 +52,11 @@ def _hidden(
     quiet = [row for row in overall if row["kind"] in (LENGTH, DISTANCE) and not row["flagged"]]
     if not quiet:
         return
-    own, first = values[[row["check"] for row in quiet]], quiet[0]
+    unflagged, first = values[[row["check"] for row in quiet]], quiet[0]
     for other, levels in conditions.levels.items():
         for level in levels if other != first["factor"] else ():
             sides = _Sides(first["factor"], first["level"], first["against"], f"{other}={level}")
-            subset = own[conditions.cells[other].loc[own.index] == level]
+            subset = unflagged[conditions.cells[other].loc[unflagged.index] == level]
             yield from (row for row in _compare(subset, conditions, sides) if row["flagged"])
 
 

@@ -48,11 +48,11 @@ def find_conditions(
         if (first := match_level(level, levels[name])) is None:
             hint = suggestion(level, levels[name])
             raise InputError(f"'{level}' is no level of '{name}'. {hint}")
-        levels[name].sort(key=lambda own: own != first)
-    for name, own in levels.items():
-        if len(own) > MOST_LEVELS:
+        levels[name].sort(key=lambda other: other != first)
+    for name, found in levels.items():
+        if len(found) > MOST_LEVELS:
             raise InputError(
-                f"'{name}' has {len(own)} levels, and a condition may have {MOST_LEVELS}. If it "
+                f"'{name}' has {len(found)} levels, and a condition may have {MOST_LEVELS}. If it "
                 "names the items, give it as the item."
             )
     return Conditions(cells, levels, item, items)

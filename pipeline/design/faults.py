@@ -48,7 +48,7 @@ def find_faults(
 def _spelt_alike(conditions: Conditions) -> tuple[Conditions, list[Fault]]:
     """A slip of spelling is one fault, and not a new condition that every other item lacks."""
     cells, levels, faults = conditions.cells.copy(), {}, []
-    for factor, own in conditions.levels.items():
+    for factor, spellings in conditions.levels.items():
         usual: dict[str, str] = {}
         counts = Counter(cells[factor])
         for level, _ in counts.most_common():
@@ -60,7 +60,7 @@ def _spelt_alike(conditions: Conditions) -> tuple[Conditions, list[Fault]]:
                 )
                 faults.append(Fault("misspelt label", asked, rows))
                 cells.loc[rows, factor] = meant
-        levels[factor] = [level for level in own if level in usual.values()]
+        levels[factor] = [level for level in spellings if level in usual.values()]
     return replace(conditions, cells=cells, levels=levels), faults
 
 
@@ -94,8 +94,8 @@ def _cells(cells: Mapping[int, tuple[str, ...]], design: Conditions) -> Iterator
     # A factor that never varies within an item is not one that every item should have in full.
     varying = (design.cells.groupby(design.items).nunique() > 1).any().tolist()
     places = {
-        row: (design.items[row], "/".join(c for c, on in zip(own, varying, strict=True) if on))
-        for row, own in cells.items()
+        row: (design.items[row], "/".join(c for c, on in zip(levels, varying, strict=True) if on))
+        for row, levels in cells.items()
     }
     filled = _grouped(places)
     every = product(
@@ -140,6 +140,6 @@ def _unknown(sentences: Mapping[int, Sentence]) -> Iterator[Fault]:
         for word in unlisted_words(sentence):
             rows[word].append(row)
     if rows:
-        shown = listing((f"{word} (row {own[0] + 1})" for word, own in rows.items()), _SHOWN)
-        every = sorted({row for own in rows.values() for row in own})
+        shown = listing((f"{word} (row {found[0] + 1})" for word, found in rows.items()), _SHOWN)
+        every = sorted({row for found in rows.values() for row in found})
         yield Fault(UNKNOWN, f"Not in the English word list, so perhaps misspelt: {shown}.", every)

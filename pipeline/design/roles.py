@@ -23,9 +23,9 @@ def with_every_role(
             continue
         if not found and role not in stimuli.columns:  # a factor that shares the role's name
             continue
-        for row, own in roles.items():
+        for row, places in roles.items():
             if row in found:
-                own[role] = found[row].roles[role]
+                places[role] = found[row].roles[role]
             elif not failed[row].startswith(f"no {role} is given"):
                 problems[row] = failed[row]
         lacking = [row for row in roles if row not in found and row not in problems]
@@ -36,6 +36,7 @@ def with_every_role(
 
 def role_columns(stimuli: Stimuli, sentences: Mapping[int, Sentence]) -> list[str]:
     """The columns that hold the sentences and their role words."""
-    table, roles = stimuli.table, {role for own in sentences.values() for role in own.roles}
+    table = stimuli.table
+    roles = {role for sentence in sentences.values() for role in sentence.roles}
     names = (table.find(stimuli.columns.get(role, role)) for role in ("sentence", *roles))
     return [*filter(None, names), *table.regions]

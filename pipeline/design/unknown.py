@@ -17,12 +17,13 @@ def count_unknown_roles(
 ) -> dict[int, int]:
     """For the first predictor that uses the lexical model, if any does."""
     retrievers = filter(None, (predictor.word_retriever for predictor in predictors))
-    if (used := next((own for own in retrievers if "lexical" in own.models), None)) is None:
+    if (used := next((one for one in retrievers if "lexical" in one.models), None)) is None:
         return {}
     lexical = find_trained("lexical", weights.get("lexical")).load()
     relation = used.variant or find_trained("grammar", weights.get("grammar")).load().relation
-    return {
-        row: len({*own.roles.values()} & {*lexical_scores(lexical, read_words(own), relation)[1]})
-        for row, own in sentences.items()
-        if own.roles
-    }
+    counts = {}
+    for row, sentence in sentences.items():
+        if sentence.roles:
+            _, unknown = lexical_scores(lexical, read_words(sentence), relation)
+            counts[row] = len(set(sentence.roles.values()) & set(unknown))
+    return counts

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from upath import UPath
 
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.typography import plain_form
 from cuebank.pipeline.stage import Needs, Stage, Task
 from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json
@@ -82,6 +83,7 @@ def plan_tagging(
     Given each sentence's `cues`, `prefix` gives the tags of every prefix that ends in one instead.
     """
     encoder = encoder_record([tagger])
+    sentences = [[plain_form(token) or token for token in tokens] for tokens in sentences]
     tasks = [
         Task.of(
             {

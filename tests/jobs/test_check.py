@@ -16,8 +16,8 @@ from cuebank.pipeline.stimuli import read_stimuli
 
 
 def flagged(findings, kind):
-    own = findings[findings["flagged"] & (findings["kind"] == kind)]
-    return set(zip(own["check"], own["factor"], own["level"], own["within"], strict=True))
+    flags = findings[findings["flagged"] & (findings["kind"] == kind)]
+    return set(zip(flags["check"], flags["factor"], flags["level"], flags["within"], strict=True))
 
 
 def without_pieces(items, **named):
@@ -151,12 +151,12 @@ def test_conditions_and_items_are_guessed_from_the_table():
 
 
 def test_the_item_is_a_fits_group_before_any_name_and_item_before_set():
-    items = matched().assign(frame=lambda own: own["item"], id=0)
+    items = matched().assign(frame=lambda rows: rows["item"], id=0)
     items.insert(0, "set", items["item"] % 2)
     table = read_stimuli(items).table
     assert find_conditions(table).item == "item"
     groups = (["frame"], ["set", "item"], ["item:semantic"])
-    assert [guess_item(table, [], own) for own in groups] == ["frame", "item", "item"]
+    assert [guess_item(table, [], names) for names in groups] == ["frame", "item", "item"]
 
 
 @pytest.mark.parametrize(

@@ -124,6 +124,11 @@ def test_a_role_is_found_in_either_spelling(text, cue, word):
     assert role_words(text, cue=cue) == [word]
 
 
+def test_a_word_that_occurs_twice_is_named_by_its_typed_positions():
+    with pytest.raises(InputError, match="occurs at positions 2, 3"):
+        role_words("The_key was so_was", cue="was")
+
+
 def test_a_position_after_a_mark_that_stands_alone_is_refused():
     with pytest.raises(InputError, match=r"may or may not count the mark '\|'"):
         role_words("The key | was so", cue="4")

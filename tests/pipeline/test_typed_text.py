@@ -75,6 +75,22 @@ def test_a_store_gives_the_same_scores(scores, typed, tmp_path):
         cuebank.score(tmp_path / "store", names, choices={"typography": "keep"})
 
 
+def test_a_store_that_names_no_text_choices_kept_the_text_as_typed(typed, tmp_path):
+    kept = dict.fromkeys(["typography", "markup", "spacing"], "keep")
+    items = typed[typed["id"].isin(["plain", "curly", "spcomma"])]
+    cuebank.attend(items, store := tmp_path / "store", heads="4.3", choices=kept)
+    metadata = json.loads((store / "zarr.json").read_text())
+    for choice in kept:
+        del metadata["attributes"]["convention"][choice]
+    (store / "zarr.json").write_text(json.dumps(metadata))
+    with pytest.warns(cuebank.CuebankWarning, match="row 2, 3 as they were typed"):
+        found = cuebank.score(store, "surprisal")
+    assert found["surprisal"][1] == pytest.approx(51.5, abs=0.05)
+    assert kept.items() <= found.attrs["cuebank"]["convention"].items()
+    with pytest.raises(cuebank.InputError, match="made with typography=keep"):
+        cuebank.score(store, "surprisal", convention="parker")
+
+
 def test_a_doubtful_mark_costs_only_its_row():
     items = pd.DataFrame({"sentence": ["The key @fell", "The key fell"], "cue": 3})
     with pytest.raises(cuebank.InputError, match="row 1: the @ in '@fell'"):

@@ -270,8 +270,8 @@ def test_columns_in_a_file_of_texts_are_refused(folder, content, is_table):
         assert read_texts(file).words["word"].tolist() == content.split()
 
 
-def test_numbers_that_are_read_as_sentences_are_pointed_out(folder):
-    with pytest.warns(CuebankWarning, match="the numbers in 'sentence'"):
+def test_numbers_are_not_read_as_sentences(folder):
+    with pytest.raises(InputError, match="'sentence' holds numbers"):
         read_texts(save(folder / "a.csv", "item,zone,word,sentence\n1,1,He,1\n1,2,left.,1\n"))
 
 
