@@ -22,10 +22,10 @@ from cuebank.pipeline.score.sources import read_cues
 from cuebank.pipeline.stage import Stage, Task, provenance
 from cuebank.pipeline.stimuli import Sentence
 from cuebank.storage.files import Json
-from cuebank.storage.sentences import SentenceFile
+from cuebank.storage.sentences import Entry, SentenceFile
 from cuebank.storage.workspace import Workspace
 
-REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
 PARTITION_PIECES = 2048
 
 Arcs = dict[int, list[tuple[int, int]]]  # by sentence: head word and dependent, from 0
@@ -55,7 +55,7 @@ def plan_heads(
         n: Sentence(_spelt(file.entries[n].words[: max(own)[0] + 1], convention), {})
         for n, own in arcs.items()
     }
-    encoded, problems = model.encode(up_to_last_cue)
+    encoded, problems = model.encode(up_to_last_cue, {n: _unspaced(file.entries[n]) for n in arcs})
     for n, text in list(encoded.items()):
         if not all(text.pieces.of(cue) for cue, _ in arcs[n]):
             problems[n] = "the model reads a head word and its neighbour as one token."
@@ -108,6 +108,11 @@ def _spelt(tokens: list[str], convention: Convention) -> list[str]:
     """A treebank's tokens are text that somebody wrote, with no marks of an experiment."""
     groups = seen_words(list(map(clean_word, tokens)), replace(convention, markup="keep"))
     return list(map("".join, groups))
+
+
+def _unspaced(tree: Entry) -> set[int]:
+    """The places of the tokens that, by the treebank's last column, follow without a space."""
+    return {place + 1 for place, cells in enumerate(tree.cells) if "SpaceAfter=No" in cells[-1]}
 
 
 def count_right(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:

@@ -1,7 +1,7 @@
 """A language model as a plan sees it: described and able to tokenise, its weights not loaded."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from cuebank.errors import InputError
@@ -28,10 +28,14 @@ class Encoded:
     words: int  # how many the text has
 
 
-def running_text(words: Sequence[str], convention: Convention) -> tuple[str, list[int]]:
+def running_text(
+    words: Sequence[str], convention: Convention, unspaced: Collection[int] = ()
+) -> tuple[str, list[int]]:
     """The text that a model reads, and the offset at which each word starts in it."""
-    is_natural = convention.spacing == "natural"
-    return join_words(words, attachments(words) if is_natural else [False] * len(words))
+    if convention.spacing == "keep":
+        return join_words(words, [False] * len(words))
+    attached = attachments(words)
+    return join_words(words, [flag or place in unspaced for place, flag in enumerate(attached)])
 
 
 def without_a_token(cue: str) -> str:
@@ -83,9 +87,14 @@ class PlannedModel:
                 "Use :norm."
             )
 
-    def encode(self, sentences: Mapping[int, Sentence]) -> tuple[dict[int, Encoded], Problems]:
+    def encode(
+        self,
+        sentences: Mapping[int, Sentence],
+        unspaced: Mapping[int, Collection[int]] | None = None,
+    ) -> tuple[dict[int, Encoded], Problems]:
         """Whole sentences' pieces. The length limit counts up to the cue, where there is one."""
-        encoded, problems = self.encode_texts({row: s.words for row, s in sentences.items()})
+        texts = {row: sentence.words for row, sentence in sentences.items()}
+        encoded, problems = self.encode_texts(texts, unspaced)
         for row, text in encoded.items():
             cue, limit = sentences[row].roles.get("cue"), self._limit - len(self._start)
             if cue is not None and not text.pieces.core(cue):
@@ -93,12 +102,18 @@ class PlannedModel:
                 continue
             length = len(text.pieces.ids) if cue is None else text.pieces.span(cue).stop
             if length > limit:
-                problems[row] = f"it is {length} pieces long, and the limit is {limit}. Shorten it."
+                problems[row] = f"it is {length} tokens long, and the limit is {limit}. Shorten it."
         return {row: text for row, text in encoded.items() if row not in problems}, problems
 
-    def encode_texts(self, texts: Mapping[int, list[str]]) -> tuple[dict[int, Encoded], Problems]:
+    def encode_texts(
+        self, texts: Mapping[int, list[str]], unspaced: Mapping[int, Collection[int]] | None = None
+    ) -> tuple[dict[int, Encoded], Problems]:
+        """`unspaced` gives, by text, the places of words known to have no space before them."""
         cased = [list(map(str.lower, words)) if self._lower else words for words in texts.values()]
-        joined = [running_text(words, self._convention) for words in cased]
+        joined = [
+            running_text(words, self._convention, (unspaced or {}).get(number, ()))
+            for number, words in zip(texts, cased, strict=True)
+        ]
         tokenised = self._tokenizer.encode([text for text, _ in joined])
         encoded, problems = {}, {}
         for number, words, (text, starts), (ids, offsets) in zip(

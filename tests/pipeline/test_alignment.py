@@ -64,7 +64,7 @@ def test_a_stimulus_up_to_the_limit_is_read_whole(pieces):
 
 @pytest.mark.parametrize("pieces", [1025, 2500])
 def test_a_longer_one_is_refused_and_never_cut(pieces):
-    with pytest.raises(cuebank.InputError, match=f"{pieces} pieces long, and the limit is 1024"):
+    with pytest.raises(cuebank.InputError, match=f"{pieces} tokens long, and the limit is 1024"):
         score([" ".join(["the"] * pieces)], pieces)
 
 
