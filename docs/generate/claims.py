@@ -14,14 +14,13 @@ import pandas as pd
 
 import cuebank
 from cuebank.pipeline.report import prose
-from cuebank.pipeline.studies.stimuli.evaluations import bundled_evaluations
-from cuebank.pipeline.studies.stimuli.narrative import headline
-from cuebank.pipeline.studies.stimuli.report import Study, examine_study
-from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.pipeline.studies.stimuli.analysis import Analysis, analyse
+from cuebank.pipeline.studies.stimuli.means import condition_means
+from cuebank.pipeline.studies.stimuli.narrative import cautions, headline, shown_verdict
 from cuebank.pipeline.studies.stimuli.spreads import word_weights
 from cuebank.pipeline.weights.trained import BUNDLED
+from cuebank.storage.evaluations import EVALUATION
 from cuebank.storage.files import locate
-from cuebank.storage.study.folder import RunFolder
 
 HERE = Path(__file__).parent
 PUBLISHED_PROBE = {"accuracy": 0.913, "auc": 0.967}
@@ -51,8 +50,9 @@ def gordons_items(data: Path) -> pd.DataFrame:
     )
 
 
-def of_the_models(study: Study) -> Iterator[Described]:
-    results, (accuracy,) = study.results, study.means
+def of_the_models(study: Analysis) -> Iterator[Described]:
+    results, (section,) = study.results, study.results.job.report.table
+    accuracy = condition_means(results, section)
     assert study.tests is not None
     p = study.tests.query("predictor == 'relret@mixed' and not is_effect")["p"]
     yield Described(
@@ -61,8 +61,8 @@ def of_the_models(study: Study) -> Iterator[Described]:
         (p < 0.05).all(),
         f"{(p < 0.05).sum()} of {len(p)} do",
     )
-    predictors = accuracy.section.predictors
-    gaps = accuracy.table[predictors].sub(accuracy.table["People"], axis=0).abs().mean()
+    predictors = section.predictors
+    gaps = accuracy[predictors].sub(accuracy["People"], axis=0).abs().mean()
     yield Described(
         "The mixed model is nearer to people than the heads are",
         "Its mean distance from the human accuracies is least",
@@ -76,7 +76,7 @@ def of_the_models(study: Study) -> Iterator[Described]:
         low > 0.9,
         f"{low:.2f}",
     )
-    best = accuracy.table["correct@3.6"].max()
+    best = accuracy["correct@3.6"].max()
     yield Described(
         "Head 3.6 almost never retrieves the subject",
         "Accuracy is under 0.1 in every condition",
@@ -115,12 +115,12 @@ def of_the_appendix(smallest: float) -> Iterator[Described]:
         accuracy[last] - accuracy[4] < smallest,
         f"{accuracy[last] - accuracy[4]:.3f}",
     )
-    probe = bundled_evaluations().animacy
+    probe = EVALUATION.read(BUNDLED / "lexical-animacy.json")
     yield Described(
         "Animacy is linearly separable in the word vectors",
         "Accuracy and AUC are within the smallest effect of the paper's, or above",
         all(probe[name] > value - smallest for name, value in PUBLISHED_PROBE.items()),
-        ", ".join(f"{probe[name]:.3f} (paper: {own})" for name, own in PUBLISHED_PROBE.items()),
+        ", ".join(f"{probe[name]:.3f} (paper: {paper})" for name, paper in PUBLISHED_PROBE.items()),
     )
 
 
@@ -129,7 +129,7 @@ def main(runs: Path, data: Path) -> None:
     cuebank.run("parker", stimuli=gordons_items(data), output=runs / "gordon")
     cuebank.run("parker-controls", output=runs / "parker-controls")
     parker, yue_hale, gordon, controls = (
-        examine_study(Results.of(RunFolder(locate(runs / name))))
+        analyse(locate(runs / name))
         for name in ("demo/parker", "demo/yue-hale", "gordon", "parker-controls")
     )
     smallest = yue_hale.findings[0].smallest_effect
@@ -143,6 +143,8 @@ def main(runs: Path, data: Path) -> None:
     page = template.render(
         prose=prose,
         headline=headline,
+        cautions=cautions,
+        shown_verdict=shown_verdict,
         parker=parker,
         gordon=gordon,
         controls=controls,

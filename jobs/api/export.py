@@ -24,7 +24,7 @@ def export(run: Location, *, output: Location | None = None) -> pd.DataFrame:
     folder = ExportFolder(root / "export" if output is None else locate(output))
     if folder.root.resolve() == root.resolve():
         raise InputError(f"{root} is the run itself. Choose another folder, or leave out -o.")
-    exported = export_files(root, export_parts)
+    exported = export_files(export_parts(root))
     contents = {name: file.content for name, file in exported.files.items()}
     with reported("make", folder.root), taking_inventory(folder.root):
         folder.write(contents, provenance())

@@ -7,7 +7,7 @@ from cuebank.pipeline.design.check import BASELINE, FAULT
 from cuebank.pipeline.design.properties import LENGTH, ROLE_WORDS
 from cuebank.storage.files import Json
 
-_IN_WORDS = {ROLE_WORDS: "the frequency or number of subword pieces of the marked words"}
+_IN_WORDS = {ROLE_WORDS: "the frequency or number of tokens of the marked words"}
 
 
 def headline(findings: pd.DataFrame) -> str:

@@ -1,23 +1,23 @@
 """Every file of an export. All are made before any is written."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
-from upath import UPath
 
 from cuebank.errors import listing
 from cuebank.models.regression.design import Specification
-from cuebank.pipeline.export import latex
 from cuebank.pipeline.export.contents import Part
 from cuebank.pipeline.export.lme4 import Refit, translate
 from cuebank.pipeline.export.methods import write_methods
 from cuebank.pipeline.export.names import Names
 from cuebank.pipeline.export.rendering import render_text
 from cuebank.pipeline.fit.result import FitResult
-from cuebank.pipeline.report.figures.drawing import Printed, also_as_pdf
+from cuebank.pipeline.report import latex
+from cuebank.pipeline.report.figures.drawing import render_pdf
+from cuebank.pipeline.report.model import Drawing, Table
 
 TOLERANCE = 0.25  # posterior SDs between a coefficient's mean and lme4's estimate
 
@@ -44,9 +44,7 @@ class Export:
         self.files[name] = File(kind, about, content)
 
 
-def export_files(root: UPath, export_parts: Callable[[UPath], list[Part]]) -> Export:
-    with also_as_pdf() as printed:
-        parts = export_parts(root)
+def export_files(parts: Sequence[Part]) -> Export:
     export, names = Export(), {kind: Names("-") for kind in ("data", "tables", "figures")}
     fits: dict[str, FitResult] = {}
     inputs = []
@@ -56,10 +54,8 @@ def export_files(root: UPath, export_parts: Callable[[UPath], list[Part]]) -> Ex
             file = f"data/{names['data'].new(f'{study} {name}')}.csv"
             export.add(file, "data", f"All the {name}", _csv(table))
         fits |= {names["data"].new(f"{study} {name}"): fit for name, fit in part.fits.items()}
-        inputs.append(
-            _add_tables(export, study, part, names["tables"])
-            + _add_figures(export, study, part, names["figures"], printed)
-        )
+        tables = _add_tables(export, part, names["tables"])
+        inputs.append(tables + _add_figures(export, part, names["figures"]))
     if fits:
         add_models(export, fits)
 
@@ -75,29 +71,31 @@ def export_files(root: UPath, export_parts: Callable[[UPath], list[Part]]) -> Ex
     return export
 
 
-def _add_tables(export: Export, study: str, part: Part, names: Names) -> list[str]:
+def _add_tables(export: Export, part: Part, names: Names) -> list[str]:
     stems = []
-    for table in (table for table in part.tables if table.rows):
-        stems.append(f"tables/{(name := names.new(f'{study} {table.name}'))}")
-        export.add(f"{stems[-1]}.tex", "table", table.title, latex.table(table, f"tab:{name}"))
+    for table in part.report.find(Table):
+        if table.name and table.columns:
+            name = names.new(f"{part.prefix} {table.name}")
+            text = latex.render_table(table, f"tab:{name}")
+            export.add(f"tables/{name}.tex", "table", table.title, text)
+            stems.append(f"tables/{name}")
     return stems
 
 
-def _add_figures(
-    export: Export, study: str, part: Part, names: Names, printed: dict[bytes, Printed]
-) -> list[str]:
+def _add_figures(export: Export, part: Part, names: Names) -> list[str]:
     stems = []
-    for figure in part.figures:
-        stem = f"figures/{(name := names.new(f'{study} {figure.name}'))}"
-        if figure.svg not in printed:  # a stored picture, which this run did not draw
-            export.add(f"{stem}.svg", "figure", figure.title, figure.svg)
+    for drawing in part.report.find(Drawing):
+        name = names.new(f"{part.prefix} {drawing.name}")
+        stem = f"figures/{name}"
+        if isinstance(drawing.figure, bytes):
+            export.add(f"{stem}.svg", "figure", drawing.title, drawing.figure)
             continue
-        caption = latex.caption(figure.title, figure.caption)
-        text = render_text("figure.tex", file=f"{stem}.pdf", caption=caption, label=f"fig:{name}")
-        export.add(f"{stem}.pdf", "figure", figure.title, printed[figure.svg].pdf)
-        export.add(f"{stem}.tex", "caption", figure.title, latex.fragment(text))
+        pdf, lacks_letters = render_pdf(drawing.figure)
+        text = latex.render_figure(drawing, f"{stem}.pdf", f"fig:{name}")
+        export.add(f"{stem}.pdf", "figure", drawing.title, pdf)
+        export.add(f"{stem}.tex", "caption", drawing.title, text)
         stems.append(stem)
-        if printed[figure.svg].lacks_glyphs:
+        if lacks_letters:
             export.cautions.append(
                 f"{stem}.pdf shows boxes for letters that its font lacks. Name a font that has "
                 "them first in font.sans-serif, in a matplotlibrc file."

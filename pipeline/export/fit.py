@@ -3,11 +3,12 @@
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.pipeline.export import tables
 from cuebank.pipeline.export.contents import Methods, Part
 from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.figures.fits import default_figures
+from cuebank.pipeline.report.fits import fit_tables
+from cuebank.pipeline.report.model import Report, Section
 from cuebank.storage.files import names_in
 from cuebank.storage.fits import FILES, MANIFEST, StoredFit
 
@@ -23,5 +24,5 @@ def export_parts(root: UPath) -> list[Part]:
     fit = FitResult("model", StoredFit(root))
     with style.house_style():
         figures = default_figures(fit)
-    methods = Methods("export/templates/fit.txt", {"fit": fit})
-    return [Part("A mixed model", methods, {fit.name: fit}, {}, tables.fit_tables(fit), figures)]
+    report = Report("A regression", [Section("Estimates", [*fit_tables(fit), *figures])])
+    return [Part(report, Methods("fit.txt", {"fit": fit}), {fit.name: fit})]

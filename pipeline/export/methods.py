@@ -10,10 +10,11 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cuebank.pipeline.export import latex, usage
 from cuebank.pipeline.export.contents import Part
 from cuebank.pipeline.export.references import Reference, references
 from cuebank.pipeline.export.rendering import render_text
+from cuebank.pipeline.export.usage import grouped_by
+from cuebank.pipeline.report import latex
 
 WIDTH = 96
 
@@ -42,24 +43,23 @@ def write_methods(parts: Sequence[Part]) -> Written:
     texts, sources = [], []
     for part in parts:
         if len(parts) > 1:
-            texts.append(" ".join(part.title.split()))
-            sources.append(f"\\paragraph*{{{latex.escaped(part.title)}}}")
+            texts.append(" ".join(part.report.title.split()))
+            sources.append(f"\\paragraph*{{{latex.escaped(part.report.title)}}}")
         whole = render_text(
             part.methods.template,
             **part.methods.values,
             citep=lambda *keys: marked("citep", *keys),
             citet=lambda *keys: marked("citet", *keys),
             credited=credited,
-            samplers=usage.samplers,
-            priors=usage.priors,
+            grouped_by=grouped_by,
             new_paragraph=f"<{mark}>",
         )
         for paragraph in filter(str.strip, whole.split(f"<{mark}>")):
             # A template breaks its lines where it likes, also before a stop.
-            pieces = re.sub(r" ([.,;])(?= |$)", r"\1", " ".join(paragraph.split())).split(mark)
-            text, source = pieces.copy(), list(map(latex.escaped, pieces))
-            for at in range(1, len(pieces), 2):
-                command, keys = pieces[at].split()
+            runs = re.sub(r" ([.,;])(?= |$)", r"\1", " ".join(paragraph.split())).split(mark)
+            text, source = runs.copy(), list(map(latex.escaped, runs))
+            for at in range(1, len(runs), 2):
+                command, keys = runs[at].split()
                 text[at], source[at] = _citation(command, keys), f"\\{command}{{{keys}}}"
             texts.append("".join(text))
             lines = textwrap.wrap(

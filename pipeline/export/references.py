@@ -48,19 +48,19 @@ class Reference:
 
     @property
     def text(self) -> str:
-        own = self.fields
-        names = [" ".join(name.split(", ")[::-1]) for name in own["author"].split(" and ")]
-        issue = own.get("volume", "") + (f"({own['number']})" if "number" in own else "")
-        place = [*map(own.get, _VENUES), issue, own.get("pages", "").replace("--", "–")]
-        parts = [prose.joined(names), self.year, own["title"], ", ".join(filter(None, place))]
-        said = " ".join(f"{part.rstrip('.')}." for part in (*parts, own.get("note")) if part)
-        return said + (f" https://doi.org/{own['doi']}" if "doi" in own else "")
+        fields = self.fields
+        names = [" ".join(name.split(", ")[::-1]) for name in fields["author"].split(" and ")]
+        issue = fields.get("volume", "") + (f"({fields['number']})" if "number" in fields else "")
+        place = [*map(fields.get, _VENUES), issue, fields.get("pages", "").replace("--", "–")]
+        parts = [prose.joined(names), self.year, fields["title"], ", ".join(filter(None, place))]
+        said = " ".join(f"{part.rstrip('.')}." for part in (*parts, fields.get("note")) if part)
+        return said + (f" https://doi.org/{fields['doi']}" if "doi" in fields else "")
 
 
 @cache
 def references() -> dict[str, Reference]:
     entries = tomllib.loads((TEMPLATES / "references.toml").read_text("utf-8"))
-    return {key: Reference(key, own.pop("kind"), own) for key, own in entries.items()}
+    return {key: Reference(key, entry.pop("kind"), entry) for key, entry in entries.items()}
 
 
 def _in_ascii(text: str) -> str:

@@ -1,21 +1,16 @@
 """What a manifest says was really used, sorted for the methods' templates."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 from cuebank.models.conventions import CONVENTIONS, Convention, as_typed, resolve_convention
-from cuebank.models.retrieval.heads import NAMED_SELECTIONS, split_files
-from cuebank.models.retrieval.predictors import PROPERTIES
 from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.glossary import Named, is_one_head
 from cuebank.storage.files import Json
 
 
 @dataclass(frozen=True)
 class Usage:
-    """Predictors are taken apart by their names, since a script may have registered its own."""
-
     manifest: Json  # of scores or annotations
     convention: Convention
     properties: list[str]
@@ -28,28 +23,19 @@ class Usage:
     def of(cls, manifests: Sequence[Json]) -> "Usage":
         """Several manifests are of one job, whose inputs may each need only some of it."""
         manifest = _merged(manifests)
-        properties, measures, selections, weightings = [], [], [], []
+        named = list(map(Named.of, manifest["predictors"]))
+        of_heads = [predictor for predictor in named if predictor.uses_heads]
         retrievers: dict[str, list[str]] = {}
-        for name in manifest["predictors"]:
-            measure, _, retriever = (part.strip() for part in name.partition("@"))
-            if measure.lower() in PROPERTIES:
-                properties.append(measure.lower())
-                continue
-            measures.append(measure.lower())
-            files, rest = split_files(retriever)
-            base, _, variant = rest.lower().partition(":")
-            if files or base[0].isdigit() or base in NAMED_SELECTIONS:
-                selections.append(files or base)
-                weightings += [variant] * bool(variant)
-            elif variant not in (variants := retrievers.setdefault(base, [])):
-                variants.append(variant)
+        for predictor in named:
+            if predictor.retriever and not predictor.uses_heads:
+                retrievers.setdefault(predictor.retriever, []).append(predictor.variant)
         return cls(
             manifest,
             Convention.from_record(manifest["convention"]),
-            properties,
-            list(dict.fromkeys(measures)),
-            list(dict.fromkeys(selections)),
-            list(dict.fromkeys(weightings)),
+            [predictor.measure for predictor in named if not predictor.retriever],
+            list(dict.fromkeys(predictor.measure for predictor in named if predictor.retriever)),
+            list(dict.fromkeys(predictor.retriever for predictor in of_heads)),
+            [predictor.variant for predictor in of_heads],
             retrievers,
         )
 
@@ -59,7 +45,7 @@ class Usage:
 
     @property
     def pools_heads(self) -> bool:
-        return not all(re.fullmatch(r"each|\d+\.\d+", name) for name in self.selections)
+        return not all(map(is_one_head, self.selections))
 
     @property
     def changes(self) -> list[str]:
@@ -78,29 +64,17 @@ def _merged(manifests: Sequence[Json]) -> Json:
     if len(manifests) == 1:
         return manifests[0]
     return manifests[0] | {
-        "model": next((own["model"] for own in manifests if own["model"]), None),
-        "predictors": [name for own in manifests for name in own["predictors"]],
-        "weights": [model for own in manifests for model in own["weights"]],
+        "model": next((manifest["model"] for manifest in manifests if manifest["model"]), None),
+        "predictors": [name for manifest in manifests for name in manifest["predictors"]],
+        "weights": [model for manifest in manifests for model in manifest["weights"]],
         "coverage": {},  # it differs from one input to the next
     }
 
 
-def samplers(fits: Iterable[FitResult]) -> list[tuple[Json, list[str]]]:
-    """Each distinct setting of the sampler, with the names of the fits that had it."""
-    found: dict[str, tuple[Json, list[str]]] = {}
+def grouped_by(fits: Iterable[FitResult], key: str) -> list[tuple[object, list[str]]]:
+    """Each distinct value of a key of the fits' manifests, with the fits that have it."""
+    found: dict[str, tuple[object, list[str]]] = {}
     for fit in fits:
-        settings = fit.manifest["sampling"]
-        found.setdefault(repr(settings), (settings, []))[1].append(fit.name)
+        value = fit.manifest[key]
+        found.setdefault(repr(value), (value, []))[1].append(fit.name)
     return list(found.values())
-
-
-def priors(fits: Iterable[FitResult]) -> dict[str, list[str]]:
-    """By what was standardised. A manifest also names priors that its model has no use for."""
-    found: dict[str, dict[str, None]] = {}
-    for fit in fits:
-        scale, _, listed = fit.manifest["priors"].rstrip(".").partition(": ")
-        others = fit.summary["term"][fit.manifest["coefficients"] :]
-        needed = (True, len(others) > 0, others.str.startswith("cor(").any())
-        used = compress(re.split(r"(?<=\)), ", listed), needed)
-        found.setdefault(scale, {}).update(dict.fromkeys(used))
-    return {scale: list(each) for scale, each in found.items()}

@@ -1,6 +1,6 @@
 """One fit, read back from its folder, and the estimates that can be had from its draws."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import cached_property
 
@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cuebank.errors import InputError, suggestion
 from cuebank.models.regression.design import match_level
 from cuebank.models.regression.evidence import Estimate
 from cuebank.models.regression.formula import Variable, parse_formula
-from cuebank.pipeline.studies.stimuli.sections import matching
+from cuebank.pipeline.glossary import PROPORTION, Named
 from cuebank.storage.fits import StoredFit
 from cuebank.storage.tables.table import spelling
 
@@ -22,6 +23,17 @@ def cells_of(conditions: pd.DataFrame) -> list[Cell]:
     return list(zip(conditions["factor"], conditions["within"], conditions["level"], strict=True))
 
 
+def matching(given: str, known: Iterable[str], kind: str) -> str:
+    """The name that the user means, in whatever case or spacing."""
+    names = list(known)
+    for name in sorted(names, key=lambda name: name != given):
+        if spelling(name) == spelling(given):
+            return name
+    raise InputError(
+        f"'{given}' is not {kind}. {suggestion(given, names) if names else ''}".strip()
+    )
+
+
 class FitResult:
     def __init__(self, name: str, stored: StoredFit) -> None:
         self.name, self._stored = name, stored
@@ -29,7 +41,9 @@ class FitResult:
         self.summary, self.contrasts = stored.table("summary"), stored.table("contrasts")
         self.conditions, self.data = stored.table("conditions"), stored.data
         self.family: str = self.manifest["model"]["family"]
-        self.outcome: Variable = parse_formula(self.manifest["model"]["formula"]).outcome
+        formula = parse_formula(self.manifest["model"]["formula"])
+        self.outcome: Variable = formula.outcome
+        self.predictors = [variable.column for variable in formula.predictors.values()]
         self.problems: list[str] = self.manifest["diagnostics"]["problems"]
 
     @property
@@ -37,6 +51,29 @@ class FitResult:
         """What the coefficients and differences are differences of."""
         link = {"lognormal": "log({})", "bernoulli": "log odds of {}"}.get(self.family, "{}")
         return link.format(self.outcome.label)
+
+    @property
+    def outcomes(self) -> list[Named]:
+        """The column that was fitted, or the several that were stacked."""
+        is_stacked = self.manifest["stack"] and self.outcome.column.lower() == "value"
+        return list(map(Named.of, self.manifest["stack"] if is_stacked else [self.outcome.column]))
+
+    @cached_property
+    def is_proportion(self) -> bool:
+        """Whether its means are proportions, which a Gaussian regression does not know."""
+        if self.quantity != self.outcome.column:
+            return False
+        values, meanings = self.data[self.quantity], [named.meaning for named in self.outcomes]
+        if all(meaning and meaning.unit == PROPORTION for meaning in meanings):
+            return bool(values.between(-1e-6, 1 + 1e-6).all())
+        return not any(meanings) and bool(values.isin([0, 1]).all())
+
+    def condition_means(self) -> pd.DataFrame:
+        """A true proportion lies within 0 and 1, so cutting an interval there loses nothing."""
+        means, columns = self.conditions.copy(), ["mean", "lower", "upper"]
+        if self.is_proportion:
+            means[columns] = means[columns].clip(0, 1)
+        return means
 
     @cached_property
     def coefficients(self) -> dict[str, Estimate]:
@@ -47,8 +84,8 @@ class FitResult:
     @property
     def smallest_effect(self) -> float | None:
         """What `cuebank fit` tested its effects against, if it was asked to."""
-        tables = [own for own in (self.summary, self.contrasts) if "smallest_effect" in own]
-        stated = (size for own in tables for size in own["smallest_effect"] if size > 0)
+        tables = [table for table in (self.summary, self.contrasts) if "smallest_effect" in table]
+        stated = (size for table in tables for size in table["smallest_effect"] if size > 0)
         return next(stated, None)
 
     @cached_property
@@ -90,8 +127,8 @@ class FitResult:
 
     def effect(self, factors: Mapping[str, list[str]]) -> Estimate | None:
         """One factor's second level minus its first, or how that differs by another's levels."""
-        own = {spelling(name): name for name in self.factors}
-        names = [own.get(spelling(factor), "") for factor in factors]
+        spelt = {spelling(name): name for name in self.factors}
+        names = [spelt.get(spelling(factor), "") for factor in factors]
         if not all(names):
             return None
         levels = list(map(self.present, names, factors.values()))

@@ -4,9 +4,11 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.pipeline.overview.estimates import LABELS, gather_estimates, outputs_of
-from cuebank.pipeline.overview.figures import MOST_PANELS, draw_history, panel_names
-from cuebank.pipeline.overview.stages import draw_overview
-from cuebank.pipeline.report.rendering import render_page
+from cuebank.pipeline.overview.figures import draw_history, panel_names
+from cuebank.pipeline.overview.stages import build_overview
+from cuebank.pipeline.overview.tables import estimates_table, state
+from cuebank.pipeline.report.html import render_html
+from cuebank.pipeline.report.model import Block, Report, Section, Span, Table, Text
 from cuebank.storage.files import Json, read_bytes, write_bytes
 from cuebank.storage.inventory import files_of
 from cuebank.storage.service.attempts import Attempts
@@ -26,7 +28,8 @@ def keep_results(root: UPath, dated: UPath) -> None:
             write_bytes(dated / report.path.removeprefix(root.path).lstrip("/"), read_bytes(report))
     write_table(estimates := gather_estimates(root), dated / ESTIMATES)
     if (stages := StagesFolder(root)).exists():
-        write_bytes(dated / "report.html", draw_overview(stages, estimates, is_dated=True)[0])
+        overview = build_overview(stages, estimates, is_dated=True)
+        write_bytes(dated / "report.html", render_html(overview))
 
 
 def write_index(history: History) -> None:
@@ -36,30 +39,54 @@ def write_index(history: History) -> None:
         for number, (name, record) in enumerate(history.firings().items(), 1)
     ]
     finished = [firing for firing in firings if firing["state"] == "finished"][-MOST_DRAWN:]
-    tables = [
-        read_stored_csv(history.root / one["name"] / ESTIMATES, LABELS).assign(
-            place=str(one["number"])
-        )
-        for one in finished
-    ]
-    moved, figure = list[Json](), b""
-    if any(len(table) for table in tables):
-        every = pd.concat(tables, ignore_index=True)
-        every["panel"] = panel_names(every)
-        every["change"] = every.groupby("panel")["mean"].diff()
-        moved = every[every["place"] == str(finished[-1]["number"])].to_dict("records")  # type: ignore[assignment]
-        places = [str(number) for number in range(finished[0]["number"], len(firings) + 1)]
-        figure = draw_history(every, places)
-    page = render_page(
-        "history.html",
-        title=f"Runs of {history.run.name}",
-        firings=firings[::-1],
-        latest=finished[-1] if finished else None,
-        moved=moved,
-        figure=figure,
-        most_panels=MOST_PANELS,
+    newest_first = firings[::-1]
+    runs: dict[str, list[Text]] = {
+        "Run": [str(firing["number"]) for firing in newest_first],
+        "Started (UTC)": [firing["started"][:19].replace("T", " ") for firing in newest_first],
+        "State": [state(firing["state"]) for firing in newest_first],
+        "Result": [
+            _link("Report", firing) if firing["state"] == "finished" else firing.get("error") or ""
+            for firing in newest_first
+        ],
+    }
+    report = Report(
+        f"Runs of {history.run.name}",
+        [
+            Section(
+                "How the estimates moved", _moves(history, finished, len(firings)), "estimates"
+            ),
+            Section("Runs", [Table("Every run, the latest first", runs)], "runs"),
+        ],
+        answer=[
+            _link(f"The latest report, of {last['started'][:10]}", last) for last in finished[-1:]
+        ],
+        warnings=[
+            f"The last run failed. {last['error']}"
+            for last in firings[-1:]
+            if last["state"] == "failed"
+        ],
     )
-    write_bytes(history.index, page)
+    write_bytes(history.index, render_html(report))
+
+
+def _link(text: str, firing: Json) -> Span:
+    return Span(text, link=f"./{firing['name']}/report.html")
+
+
+def _moves(history: History, finished: list[Json], runs: int) -> list[Block]:
+    tables = [
+        read_stored_csv(history.root / firing["name"] / ESTIMATES, LABELS).assign(
+            place=str(firing["number"])
+        )
+        for firing in finished
+    ]
+    if not tables or tables[-1].empty:
+        return []
+    every = pd.concat(tables, ignore_index=True)
+    every["panel"] = panel_names(every)
+    every["change"] = every.groupby("panel")["mean"].diff()
+    places = [str(number) for number in range(finished[0]["number"], runs + 1)]
+    return [draw_history(every, places), estimates_table(every.tail(len(tables[-1])))]
 
 
 def _settled(firing: Json, current: Json) -> Json:
@@ -67,4 +94,4 @@ def _settled(firing: Json, current: Json) -> Json:
     holds = current.get("state") == "running" and current["driver"] == firing["driver"]
     if firing["state"] != "running" or holds:
         return firing
-    return firing | {"state": "failed", "error": "Its process ended without a word."}
+    return firing | {"state": "failed", "error": "Its process ended without an error message."}

@@ -1,1 +1,1 @@
-"""A run folder to one self-contained page."""
+"""The report model, its figures, and its renderers for HTML, LaTeX and the terminal."""

@@ -1,46 +1,91 @@
-"""Numbers and lists as they are written in a sentence."""
+"""Numbers and lists as they are written in a sentence or a table. A missing number is blank."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
+
+import pandas as pd
 
 from cuebank.models.regression.evidence import Estimate
+
+Form = Callable[[float], str]
 
 
 def number(value: float) -> str:
     """Three significant digits, or a whole number, with a true minus sign."""
     if not value:
         return "0"
-    return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}").replace("-", "−")
-
-
-def four_places(value: float) -> str:
-    return f"{value:z.4f}".replace("-", "−")
+    return _formatted(value, ",.0f" if abs(value) >= 99.95 else "#.3g")
 
 
 def tenths(value: float) -> str:
-    return f"{value:z.1f}".replace("-", "−")
+    return _formatted(value, "z.1f")
+
+
+def hundredths(value: float) -> str:
+    return _formatted(value, "z.2f")
 
 
 def signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−") if abs(value) >= 0.005 else "0"
+    return "0" if abs(value) < 0.005 else _formatted(value, "+.2f")
 
 
 def probability(value: float) -> str:
-    return "> 0.999" if value > 0.999 else "< 0.001" if value < 0.001 else f"{value:.3f}"
+    return "> 0.999" if value > 0.999 else "< 0.001" if value < 0.001 else _formatted(value, ".3f")
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or none."""
+    return _formatted(min(max(share, 0.01), 0.99) if 0 < share < 1 else share, ".0%")
+
+
+def _formatted(value: float, specification: str) -> str:
+    return "" if math.isnan(value) else format(value, specification).replace("-", "−")
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun if count == 1 else f'{noun}s'}"
 
 
-def joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def joined(names: Iterable[str], conjunction: str = "and") -> str:
+    listed = list(names)
+    return f" {conjunction} ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+
+
+def sentences(*parts: str) -> str:
+    """Those that are not empty, one after another."""
+    return " ".join(filter(None, parts))
+
+
+def capitalised(text: str) -> str:
+    """A name such as `rt` is left as it is; a phrase that opens with an article is not."""
+    return text[0].upper() + text[1:] if text.startswith(("the ", "a ")) else text
 
 
 def interval(estimate: Estimate) -> str:
     return bracketed(estimate.mean, estimate.lower, estimate.upper)
 
 
-def bracketed(
-    mean: float, lower: float, upper: float, form: Callable[[float], str] = number
-) -> str:
-    return f"{form(mean)} [{form(lower)}, {form(upper)}]"
+def bracketed(mean: float, lower: float, upper: float, form: Form = number) -> str:
+    return sentences(form(mean), bounds(lower, upper, form))
+
+
+def bounds(lower: float, upper: float, form: Form = number) -> str:
+    return "" if math.isnan(lower) else f"[{form(lower)}, {form(upper)}]"
+
+
+def cells(values: "pd.Series[float]", form: Form = number) -> list[str]:
+    """A column of a table."""
+    return list(map(form, values.to_numpy(float, na_value=math.nan)))
+
+
+def intervals(table: pd.DataFrame, form: Form = number, columns: str = "{}") -> list[str]:
+    """A column of a table, from `lower` and `upper`, whose names have the pattern `columns`."""
+    ends = table[[columns.format("lower"), columns.format("upper")]]
+    return [bounds(*pair, form=form) for pair in ends.to_numpy(float, na_value=math.nan)]
+
+
+def first_of_each(labels: Iterable[str]) -> list[str]:
+    """A column of a table, blank where a label repeats the one above it."""
+    every = list(labels)
+    above = ["", *every]
+    return [label if label != above[row] else "" for row, label in enumerate(every)]

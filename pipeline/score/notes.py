@@ -15,13 +15,15 @@ def skipped_row_notes(manifest: Json) -> list[str]:
 
 
 def unknown_word_notes(manifest: Json) -> list[str]:
-    """A sentence for each retriever whose vocabulary lacks a marked word."""
-    notes = []
+    """A sentence for each vocabulary that lacks a marked word. Retrievers may share one."""
+    by_shares: dict[str, list[str]] = {}
     for retriever, known in manifest.get("coverage", {}).items():
         if known.get("all", 1) < 1:
             shares = ", ".join(f"{role} {known[role]:.1%}" for role in known if role != "all")
-            notes.append(
-                f"'{retriever}' does not know every role word (known: {shares}), and scored the "
-                f"others as a typical rare word. See the column unknown_roles@{retriever}."
-            )
-    return notes
+            by_shares.setdefault(shares, []).append(retriever)
+    return [
+        f"'{first}' does not know every role word (known: {shares}), and scored the others as a "
+        f"typical rare word. See the column unknown_roles@{first}."
+        + "".join(f" The same holds for '{other}'." for other in others)
+        for shares, (first, *others) in by_shares.items()
+    ]

@@ -15,6 +15,7 @@ from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
 import cuebank
+from cuebank.pipeline.report.prose import number
 from cuebank.pipeline.studies.stimuli.factorial import Layout
 from cuebank.pipeline.studies.stimuli.mixing import mixing_table
 from cuebank.pipeline.studies.stimuli.results import Results
@@ -86,12 +87,14 @@ def test_the_report_stands_alone_with_its_findings_first(parker):
     elements = Elements(page).found
     sections = [attributes["id"] for tag, attributes in elements if tag == "section"]
     assert " ".join(sections) == (
-        "findings design figures explorer tables diagnostics dropped provenance"
+        "predictors findings design figures explorer tables diagnostics dropped provenance"
     )
-    links = [value for _, own in elements for name, value in own.items() if name in ("src", "href")]
+    links = [
+        value for _, found in elements for name, value in found.items() if name in ("src", "href")
+    ]
     assert all(link.startswith(("#", "data:")) for link in links)
     assert "all model-written" in page
-    assert "name has 1 word fewer before the cue. The control of that length, generic" in page
+    assert "Before the cue, name has 1 word fewer. The control of that length, generic" in page
     assert sorted(path.stem for path in folder.glob("figures/*.svg")) == [
         "emd",
         "entropy",
@@ -111,11 +114,11 @@ def test_the_explorer_holds_the_stores_attention(parker):
 
 def test_one_page_holds_both_studies_and_is_redrawn_from_a_moved_folder(demo, cli):
     page = (demo[0] / "report.html").read_bytes()
-    elements = [own for _, own in Elements(page.decode()).found]
-    ids = [own["id"] for own in elements if "id" in own]
+    elements = [found for _, found in Elements(page.decode()).found]
+    ids = [found["id"] for found in elements if "id" in found]
     assert len(ids) == len(set(ids))
     assert {"parker-findings", "yue-hale-explorer"} <= set(ids)
-    assert {own["href"][1:] for own in elements if own.get("href", "")[:1] == "#"} <= set(ids)
+    assert {found["href"][1:] for found in elements if found.get("href", "")[:1] == "#"} <= set(ids)
     shutil.copytree(demo[0], "moved", ignore=shutil.ignore_patterns("report.html", "figures"))
     assert "Report: " in cli("report", "moved").out
     assert Path("moved/report.html").read_bytes() == page
@@ -197,7 +200,7 @@ def test_the_report_has_the_papers_figures_tables_and_the_reasons(yue_hale):
         (yue_hale / "report.html").read_text("utf-8"),
     )
     first = scores.query("condition == 'LoSynLoSem'")
-    assert f'<td>LoSynLoSem</td><td class="n">{first["correct@mixed"].mean():.3f}<' in page
+    assert f'<td>LoSynLoSem</td><td class="n">{number(first["correct@mixed"].mean())}<' in page
     regions = ElementTree.parse(yue_hale / "figures/regions.svg").getroot().itertext()
     assert {f"{first[name].mean():.2f}" for name in ("target@4.3", "previous@3.6")} <= set(regions)
     sentence = explorer_data(yue_hale / "report.html")["sentences"][3]

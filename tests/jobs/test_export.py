@@ -16,16 +16,14 @@ import cuebank
 from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.studies.scoreboard import run_scoreboard
 from cuebank.models.language.hub import describe_model
-from cuebank.pipeline.export.contents import Methods, Part
 from cuebank.pipeline.export.methods import write_methods
 from cuebank.pipeline.export.usage import Usage
-from cuebank.pipeline.studies.stimuli.report import examine_study
-from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.pipeline.studies.stimuli.export import export_parts
 from cuebank.storage.files import locate
 from cuebank.storage.heads import CHOSEN_HEADS
 from cuebank.storage.scoreboard.folder import ScoreboardFolder
 from cuebank.storage.scoreboard.job import ScoreboardJob
-from cuebank.storage.study.folder import RunFolder, StudiesFolder
+from cuebank.storage.study.folder import StudiesFolder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Add the year")
 
@@ -93,9 +91,9 @@ def fitted(tmp_path_factory):
     """Unbalanced, with a missing value, odd names, a sum-coded factor and correlated slopes."""
     random, count = np.random.default_rng(0), 900
     reader, item, hard = (random.integers(0, levels, count) for levels in (30, 20, 2))
-    own = random.multivariate_normal([0, 0], [[0.09, 0.03], [0.03, 0.04]], 30)[reader]
+    by_reader = random.multivariate_normal([0, 0], [[0.09, 0.03], [0.03, 0.04]], 30)[reader]
     size = random.uniform(1, 9, count)
-    mean = 6 + own[:, 0] + (0.2 + own[:, 1]) * hard + random.normal(0, 0.2, 20)[item]
+    mean = 6 + by_reader[:, 0] + (0.2 + by_reader[:, 1]) * hard + random.normal(0, 0.2, 20)[item]
     table = pd.DataFrame(
         {
             "relret@4.3": np.exp(random.normal(mean + 0.1 * np.log(size), 0.2)),
@@ -173,7 +171,7 @@ def test_a_runs_paper_compiles_with_users_text_as_text(run):
     assert "undefined" not in log
     assert "Overfull" not in log
     assert text.count(r"\input{no}") == 2  # the origin, and the claim
-    assert "(b) A baseline that knows only" in text
+    assert ") A baseline that knows only" in text
     assert "(Abril-Pla et al., 2023)" in text
     pdf = (run / "export/figures/groe-1-1.pdf").read_bytes()
     assert b"/Image" not in pdf.replace(b"/ImageB /ImageC /ImageI", b"")
@@ -219,7 +217,8 @@ def test_methods_tell_and_cite_only_what_was_used(run):
 
 
 def test_methods_follow_the_manifest_of_a_language_model(run):
-    study = examine_study(results := Results.of(RunFolder(locate(run))))
+    (part,) = export_parts(locate(run))
+    results = part.methods.values["results"]
 
     def methods(name, predictors, **choices):
         manifest = results.scoring | {
@@ -227,11 +226,11 @@ def test_methods_follow_the_manifest_of_a_language_model(run):
             "convention": results.scoring["convention"] | choices,
             "predictors": predictors,
         }
-        values = {"study": study, "results": results, "usage": Usage.of([manifest])}
-        return write_methods([Part("", Methods("studies/stimuli/methods.txt", values))]).text
+        part.methods.values["usage"] = Usage.of([manifest])
+        return write_methods([part]).text
 
     one = methods("openai-community/gpt2", ["nae@4.3:norm"], start_token=True, cue_piece="first")
-    for said in ("Radford", "after a start token", "first subword", "Kobayashi et al., 2020"):
+    for said in ("Radford", "after a start token", "first token", "Kobayashi et al., 2020"):
         assert said in one
     assert "several heads" not in one
     other = methods("me/gpt2-tuned", ["entropy@8-11", "mine@own"], head_pooling="sum")
@@ -276,22 +275,25 @@ def test_a_wrong_folder_gets_one_message(run, cli, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("own_length", [False, True])
-def test_a_study_of_reading_times_without_a_mixed_model_has_no_script(tmp_path, own_length):
+@pytest.mark.parametrize("has_length", [False, True])
+def test_a_study_of_reading_times_without_a_mixed_model_has_no_script(tmp_path, has_length):
     times = simulated_means()
-    if own_length:
+    if has_length:
         times["length"] = times["word"].str.len()
     cuebank.reading(times, ["planted"], columns=GIVEN, output=tmp_path, workers=0)
     files = cuebank.export(tmp_path)
     assert files["kind"].value_counts()[["table", "figure"]].tolist() == [1, 3]
     assert "refit.R" not in files["file"].tolist()
     gain = pd.read_csv(tmp_path / "gain.csv").at[0, "delta_ll"]
-    assert f"planted & {1000 * gain:.1f} " in next(tmp_path.glob("export/tables/*")).read_text()
+    assert (
+        f"planted & 100\\% & {1000 * gain:.1f} "
+        in next(tmp_path.glob("export/tables/*")).read_text()
+    )
     methods = (tmp_path / "export/methods.txt").read_text("utf-8")
-    given = "length, " * own_length + "frequency, surprisal and planted"
+    given = ("length, " if has_length else "") + "frequency, surprisal and planted"
     assert f"values of {given} were those in the data" in methods
     assert not any(
-        word in methods for word in ("PyMC", "wordfreq", "Holm", "language model", "pieces")
+        word in methods for word in ("PyMC", "wordfreq", "Holm", "language model", "tokens")
     )
 
 

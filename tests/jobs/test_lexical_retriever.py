@@ -116,7 +116,7 @@ def test_a_job_names_its_weights_from_its_own_folder(cli, tmp_path):
     assert cli("run", "study/job.toml", "-o", "run").status == 0
     assert pd.read_csv("run/scores.csv")["relret@lexical"][0] == pytest.approx(logistic(3))
     page = Path("run/report.html").read_text("utf-8")
-    assert "In 33.3% of the rows" in page
+    assert "does not know every role word" in page
     assert "<dt>Lexical" in page
 
     other = save_toy_lexical(tmp_path / "other.safetensors", scale=0.5)

@@ -71,7 +71,7 @@ def models(tmp_path_factory):
 def unchecked(monkeypatch):
     """Leaves out the PyMC fit and the figure, for tests that are about neither."""
     monkeypatch.setattr("cuebank.jobs.studies.robustness._check", lambda *_: None)
-    monkeypatch.setattr("cuebank.pipeline.studies.robustness.report.curve_drawings", lambda _: [])
+    monkeypatch.setattr("cuebank.pipeline.studies.robustness.report.draw_figures", lambda _: [])
 
 
 @pytest.mark.parametrize(

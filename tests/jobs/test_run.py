@@ -46,7 +46,10 @@ def test_a_rerun_does_only_what_changed(study, cli):
         return {path: path.stat().st_mtime_ns for path in study.glob("runs/study/**/done/*")}
 
     assert cli("run", "study.toml").status == 0
-    assert re.search("target@1 .* SRC .* ORC: ", Path("runs/study/report.html").read_text("utf-8"))
+    assert re.search(
+        "target@1.* structure is SRC .* structure is ORC",
+        Path("runs/study/report.html").read_text("utf-8"),
+    )
     first = records()
     (study / "study.toml").write_text(JOB + CLAIM)
     assert "Subject relatives draw more" in cli("run", "study.toml").out
@@ -117,8 +120,9 @@ def test_nulls_slopes_and_a_planted_artefact_in_one_job(study):
     assert verdicts.loc[0, "mean"] == pytest.approx(verdicts.loc[1, "mean"])
     assert verdicts.loc[0, "extra_words"] == pytest.approx(1)
     page = (study / "runs/study/report.html").read_text("utf-8")
-    assert "Confounded with length: SRC has 1 word more before the cue." in page
-    assert page.count("No smallest effect is stated, so this is no evidence of equivalence") == 1
+    assert "Before the cue, SRC has 1 word more." in page
+    assert page.count("Confounded with length") == 1
+    assert page.count("No smallest effect is stated, so it is no evidence of equivalence") == 1
     findings = pd.read_csv(study / "runs/study/design-check.csv")
     assert "SRC" in set(findings.query("flagged and kind == 'length'")["level"])
 
@@ -131,7 +135,9 @@ def test_a_claim_within_a_level_says_which_rows_it_is_about(study):
     scores = pd.read_csv(study / "runs/study/scores.csv").query("referent == 'name'")
     means = scores.groupby("structure")["target@1"].mean()
     assert verdict["mean"] == pytest.approx(means["SRC"] - means["ORC"], abs=0.1 * verdict["sd"])
-    assert "ORC (where referent is name): " in (study / "runs/study/report.html").read_text("utf-8")
+    assert "is ORC, where referent is name." in (study / "runs/study/report.html").read_text(
+        "utf-8"
+    )
     assert ">pronoun: SRC<" in (study / "runs/study/figures/main-1.svg").read_text("utf-8")
 
 

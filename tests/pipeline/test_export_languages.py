@@ -17,13 +17,14 @@ from cuebank.models.regression.design import Specification, build_design
 from cuebank.models.regression.formula import parse_formula
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.retrieval.retrievers import RETRIEVERS
-from cuebank.pipeline.export import latex
-from cuebank.pipeline.export.contents import Tabular
+from cuebank.pipeline import glossary
 from cuebank.pipeline.export.files import Export, add_models
 from cuebank.pipeline.export.lme4 import translate
 from cuebank.pipeline.export.names import Names
 from cuebank.pipeline.export.references import references
 from cuebank.pipeline.export.rendering import TEMPLATES
+from cuebank.pipeline.report import latex
+from cuebank.pipeline.report.model import Table
 
 LEVELS = ["NA", "007", "7", 'a "b", `c`', "back\\", "two\r\nlines", "語%$&", "'); q('no"]
 ODD = r"\input{nothing} % 5 & #1 -- \end{table}"
@@ -51,7 +52,7 @@ def rows_for(specification):
     columns["hit"] = random.integers(0, 2, count).astype(float)
     levels = {"a": ["low", "mid", "top"], "if": ["TRUE", "FALSE"], "n": ["1", "2", "10"]}
     levels |= {'say "hi"\n\\': LEVELS, "g": LEVELS, "h": ["1", "01", "1.0", "NA"]}
-    columns |= {name: random.choice(own, count) for name, own in levels.items()}
+    columns |= {name: random.choice(values, count) for name, values in levels.items()}
     return pd.DataFrame(columns)[parse_formula(specification.formula).columns]
 
 
@@ -128,15 +129,16 @@ def test_any_text_is_printed_in_a_table_with_only_booktabs(tmp_path):
     rows = [[letters[at : at + 16], "−1.00e−05"] for at in range(0, len(letters), 16)]
     rows += [[text, "1"] for text in ("[3pt] x", "*y", ODD)]
     title = "A ]title[ with 語 \\par\n\n{"
-    table = latex.table(Tabular("t", title, "50% ^^M", ["{", "}"], rows, labels=1), "tab:t")
+    words, numbers = zip(*rows, strict=True)
+    table = latex.render_table(Table(title, {"{": words}, {"}": numbers}, "50% ^^M"), "tab:t")
     assert table.count(r"\begin{tabular}") > 1
     (tmp_path / "table.tex").write_text(table, "utf-8")
-    (tmp_path / "own.tex").write_text(
+    (tmp_path / "main.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}"
         r"\begin{document}\listoftables\input{table}\end{document}"
     )
-    typeset(tmp_path, "own", cites=False)
-    text, _ = typeset(tmp_path, "own", cites=False)  # the list of tables is read the second time
+    typeset(tmp_path, "main", cites=False)
+    text, _ = typeset(tmp_path, "main", cites=False)  # the list of tables is read the second time
     for printed in ("[3pt] x", "*y", ODD, "[U+8A9E] \\par"):
         assert printed in text
 
@@ -145,9 +147,10 @@ def test_the_methods_know_every_measure_retriever_and_reference():
     templates = [file for file in TEMPLATES.iterdir() if file.name.endswith(".txt")]
     templates += (TEMPLATES.parents[1] / "studies").glob("*/methods.txt")
     prose = "".join(file.read_text("utf-8") for file in templates)
-    own = [n for n, r in (MEASURES | RETRIEVERS).items() if "cuebank." in r.compute.__module__]
+    built_in = [n for n, r in (MEASURES | RETRIEVERS).items() if "cuebank." in r.compute.__module__]
     conventions = set(CONVENTIONS) - {"running-text"}
-    assert [name for name in (*own, *conventions) if f'"{name}"' not in prose] == []
+    assert [name for name in (*built_in, *conventions) if f'"{name}"' not in prose] == []
+    assert set(built_in) == {*glossary.MEASURES, *glossary.RETRIEVERS}
     assert set(re.findall(r'"([a-z]+\d{4})"', prose)) <= references().keys()
     assert all(work.bibtex.isascii() for work in references().values())
 

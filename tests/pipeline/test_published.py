@@ -87,9 +87,7 @@ def test_gordons_items_through_parkers_job(tmp_path):
     assert (
         verdicts.loc[verdicts["levels"] == "quantifier", "verdict"].tolist() == ["not tested"] * 3
     )
-    assert f"Reversed:</strong> the claim is “{claim}”" in (tmp_path / "report.html").read_text(
-        "utf-8"
-    )
+    assert f"The claim “{claim}” is reversed." in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("suite", ["center_embed", "number_prep", "reflexive_src_fem"])

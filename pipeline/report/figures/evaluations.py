@@ -30,6 +30,10 @@ def draw_animacy(items: pd.DataFrame, kind: str) -> bytes:
 
 
 def draw_ablation(windows: pd.DataFrame, kind: str) -> bytes:
+    return render(ablation_figure(windows), kind)
+
+
+def ablation_figure(windows: pd.DataFrame) -> Figure:
     with style.house_style():
         figure = Figure(figsize=(7.2, 3.0))
         accuracy, entropy = figure.subplots(1, 2, sharex=True)
@@ -40,4 +44,4 @@ def draw_ablation(windows: pd.DataFrame, kind: str) -> bytes:
         entropy.plot(sizes, windows["entropy"], "o-", color=style.ORANGE)
         entropy.set(ylabel="Mean entropy (bits)", ylim=(0, None))
         figure.supxlabel("Window: earlier supertags beside a token's own", fontsize="medium")
-        return render(figure, kind)
+        return figure

@@ -42,9 +42,7 @@ def draw_workings(
         for row, tag in enumerate(shown["supertag"]):
             tags.text(0, row, style.shortened(tag, 32), va="center", family="monospace", size=8)
         labels = [
-            style.shortened(word, 20)
-            + "*" * (not known)
-            + f" ({role_at.get(at)})" * (at in role_at)
+            _starred(word, known) + (f" ({role_at[at]})" if at in role_at else "")
             for word, known, at in zip(
                 shown["word"], shown["known"], shown["position"], strict=True
             )
@@ -53,9 +51,13 @@ def draw_workings(
         tags.set_yticks(rows, labels)
         tags.tick_params(left=False)
         tags.set_title("Supertag", fontsize=10, loc="left")
-        word = style.shortened(cue["word"], 20) + "*" * (not cue["known"])
+        word = _starred(cue["word"], cue["known"])
         figure.suptitle(f"Cue: {word}     Window: {style.shortened(cue['window'], 80)}", size=11)
         if not table["known"].all():
             note = "* The lexical model scores this as an unknown word."
             figure.supxlabel(note, x=0.01, ha="left", size=8)
         return render(figure, kind)
+
+
+def _starred(word: str, is_known: bool) -> str:
+    return style.shortened(word, 20) + ("" if is_known else "*")

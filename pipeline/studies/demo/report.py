@@ -3,20 +3,31 @@
 import pandas as pd
 from upath import UPath
 
-from cuebank.pipeline.report.result import StudyResult
-from cuebank.pipeline.studies.stimuli.report import examine_study, write_joint_report, write_study
-from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.pipeline.report.model import Report, Span
+from cuebank.pipeline.report.result import StudyResult, publish
+from cuebank.pipeline.studies.stimuli import report as stimuli
+from cuebank.pipeline.studies.stimuli.analysis import analyse
 from cuebank.storage.study.folder import StudiesFolder
 
 
+def build_report(root: UPath) -> Report:
+    title, runs = StudiesFolder(root).load()
+    return _joint(title, {name: stimuli.build_report(run.root) for name, run in runs.items()})
+
+
 def write_report(root: UPath) -> StudyResult:
-    folder = StudiesFolder(root)
-    title, runs = folder.load()
-    studies = {name: examine_study(Results.of(run)) for name, run in runs.items()}
-    results = {name: write_study(study) for name, study in studies.items()}
-    write_joint_report(folder.report, title, studies)
-    tables = {name: result.table for name, result in results.items()}
+    title, runs = (folder := StudiesFolder(root)).load()
+    parts, tables = {}, {}
+    for name, run in runs.items():
+        parts[name] = stimuli.report_of(analysis := analyse(run.root))
+        tables[name] = stimuli.write_results(analysis, parts[name]).table
     verdicts = pd.concat(tables, names=["study"]).reset_index("study").reset_index(drop=True)
-    summary = "\n".join(result.summary for result in results.values())
-    verdicts.attrs = {"report": str(folder.report), "summary": summary}
-    return StudyResult(verdicts, [said for result in results.values() for said in result.warnings])
+    return publish(_joint(title, parts), folder, verdicts)
+
+
+def _joint(title: str, parts: dict[str, Report]) -> Report:
+    contents = [
+        Span(part.title, link=f"#{name}", details=[part.question, str(part.answer[0])])
+        for name, part in parts.items()
+    ]
+    return Report(title, answer=contents, parts=parts)

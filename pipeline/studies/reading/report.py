@@ -1,121 +1,249 @@
-"""The report on reading times."""
+"""The report of a study of reading times."""
 
-import numpy as np
 import pandas as pd
 from upath import UPath
 
+from cuebank.models.conventions import Convention
+from cuebank.pipeline.glossary import Named
+from cuebank.pipeline.reading.baseline import baseline_label, describe_baseline
 from cuebank.pipeline.reading.gain import OVER_SURPRISAL
-from cuebank.pipeline.report import prose
-from cuebank.pipeline.report.figures import style
-from cuebank.pipeline.report.figures.drawing import Drawing
-from cuebank.pipeline.report.rendering import write_page
-from cuebank.pipeline.report.result import StudyResult
-from cuebank.pipeline.studies.reading.figures import draw_correlations, draw_gains, draw_lags
-from cuebank.storage.reading.folder import TABLES, ReadingFolder
+from cuebank.pipeline.report import common, prose
+from cuebank.pipeline.report.fits import POSTERIOR
+from cuebank.pipeline.report.model import (
+    FINDINGS,
+    Block,
+    Bullets,
+    Definitions,
+    Notes,
+    Paragraph,
+    Passage,
+    Report,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from cuebank.pipeline.report.result import StudyResult, publish
+from cuebank.pipeline.studies.reading.figures import draw_figures
+from cuebank.pipeline.studies.reading.results import LEVEL, Results
+from cuebank.storage.files import Json
+from cuebank.storage.reading.folder import ReadingFolder
 
-LEVEL = 0.05
-MOST_SHOWN = 16  # predictors in figures and passages; the tables have all
-PASSAGE_WORDS = 90
+MOST_NAMED = 3
+
+
+def build_report(root: UPath) -> Report:
+    return report_of(Results.of(ReadingFolder(root)))
 
 
 def write_report(root: UPath) -> StudyResult:
-    folder = ReadingFolder(root)
-    job, record = folder.load()
-    gains, effects, mixed = map(folder.read, TABLES)
-    words = {name: folder.words(name) for name in record["corpora"]}
-    shown, figures = _shown(gains), draw_reading(gains, effects, words)
-    write_page(
-        folder,
-        "reading.html",
-        figures,
-        title=job.report.title,
-        job=job,
-        record=record,
-        gains=gains,
-        mixed=mixed,
-        headline=_headline(gains),
-        findings={name: _finding(gains, effects, name) for name in shown},
-        hidden=gains["predictor"].nunique() - len(shown),
-        passages={name: _passage(own, shown) for name, own in words.items()},
+    results = Results.of(folder := ReadingFolder(root))
+    report = report_of(results)
+    results.gains.attrs["cuebank"] = results.record
+    return publish(report, folder, results.gains)
+
+
+def report_of(results: Results) -> Report:
+    job, record, corpora = results.job, results.record, results.record["corpora"]
+    annotation = next(iter(corpora.values()))["annotation"]
+    inputs: list[common.Entry] = [
+        (name, common.source(f"{corpus['source']}, read as {corpus['layout']}", corpus["sha256"]))
+        for name, corpus in corpora.items()
+    ]
+    on_sites = (
+        "Here each word in turn is the cue. A retrieval site is a verb with an earlier subject."
     )
+    convention = Convention.from_record(annotation["convention"])
+    sections = [
+        common.predictors_section(job.reading.predictors, convention, on_sites),
+        Section("Findings", _findings(results), FINDINGS),
+        Section("Figures", draw_figures(results), "figures"),
+        Section("Passages", _passages(results), "passages"),
+        Section("Single trials", _trial_tables(results), "tables"),
+        Section("Data", [_data(name, corpus) for name, corpus in corpora.items()], "data"),
+        common.provenance_section([*inputs, ("Seed", str(job.seed))], annotation, record),
+    ]
     warnings = [
-        f"{name}: {note}" if len(words) > 1 else note
-        for name, corpus in record["corpora"].items()
+        f"{name}: {note}" if len(corpora) > 1 else note
+        for name, corpus in corpora.items()
         for note in corpus["notes"]
     ]
     warnings += [f"The corpus {name} was not found, and is left out." for name in record["absent"]]
-    columns = [
-        "corpus",
-        "predictor",
-        "delta_ll",
-        "p",
-        "delta_ll_over_surprisal",
-        "p_over_surprisal",
-    ]
-    summary = gains[columns].to_string(index=False, na_rep="", float_format="{:.4f}".format)
-    gains.attrs = {"cuebank": record, "report": str(folder.report), "summary": summary}
-    return StudyResult(gains, warnings)
+    return Report(
+        job.report.title,
+        sections,
+        common.byline(", ".join(corpora), annotation, bool(job.reading.set), record),
+        job.report.question or _question(results),
+        common.language_models(corpus["annotation"]["model"] for corpus in corpora.values()),
+        _answer(results),
+        job.report.introduction,
+        warnings,
+    )
 
 
-def draw_reading(
-    gains: pd.DataFrame, effects: pd.DataFrame, words: dict[str, pd.DataFrame]
-) -> list[Drawing]:
-    shown = _shown(gains)
-    with style.house_style():
+def _question(results: Results) -> str:
+    names = results.gains["predictor"].unique()
+    subject = f"any of {len(names)} predictors"
+    if len(names) <= MOST_NAMED:
+        subject = prose.joined((Named.of(name).phrase for name in names), "or")
+    beyond = baseline_label(results.record)
+    return f"Does {subject} predict how long people take to read a word, beyond {beyond}?"
+
+
+def _answer(results: Results) -> list[str]:
+    verdicts, corpora = results.verdicts, len(results.words)
+    others = verdicts[verdicts["predictor"] != "surprisal"]
+    if others.empty:
+        where = prose.joined(verdicts.loc[verdicts["helps"], "corpus"])
         return [
-            draw_gains(gains, shown),
-            draw_lags(effects, shown),
-            draw_correlations(words, shown),
+            f"Surprisal clearly helps in {where}." if where else "Surprisal gives no clear gain."
         ]
+    helps = others.groupby("predictor", sort=False)["helps_over_surprisal"].sum()
+    helping = helps.index[helps > 0].tolist()
+    share = f"{len(helping)} of {prose.counted(len(helps), 'predictor')}"
+    said = f"Over and above surprisal, {share} clearly {'helps' if len(helping) == 1 else 'help'}"
+    if corpora > 1 and helping:
+        said += f" in some corpus, and {(helps == corpora).sum() or 'none'} in all {corpora}"
+    if not 0 < len(helping) <= MOST_NAMED:
+        return [f"{said}."]
+    return [f"{said}.", f"That is {prose.joined(Named.of(name).labelled() for name in helping)}."]
 
 
-def _shown(gains: pd.DataFrame) -> list[str]:
-    best = set(gains.groupby("predictor")["delta_ll"].mean().nlargest(MOST_SHOWN).index)
-    return [name for name in gains["predictor"].unique() if name in best]
-
-
-def _headline(gains: pd.DataFrame) -> str:
-    if (others := gains[gains["predictor"] != "surprisal"]).empty:
-        return ""
-    count, corpora = others["predictor"].nunique(), others["corpus"].nunique()
-    helps = (others[f"p{OVER_SURPRISAL}"] < LEVEL).groupby(others["predictor"]).sum()
-    helping = (helps > 0).sum()
-    share = f"{helping} of {prose.counted(count, 'predictor')}"
-    said = f"Over and above surprisal, {share} clearly {'helps' if helping == 1 else 'help'}"
-    if corpora == 1:
-        return f"{said}."
-    return f"{said} in some corpus, and {(helps == corpora).sum() or 'none'} in all {corpora}."
-
-
-def _finding(gains: pd.DataFrame, effects: pd.DataFrame, name: str) -> str:
-    own = gains[gains["predictor"] == name].set_index("corpus")
-    totals = effects[effects["predictor"] == name].groupby("corpus")["mean"].sum()
-
-    def where(column: str, baseline: str, with_sign: bool) -> str:
-        places = [
-            corpus + f" (higher is {'slower' if totals[corpus] > 0 else 'faster'})" * with_sign
-            for corpus in own.index[own[column] < LEVEL]
-        ]
-        found = f"helps in {prose.joined(places)}" if places else "gives no clear gain"
-        return f"Over {baseline} it {found}."
-
-    plain = where("p", "length and frequency", name == "surprisal")
-    if name == "surprisal":
-        return plain
-    return f"{plain} {where(f'p{OVER_SURPRISAL}', 'surprisal as well', True)}"
-
-
-def _passage(words: pd.DataFrame, shown: list[str]) -> dict[str, list[tuple[str, float, int]]]:
-    """For the time and each predictor, the first words, their values, and which fifth that is."""
-    first = words.head(PASSAGE_WORDS)
-    return {
-        name: list(
-            zip(
-                first["word"],
-                first[name].to_numpy(float, na_value=np.nan).tolist(),
-                np.ceil(5 * words[name].rank(pct=True).head(PASSAGE_WORDS).fillna(0)).astype(int),
-                strict=True,
-            )
+def _findings(results: Results) -> list[Block]:
+    job, gains = results.job, results.gains
+    blocks: list[Block] = [Definitions([(name, _finding(results, name)) for name in results.shown])]
+    if hidden := gains["predictor"].nunique() - len(results.shown):
+        blocks.append(Paragraph(f"The {hidden} predictors with less gain are in the tables only."))
+    blocks += [_gain_table(name, gains[gains["corpus"] == name]) for name in results.words]
+    notes = [
+        "A predictor's gain says how much better a regression predicts the mean times of words "
+        "that it was not fitted to, once that predictor is added to the baseline. The predictor "
+        f"helps when its gain has p < {LEVEL}. No clear gain does not show that there is none: "
+        "read the interval.",
+        describe_baseline(results.record, job.reading.lags),
+        "Within a corpus, every regression has the same words and the same ten folds.",
+    ]
+    if (gains["defined"] < 1).any():
+        notes.append(
+            "Where a predictor has no value, as at a word that is no retrieval site, it is coded "
+            "as its mean, and a marker of those words joins its baseline. So it gets no credit "
+            "for merely marking verbs."
         )
-        for name in ("rt", *shown)
-    }
+    return [*blocks, Notes([*notes, *job.report.notes])]
+
+
+def _finding(results: Results, name: str) -> str:
+    verdicts = results.verdicts[results.verdicts["predictor"] == name]
+
+    def found(column: str, with_direction: bool) -> str:
+        places = [
+            f"in {corpus} (a higher value goes with {'slower' if slows else 'faster'} reading)"
+            if with_direction
+            else f"in {corpus}"
+            for corpus, slows in verdicts.loc[verdicts[column], ["corpus", "slows"]].to_numpy()
+        ]
+        return f"helps {prose.joined(places)}" if places else "gives no clear gain"
+
+    subject, baseline = Named.of(name).phrase, baseline_label(results.record)
+    said = f"Beyond {baseline}, {subject} {found('helps', name == 'surprisal')}."
+    if name == "surprisal":
+        return said
+    return f"{said} Beyond surprisal as well, it {found('helps_over_surprisal', True)}."
+
+
+def _gain_table(corpus: str, gains: pd.DataFrame) -> Table:
+    def column(suffix: str) -> list[Text]:
+        values = 1000 * gains[[name + suffix for name in ("delta_ll", "lower", "upper")]]
+        return [
+            Span(prose.bracketed(*row, form=prose.tenths), "clear" if p < LEVEL else "")
+            for row, p in zip(values.to_numpy(float), gains[f"p{suffix}"], strict=True)
+        ]
+
+    beside = gains[["predictor", "controls"]].to_numpy()
+    return Table(
+        f"What each predictor adds in {corpus}",
+        {"Predictor": [f"{name} (beside {more})" if more else name for name, more in beside]},
+        {
+            "Has a value": prose.cells(gains["defined"], prose.percent),
+            "Over the baseline": column(""),
+            "p": prose.cells(gains["p"], prose.probability),
+            "Over surprisal too": column(OVER_SURPRISAL),
+            "its p": prose.cells(gains[f"p{OVER_SURPRISAL}"], prose.probability),
+        },
+        f"The gain is in held-out log density, in thousandths of a nat a word, on "
+        f"{gains['words'].iloc[0]:,} words. The 95% intervals are uncorrected, and p has Holm's "
+        "correction for the number of predictors.",
+        name=f"gain-{corpus}",
+        file="gain.csv",
+    )
+
+
+def _trial_tables(results: Results) -> list[Table]:
+    return [
+        Table(
+            f"Mixed-effects regressions of single trials in {corpus}",
+            {"Predictor": prose.first_of_each(rows["predictor"])},
+            {
+                "Lag": list(map(str, rows["lag"])),
+                "Mean": prose.cells(rows["mean"]),
+                "95% CrI": prose.intervals(rows),
+                "P(>0)": prose.cells(rows["p_positive"], prose.probability),
+                "SD over participants": prose.cells(rows["reader_sd"]),
+            },
+            f"The effect is in {results.time_unit} for a standard deviation of the predictor, "
+            "beyond the baseline and surprisal. The lag counts words after the one that has the "
+            "value. There are random intercepts for words and participants, and a random slope "
+            f"by participant at lag 0. {POSTERIOR} They are not corrected for the number of "
+            "predictors."
+            + "".join(
+                f" That of {name} did not sample well, so its figures are unreliable."
+                for name in rows.loc[rows["problems"] != "", "predictor"].unique()
+            ),
+            name=f"mixed-{corpus}",
+            file="mixed.csv",
+        )
+        for corpus, rows in results.mixed.groupby("corpus", sort=False)
+    ]
+
+
+def _passages(results: Results) -> list[Block]:
+    def shaded(corpus: str, column: str) -> Passage:
+        rows = results.passage(corpus, column).to_numpy()
+        return Passage(
+            [
+                Span(word, f"fifth-{fifth}" if fifth else "none", hint=prose.number(value))
+                for word, value, fifth in rows
+            ]
+        )
+
+    key = (
+        "These are each corpus's first words. Darker is higher, by fifths of the corpus, and a "
+        "word in italics has no value."
+    )
+    blocks: list[Block] = [Paragraph(key)]
+    for corpus in results.words:
+        blocks.append(Section(f"{corpus}: mean reading time", [shaded(corpus, "rt")]))
+        blocks += [Section(name, [shaded(corpus, name)], is_folded=True) for name in results.shown]
+    return blocks
+
+
+def _data(name: str, corpus: Json) -> Section:
+    annotation, readers = corpus["annotation"], corpus["readers"]
+    people = f" from {prose.counted(readers, 'participant')}" if readers else ""
+    said = [
+        f"There are {corpus['times']:,} times ({corpus['measure']}){people}, on "
+        f"{corpus['timed']:,} of the {corpus['words']:,} words in "
+        f"{prose.counted(annotation['input']['texts'], 'text')}.",
+        *(f"Rows left out because {why}: {count:,}." for why, count in corpus["left_out"].items()),
+        f"{corpus['compared']:,} words are compared. The other "
+        f"{corpus['timed'] - corpus['compared']:,} with a time are too near their text's start, "
+        "or lack a length or frequency.",
+    ]
+    if parse := annotation["parse"]:
+        sites = prose.counted(annotation["sites"], "retrieval site")
+        said.append(f"{sites} came from {parse.get('source') or parse['name']}.")
+    said += [
+        f"The retriever {retriever} knows {share:.1%} of the words as cues."
+        for retriever, share in annotation["known_words"].items()
+    ]
+    return Section(name, [Bullets(said)])

@@ -7,7 +7,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from cuebank.pipeline.report.figures import style
-from cuebank.pipeline.report.figures.drawing import Drawing, render
+from cuebank.pipeline.report.model import Drawing
+from cuebank.pipeline.report.prose import percent
+from cuebank.pipeline.studies.robustness.results import Results
 
 _KINDS = {  # by whether the interval lies below zero, spans it, or lies above
     "Clearly negative": (style.ORANGE, style.PALE_ORANGE, "v"),
@@ -16,8 +18,12 @@ _KINDS = {  # by whether the interval lies below zero, spans it, or lies above
 }
 
 
-def draw_curve(curve: pd.DataFrame, choices: pd.DataFrame, term: str) -> Drawing:
-    """`choices` has the `share` that agrees, as text."""
+def draw_figures(results: Results) -> list[Drawing]:
+    with style.house_style():
+        return [_curve(results.curve, results.choices, results.record["effect"])]
+
+
+def _curve(curve: pd.DataFrame, choices: pd.DataFrame, term: str) -> Drawing:
     ranked = curve.sort_values("standardised", kind="stable", ignore_index=True)
     kinds = 1 + (ranked["lower"] > 0).to_numpy(int) - (ranked["upper"] < 0).to_numpy(int)
     depth = 0.19 * (len(choices) + choices["choice"].nunique())
@@ -36,7 +42,7 @@ def draw_curve(curve: pd.DataFrame, choices: pd.DataFrame, term: str) -> Drawing
         "choices. A choice whose marks gather at one end moves the effect. On the right is the "
         "share that has the reference's sign."
     )
-    return Drawing("curve", "The specification curve", caption, render(figure))
+    return Drawing("curve", "The specification curve", caption, figure)
 
 
 def _draw_estimates(axes: Axes, ranked: pd.DataFrame, kinds: np.ndarray) -> None:
@@ -44,10 +50,14 @@ def _draw_estimates(axes: Axes, ranked: pd.DataFrame, kinds: np.ndarray) -> None
     lower, upper = ((ranked[end] / ranked["predictor_sd"]).fillna(0) for end in ("lower", "upper"))
     size = float(np.clip(300 / len(ranked), 1.5, 5))
     for kind, (label, (colour, pale, marker)) in enumerate(_KINDS.items()):
-        if (own := kinds == kind).any():
-            floor = lower.where(own).to_numpy()
-            axes.stairs(upper.where(own), edges, baseline=floor, fill=True, color=pale, linewidth=0)
-            axes.plot(places[own], ranked["standardised"][own], marker, color=colour, ms=size)
+        if (is_kind := kinds == kind).any():
+            floor = lower.where(is_kind).to_numpy()
+            axes.stairs(
+                upper.where(is_kind), edges, baseline=floor, fill=True, color=pale, linewidth=0
+            )
+            axes.plot(
+                places[is_kind], ranked["standardised"][is_kind], marker, color=colour, ms=size
+            )
             axes.plot([], [], marker, color=colour, label=label)
     first = (ranked["specification"] == 1).to_numpy(bool)
     reference = places[first], ranked["standardised"][first]
@@ -67,7 +77,7 @@ def _draw_choices(
             str(choice),
             *(style.shortened(v.rpartition("/")[2], 26) for v in values["value"]),
         ]
-        shares += ["", *values["share"]]
+        shares += ["", *map(percent, values["agree"])]
         marks += [np.zeros(len(ranked)), *(ranked[choice] == value for value in values["value"])]
     image = np.repeat(np.where(np.array(marks, bool)[..., None], colours, 1.0), 5, axis=0)
     image[::5] = image[4::5] = 1
@@ -78,6 +88,6 @@ def _draw_choices(
         label.set_fontweight("normal" if share else "bold")
     right = axes.secondary_yaxis("right")
     right.set_yticks(range(len(shares)), shares, size=9)
-    for side, own in (("left", axes), ("right", right)):
-        own.spines[side].set_visible(False)
-        own.tick_params(axis="y", length=0)
+    for side, edge in (("left", axes), ("right", right)):
+        edge.spines[side].set_visible(False)
+        edge.tick_params(axis="y", length=0)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from cuebank.pipeline.report.figures import style
-from cuebank.pipeline.report.figures.drawing import Drawing, render
+from cuebank.pipeline.report.model import Drawing
 from cuebank.pipeline.scoreboard.compare import AGREES, NO_EFFECT, OPEN, OPPOSITE
 from cuebank.storage.scoreboard.folder import Tables
 
@@ -26,7 +26,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def draw_scoreboard(tables: Tables) -> list[Drawing]:
+def draw_figures(tables: Tables) -> list[Drawing]:
     with style.house_style():
         drawings = [_directions(tables)]
         if tables.effects["ms"].notna().any():
@@ -49,10 +49,10 @@ def _directions(tables: Tables) -> Drawing:
 
     for row, direction in enumerate(people["direction"]):
         cell(row, 0, direction, facecolor=style.INK)
-    for own in tables.effects.to_dict("records"):
-        if own["effect"] in rows and own["verdict"]:
-            place = rows.index(own["effect"]), columns.index(own["predictor"])
-            cell(*place, own["direction"], **_LOOKS[own["verdict"]])
+    for found in tables.effects.to_dict("records"):
+        if found["effect"] in rows and found["verdict"]:
+            place = rows.index(found["effect"]), columns.index(found["predictor"])
+            cell(*place, found["direction"], **_LOOKS[found["verdict"]])
     names = list(map(style.shortened, columns))
     axes.set_xticks(range(len(columns)), names, rotation=90, size=9)
     axes.set_yticks(range(len(rows)), [_wrapped(title, 40) for title in people["title"]], size=8.5)
@@ -64,16 +64,18 @@ def _directions(tables: Tables) -> Drawing:
         "+ is slower and − is faster, after the measure's link; a dot is an interval that includes "
         "zero. For a suite, the first column is the suite's own prediction."
     )
-    return Drawing("directions", "The direction of each effect", caption, render(figure))
+    return Drawing("directions", "The direction of each effect", caption, figure)
 
 
 def _sizes(tables: Tables) -> Drawing:
     sized = tables.effects.dropna(subset="ms")
     figure = Figure()
-    for axes, own, human in _panels(figure, tables, sized, 4):
+    for axes, found, human in _panels(figure, tables, sized, 4):
         axes.axvspan(human["lower"], human["upper"], color=style.PALE_ORANGE, zorder=0)
         axes.axvline(human["ms"], color=style.ORANGE, linewidth=1)
-        _points(axes, own["ms"], *(own[end] * own["ms_per_unit"] for end in ("lower", "upper")))
+        _points(
+            axes, found["ms"], *(found[end] * found["ms_per_unit"] for end in ("lower", "upper"))
+        )
     figure.supxlabel("Slowdown (ms)", fontsize="medium")
     caption = (
         "The band is people's effect with its 95% interval. A predictor's is converted by the "
@@ -81,15 +83,15 @@ def _sizes(tables: Tables) -> Drawing:
         "where no positive scale fits. The intervals are over items, and leave out the scale's "
         "uncertainty."
     )
-    return Drawing("sizes", "The size of each effect", caption, render(figure))
+    return Drawing("sizes", "The size of each effect", caption, figure)
 
 
 def _correlations(tables: Tables) -> Drawing:
     figure = Figure()
-    for axes, own, human in _panels(figure, tables, tables.correlations, 3):
+    for axes, found, human in _panels(figure, tables, tables.correlations, 3):
         axes.axvspan(human["ceiling"], 1, color=style.PALE_ORANGE, zorder=0)
         axes.axvline(human["ceiling"], color=style.ORANGE, linewidth=1)
-        _points(axes, own["r"], own["lower"], own["upper"])
+        _points(axes, found["r"], found["lower"], found["upper"])
         axes.set_xlim(-1, 1)
     figure.supxlabel("Correlation with people's effects, over items", fontsize="medium")
     caption = (
@@ -97,7 +99,7 @@ def _correlations(tables: Tables) -> Drawing:
         "intervals are not corrected for the number of predictors. One whose effect is the same "
         "in every item has no correlation."
     )
-    return Drawing("items", "Item by item", caption, render(figure))
+    return Drawing("items", "Item by item", caption, figure)
 
 
 def _panels(
@@ -111,8 +113,8 @@ def _panels(
     panels = style.wrapped_panels(figure, len(effects), across, sharey=True)
     for axes, effect in zip(panels, effects, strict=True):
         human = tables.people[tables.people["effect"] == effect].iloc[0]
-        own = values[values["effect"] == effect].set_index("predictor").reindex(predictors)
-        yield axes, own, human
+        found = values[values["effect"] == effect].set_index("predictor").reindex(predictors)
+        yield axes, found, human
         style.against_zero(axes, "")
         axes.locator_params(axis="x", nbins=4)
         axes.set_title(_wrapped(human["title"], 100 // across), fontsize=8.5)

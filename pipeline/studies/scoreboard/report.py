@@ -1,130 +1,227 @@
-"""The report of a scoreboard."""
+"""The report of a scoreboard. Its statistics were computed by the run, and are only read here."""
 
 import pandas as pd
 from upath import UPath
 
-from cuebank.pipeline.design.baselines import BASELINES
-from cuebank.pipeline.report import prose
-from cuebank.pipeline.report.rendering import write_page
-from cuebank.pipeline.report.result import StudyResult
-from cuebank.pipeline.studies.scoreboard.figures import draw_scoreboard
+from cuebank.models.conventions import Convention
+from cuebank.pipeline.glossary import LENGTH_IS_HARMLESS
+from cuebank.pipeline.report import common, prose
+from cuebank.pipeline.report.model import (
+    FINDINGS,
+    Block,
+    Bullets,
+    Definitions,
+    Notes,
+    Paragraph,
+    Report,
+    Section,
+    Span,
+    Table,
+)
+from cuebank.pipeline.report.result import StudyResult, publish
+from cuebank.pipeline.studies.scoreboard import narrative
+from cuebank.pipeline.studies.scoreboard.figures import draw_figures
 from cuebank.storage.files import Json
 from cuebank.storage.scoreboard.folder import ScoreboardFolder, Tables
+from cuebank.storage.scoreboard.job import ScoreboardJob
 
-LEVEL = 0.05
+_QUESTION = (
+    "Which predictors show the slowdowns and speed-ups that people show on the same sentences?"
+)
+_ON_LINKS = (
+    "A link says how a measure bears on reading time. It is set in the job, and holds for every "
+    "retriever and effect, so the results cannot reverse it."
+)
+_NOTES = (
+    "The effects are few and share sentences, so neighbouring rows do not differ reliably.",
+    "A direction is clear when its 95% interval excludes zero. An effect whose direction in people "
+    "is unclear counts in the size only.",
+)
+_BY_BASIS = {
+    "studies": "Studies are pooled with random effects (Paule and Mandel's estimate) and a t "
+    "interval. Comparisons from one paper are taken as independent.",
+    "items": "Effects by item are taken as posterior means of a hierarchical model, and each one's "
+    "variance comes from its interval. The true effects' variance is then the means' variance plus "
+    "the mean posterior variance. Reliability is the first part's share, and the ceiling is its "
+    "square root. The interval of the overall effect is an approximation from the same total.",
+}
+
+
+def build_report(root: UPath) -> Report:
+    return report_of(*ScoreboardFolder(root).load())
 
 
 def write_report(root: UPath) -> StudyResult:
-    folder = ScoreboardFolder(root)
-    job, tables, record = folder.load()
-    figures = draw_scoreboard(tables)
-    write_page(
-        folder,
-        "scoreboard.html",
-        figures,
-        title=job.report.title,
-        job=job,
-        record=record,
-        tables={name: table.to_dict("records") for name, table in tables._asdict().items()},
-        headline=_headline(tables.scoreboard),
-        shared=shared_results(tables.people),
-        findings=[
-            *_on_baselines(tables.scoreboard),
-            *_on_sizes(tables.scoreboard),
-            *_on_items(tables),
-            *on_designs(record),
-        ],
-    )
-    warnings = [
+    job, tables, record = (folder := ScoreboardFolder(root)).load()
+    report = report_of(job, tables, record)
+    tables.scoreboard.attrs["cuebank"] = record
+    return publish(report, folder, tables.scoreboard)
+
+
+def report_of(job: ScoreboardJob, tables: Tables, record: Json) -> Report:
+    sets, people = record["sets"], tables.people
+    first = next(iter(sets.values()))
+    findings: list[Block] = [
+        *map(Paragraph, narrative.findings(tables)),
+        _board_table(tables.scoreboard, narrative.cautions(people, record)),
+        Notes([*_NOTES, *job.report.notes]),
+    ]
+    links = [
+        (link.measure, f"A higher value means {link.higher} reading. {link.assumption}")
+        for link in job.link
+    ]
+    methods = [said for basis, said in _BY_BASIS.items() if basis in set(people["basis"])]
+    compared = people.loc[people["stimuli"] != "", ["effect", "title"]].to_numpy()
+    sections = [
+        common.predictors_section(job.predictors, Convention.from_record(first["convention"])),
+        Section("Findings", findings, FINDINGS),
+        Section("Linking assumptions", [Paragraph(_ON_LINKS), Definitions(links)], "links"),
+        Section("Figures", draw_figures(tables), "figures"),
+        Section("What people do", [_people_table(people), Notes(methods)], "people"),
+        Section(
+            "Each predictor's effects",
+            [_effect_table(*e, tables=tables) for e in compared],
+            "effects",
+        ),
+        Section("Design check", _designs(record), "design"),
+        common.provenance_section(_inputs(job, record), first, record),
+    ]
+    counts = prose.counted(len(job.predictors), "predictor"), prose.counted(len(sets), "set")
+    about = "{} · {} of stimuli".format(*counts)
+    absent = [
         f"{name} is left out, with the effects that need it: there is no {path}."
         for name, path in record["absent"].items()
     ]
-    board = tables.scoreboard
-    summary = board.to_string(index=False, float_format="{:.3g}".format)
-    board.attrs = {"cuebank": record, "report": str(folder.report), "summary": summary}
-    return StudyResult(board, warnings + record["notes"])
+    return Report(
+        job.report.title,
+        sections,
+        common.byline(about, first, bool(job.scoreboard.set), record),
+        job.report.question or _QUESTION,
+        common.language_models(manifest["model"] for manifest in sets.values()),
+        narrative.answer(tables.scoreboard),
+        job.report.introduction,
+        absent + record["notes"],
+    )
 
 
-def shared_results(people: pd.DataFrame) -> list[str]:
-    """A sentence on each result of people's that the tally counts more than once."""
-    counted = people[people["counted"] & (people["stimuli"] != "")]
-    return [
-        f"{prose.joined([f'“{title}”' for title in own['title']])} rest on the same data from "
-        f"people, so that one result counts {'twice' if len(own) == 2 else f'{len(own)} times'}."
-        for _, own in counted.groupby(counted.get("result", counted["effect"]), sort=False)
-        if len(own) > 1
+def _board_table(board: pd.DataFrame, cautions: list[str]) -> Table:
+    counts = {"Agrees": "agrees", "Opposite": "opposite", "No clear effect": "no_clear_effect"}
+    suites = board[["suites_passed", "suites"]].to_numpy()
+    caption = [
+        "The counts are of effects whose direction in people is clear, and the rows are in the "
+        "order of matches less opposites."
     ]
-
-
-def on_designs(record: Json) -> list[str]:
-    if not (designs := record.get("design")):
-        return []
-    uneven = [name for name, own in designs.items() if own["differs_in_length"]]
-    where = f"in {prose.joined(uneven)}" if uneven else "in no set"
-    return [f"The design check finds conditions of different length before the cue {where}."]
-
-
-def _headline(board: pd.DataFrame) -> str:
-    count, most = board["effects"].max(), board["agrees"].max()
-    if not count:
-        return "No effect here has a clear direction in people."
-    best = prose.joined(board["predictor"][board["agrees"] == most].tolist())
-    said = f"People show a clear direction in {prose.counted(int(count), 'effect')}."
-    return f"{said} The most that a predictor matches is {most}{f': {best}' * bool(most)}."
-
-
-def _on_baselines(board: pd.DataFrame) -> list[str]:
-    is_baseline = board["predictor"].str.lower().str.endswith(tuple(f"@{n}" for n in BASELINES))
-    if is_baseline.all() or not is_baseline.any():
-        return []
-    margins = board["agrees"] - board["opposite"]
-    best = board[is_baseline].iloc[0]  # the rows are in the order of their margins
-    ahead = (margins[~is_baseline] > margins[is_baseline].max()).sum()
-    return [
-        f"{best['predictor']}, which knows only where words stand, matches {best['agrees']} and "
-        f"opposes {best['opposite']}. By matches less opposites, {ahead} of the "
-        f"{(~is_baseline).sum()} predictors that are no baseline do better."
-    ]
-
-
-def _on_sizes(board: pd.DataFrame) -> list[str]:
-    sized = board.dropna(subset="error_ms").sort_values("error_ms")
-    if sized.empty:
-        return []
-    best, better = sized.iloc[0], (sized["error_ms"] < sized["error_of_zero_ms"] - 0.05).sum()
-    return [
-        f"In size, {better} of {len(sized)} predictors come closer to people than predicting no "
-        f"effect at all. The closest is {best['predictor']}, which is off by "
-        f"{best['error_ms']:.0f} ms against {best['error_of_zero_ms']:.0f} ms."
-    ]
-
-
-def _on_items(tables: Tables) -> list[str]:
-    if (tested := tables.correlations.dropna(subset="r")).empty:
-        return []
-    clear = tested[tested["p_holm"] < LEVEL]
-    said = [
-        f"Item by item, {len(clear) or 'none'} of {len(tested)} correlations "
-        f"{'are' if len(clear) > 1 else 'is'} clear after Holm's correction within each effect."
-    ]
-    titles, holds = tables.people.set_index("effect")["title"], clear["p_without_it"] < LEVEL
-    for (effect, item), own in clear[~holds].groupby(["effect", "key_item"]):
-        said.append(
-            f"For “{titles[str(effect)]}”, leaving out item {item} alone removes that of "
-            f"{prose.joined(own['predictor'].tolist())}."
+    if board["error_ms"].notna().any():
+        caption.append(
+            "The error is the root mean square over the effects that people have in ms, and beside "
+            "it stands that of predicting no effect."
         )
-    for effect, own in clear[holds].groupby("effect", sort=False):
-        sides = {"as its link predicts": own["r"] > 0, "against its link": own["r"] < 0}
-        found = "; ".join(
-            f"{side}, {prose.joined(_with_r(own[rows]))}"
-            for side, rows in sides.items()
-            if rows.any()
+    if board["suites"].any():
+        caption.append(
+            "Test suites have no participants, so they are counted apart. One is passed if the "
+            "mean effect clearly goes its way, which is laxer than its own score by item."
         )
-        ceiling = own["ceiling"].iloc[0]
-        said.append(f"For “{titles[str(effect)]}”, whose ceiling is {ceiling:.2f}: {found}.")
-    return [" ".join(said)]
+    return Table(
+        "Each predictor against people",
+        {"Predictor": board["predictor"].tolist()},
+        {
+            **{heading: list(map(str, board[name])) for heading, name in counts.items()},
+            "Error (ms)": prose.cells(board["error_ms"], prose.tenths),
+            "Error of zero": prose.cells(board["error_of_zero_ms"], prose.tenths),
+            "Suites passed": [f"{passed} of {count}" if count else "" for passed, count in suites],
+        },
+        " ".join(caption),
+        cautions,
+        name="scoreboard",
+        file="scoreboard.csv",
+    )
 
 
-def _with_r(correlations: pd.DataFrame) -> list[str]:
-    rows = correlations.to_dict("records")
-    return [f"{row['predictor']} (r = {prose.number(row['r'])})" for row in rows]
+def _people_table(people: pd.DataFrame) -> Table:
+    titles, evidence = [], []
+    for row in people.to_dict("records"):
+        aside = "no stimuli" if not row["stimuli"] else "" if row["counted"] else "not counted"
+        titles.append(f"{row['title']} ({aside})" if aside else row["title"])
+        unit = "item" if row["basis"] == "items" else "comparison"
+        basis = (
+            f"{prose.counted(row['n'], unit)} in" if row["n"] else f"{row['basis'].capitalize()} by"
+        )
+        evidence.append(f"{basis} {row['source']}")
+    return Table(
+        "The effects in people",
+        {"Effect": titles, "Evidence": evidence, "Direction": people["direction"].tolist()},
+        {
+            "Slowdown (ms)": prose.cells(people["ms"], prose.tenths),
+            "95% interval": prose.intervals(people, prose.tenths),
+            "Ceiling": prose.cells(people["ceiling"], prose.hundredths),
+        },
+        "The ceiling is the correlation over items that a perfect model would reach on average."
+        if people["ceiling"].notna().any()
+        else "",
+        name="people",
+        file="people.csv",
+    )
+
+
+def _effect_table(effect: str, title: str, tables: Tables) -> Table:
+    rows = tables.effects[tables.effects["effect"] == effect]
+    correlations = tables.correlations[tables.correlations["effect"] == effect]
+    over_items = correlations.set_index("predictor").reindex(rows["predictor"])
+    caption = "The slowdown is the mean contrast over items, in the measure's own unit."
+    if len(correlations):
+        caption += (
+            " r is its correlation with people's effects over items, and p has Holm's correction. "
+            "The last column leaves out the one item that does most for r."
+        )
+    return Table(
+        title,
+        {"Predictor": rows["scored_as"].tolist(), "Verdict": rows["verdict"].tolist()},
+        {
+            "Slowdown": prose.cells(rows["slowdown"]),
+            "95% CI": prose.intervals(rows),
+            "ms": prose.cells(rows["ms"], prose.tenths),
+            "r": prose.cells(over_items["r"], prose.hundredths),
+            "p": prose.cells(over_items["p_holm"], prose.probability),
+            "r less one": prose.cells(over_items["r_without_it"], prose.hundredths),
+        },
+        caption,
+        name=f"effect-{effect}",
+        file="effects.csv",
+        layout="folded",
+    )
+
+
+def _designs(record: Json) -> list[Block]:
+    blocks: list[Block] = []
+    for name, design in record.get("design", {}).items():
+        is_harmless = design["differs_in_length"] and not narrative.length_matters(
+            record["sets"][name]
+        )
+        headline = LENGTH_IS_HARMLESS if is_harmless else design["headline"]
+        title = prose.sentences(
+            f"{name}: {headline}", "The table has faults." if design["faults"] else ""
+        )
+        found = design["faults"] + design["differences"] or ["Nothing is flagged."]
+        blocks.append(Section(title, [Bullets(found)], is_folded=True))
+    key = "In each set, every condition is compared with the first, within items and cue by cue."
+    return [Paragraph(key), *blocks] if blocks else []
+
+
+def _inputs(job: ScoreboardJob, record: Json) -> list[common.Entry]:
+    entries: list[common.Entry] = []
+    for section in (section for section in job.stimuli if section.name in record["sets"]):
+        manifest = record["sets"][section.name]
+        file = manifest["input"]
+        details = [section.credit, f"SHA-256 {file['sha256']}"] + [
+            f"The retriever {retriever} knows every role word at {prose.percent(known['all'])} of "
+            "the cues."
+            for retriever, known in manifest["coverage"].items()
+            if known["all"] < 1
+        ]
+        entries.append(
+            (section.name, Span(f"{file['rows']} cues from {file['source']}", details=details))
+        )
+    people = record["people"].items()
+    return entries + [
+        (name, common.source(file["source"], file["sha256"])) for name, file in people
+    ]

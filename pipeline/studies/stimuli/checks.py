@@ -5,11 +5,12 @@ from cuebank.models.language.info import ModelInfo
 from cuebank.models.retrieval.heads import select_heads, split_files
 from cuebank.models.retrieval.predictors import saved_heads
 from cuebank.pipeline.design.conditions import MOST_LEVELS
+from cuebank.pipeline.fit.result import matching
 from cuebank.pipeline.score.plan import Alignment
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.studies.stimuli.design import job_conditions
 from cuebank.pipeline.studies.stimuli.factorial import Layout
-from cuebank.pipeline.studies.stimuli.sections import marked_regions, matching
+from cuebank.pipeline.studies.stimuli.sections import marked_regions
 from cuebank.pipeline.studies.stimuli.spreads import TRANSPARENT, region_of_words
 from cuebank.storage.study.job import BoxesSection, Job, TableSection
 from cuebank.storage.tables.table import Table

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from cuebank.models.factorial import ROUNDING
+from cuebank.models.regression.design import INTERCEPT
 from cuebank.models.regression.evidence import Estimate, equivalence, judge
 from cuebank.pipeline.design.baselines import BASELINES
-from cuebank.pipeline.design.properties import LENGTH, PROPERTIES, WORDS
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.design.properties import DISTANCE, LENGTH, PROPERTIES, WORDS
+from cuebank.pipeline.fit.result import FitResult, matching
 from cuebank.pipeline.studies.stimuli.counterparts import NO_COUNTERPART, Counterpart, Counterparts
 from cuebank.pipeline.studies.stimuli.results import Results
-from cuebank.pipeline.studies.stimuli.sections import matching, subset_name
+from cuebank.pipeline.studies.stimuli.sections import subset_name
 from cuebank.storage.study.job import ClaimSection
 
 NOT_TESTED = "not tested"
@@ -98,8 +100,26 @@ class Finding:
 
     @property
     def is_confounded(self) -> bool:
-        """With length."""
-        return any(PROPERTIES[name].kind == LENGTH for name in self.counterpart.flagged)
+        """With length, in an outcome that length can move."""
+        is_uneven = any(PROPERTIES[name].kind == LENGTH for name in self.counterpart.confounds)
+        return is_uneven and not self.constant and not self.is_identical
+
+    @property
+    def other_differences(self) -> list[str]:
+        """What differs besides length. A distance that grew by the added words is not counted."""
+        added = self.extra_words if self.is_confounded else np.nan
+        return [
+            name
+            for name, value in self.counterpart.confounds.items()
+            if PROPERTIES[name].kind != LENGTH
+            and not (PROPERTIES[name].kind == DISTANCE and abs(value - added) < 0.005)
+            and not (self.constant or self.is_identical)
+        ]
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether a sound fit puts the difference on one side of zero."""
+        return bool(self.difference and self.difference.direction != "same" and not self.is_unsound)
 
     @property
     def control_share(self) -> float:
@@ -150,6 +170,29 @@ def examine_claim(
         control=control,
         is_identical=is_identical,
     )
+
+
+def unclaimed_findings(results: Results, counterparts: Mapping[str, Counterparts]) -> list[Finding]:
+    """For each fit without a claim: every level against its baseline, then the other terms."""
+    claimed, wanted = {claim.fit for claim in results.job.claim}, []
+    for fit in (fit for fit in results.fits.values() if fit.name not in claimed):
+        blank, covered = (
+            ClaimSection.model_construct(text="", fit=fit.name, expect="higher"),
+            {INTERCEPT},
+        )
+        for factor, (baseline, *others) in fit.factors.items():
+            for within, level in product(("", *fit.subsets(factor)), others):
+                column, _, held = within.partition("=")
+                sides = {"factor": factor, "levels": [level], "against": [baseline]}
+                wanted.append(
+                    blank.model_copy(update=sides | {"within": {column: held} if within else {}})
+                )
+            covered |= {
+                f"{factor}[{s}{level}]" for level in (baseline, *others) for s in ("", "S.")
+            }
+        terms = [term for term in fit.coefficients if term not in covered]
+        wanted += [blank.model_copy(update={"slope": term}) for term in terms]
+    return [examine_claim(claim, results, counterparts) for claim in wanted]
 
 
 def _is_identical(fit: FitResult, factor: str, levels: list[str], within: str) -> bool:

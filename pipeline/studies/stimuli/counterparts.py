@@ -3,7 +3,7 @@
 The fit's own design is solved by least squares for these outcomes, so nothing is sampled.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ from cuebank.models.retrieval.heads import is_selection, select_heads
 from cuebank.models.retrieval.keys import SPLIT
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.pipeline.design.baselines import BASELINES, baseline_scores
-from cuebank.pipeline.design.properties import PROPERTIES
+from cuebank.pipeline.design.properties import PROPERTIES, WORDS
 from cuebank.pipeline.fit.result import FitResult, cells_of
 from cuebank.pipeline.studies.stimuli.results import Results
 
@@ -31,23 +31,26 @@ class Counterpart:
     baselines: dict[str, float]  # none for an outcome that is no measure of a retriever
     properties: dict[str, float]
     is_on_scale: bool = True  # a baseline's share of 0 or 1 has no log odds
-
-    @classmethod
-    def of(cls, names: Sequence[str], values: np.ndarray, is_on_scale: bool) -> "Counterpart":
-        rounded = np.where(abs(values) < ROUNDING, 0.0, values)
-        found = dict(zip(names, rounded.tolist(), strict=True))
-        baselines = {name: found.pop(name) for name in BASELINES if name in found}
-        return cls(baselines, found, is_on_scale)
+    influences: Collection[str] = ()  # the properties that can move the outcome
 
     @property
     def flagged(self) -> dict[str, float]:
         return {n: value for n, value in self.properties.items() if PROPERTIES[n].differs(value)}
 
+    @property
+    def confounds(self) -> dict[str, float]:
+        return {name: value for name, value in self.flagged.items() if name in self.influences}
+
+    @property
+    def depends_on_places(self) -> bool:
+        """Whether the outcome knows where the words stand, which is all that a baseline knows."""
+        return WORDS.name in self.influences
+
     def reproducing(self, effect: Estimate) -> list[str]:
         """The baselines that account for an effect, if it is clear."""
         if effect.direction == "same" or not self.is_on_scale:
             return []
-        return [name for name, own in self.baselines.items() if reproduces(own, effect.mean)]
+        return [name for name, value in self.baselines.items() if reproduces(value, effect.mean)]
 
 
 NO_COUNTERPART = Counterpart({}, {})
@@ -64,6 +67,11 @@ class Counterparts:
         self.names = [name for name in BASELINES if name in outcomes]
         self._coefficients = dict(zip(design.terms, solved[:, : len(self.names)], strict=True))
         self._outcomes = list(outcomes.columns)  # the baselines come first
+        self._influences = [
+            name
+            for name, trait in PROPERTIES.items()
+            if any(outcome.is_moved_by(trait, results.convention) for outcome in fit.outcomes)
+        ]
         self._means = dict(
             zip(cells_of(conditions.table), conditions.weights @ solved, strict=True)
         )
@@ -75,12 +83,32 @@ class Counterparts:
             np.mean([self._means[factor, within, level] for level in side], axis=0)
             for side in (levels, against)
         )
-        return Counterpart.of(self._outcomes, one - other, self.is_on_scale)
+        return self._counterpart(self._outcomes, one - other)
 
     def coefficient(self, term: str) -> Counterpart:
         if term not in self._coefficients:
             return NO_COUNTERPART
-        return Counterpart.of(self.names, self._coefficients[term], self.is_on_scale)
+        return self._counterpart(self.names, self._coefficients[term])
+
+    def beside(self, fit: FitResult) -> dict[str, pd.DataFrame]:
+        """What the baselines give for each row of the fit's summary and of its contrasts."""
+        if not self.is_on_scale or WORDS.name not in self._influences:
+            return {}
+        contrasts = fit.contrasts[["factor", "level", "against", "within"]].to_numpy()
+        rows = {
+            "summary": [self.coefficient(term) for term in fit.summary["term"]],
+            "contrasts": [
+                self.difference(factor, [level], [against], within)
+                for factor, level, against, within in contrasts
+            ],
+        }
+        return {name: pd.DataFrame([row.baselines for row in each]) for name, each in rows.items()}
+
+    def _counterpart(self, names: Sequence[str], values: np.ndarray) -> Counterpart:
+        rounded = np.where(abs(values) < ROUNDING, 0.0, values)
+        found = dict(zip(names, rounded.tolist(), strict=True))
+        baselines = {name: found.pop(name) for name in BASELINES if name in found}
+        return Counterpart(baselines, found, self.is_on_scale, self._influences)
 
 
 def predictor_baselines(results: Results, column: str) -> pd.DataFrame:
@@ -104,10 +132,11 @@ def _baselines(fit: FitResult, results: Results, rows: np.ndarray) -> pd.DataFra
     of_row = pd.Series(columns, fit.data.index).to_numpy()
     values = np.full((len(rows), len(BASELINES)), np.nan)
     for column in set(of_row) - {""}:
-        own = of_row == column
+        is_of_column = of_row == column
         scores = predictor_baselines(results, results.stimuli.table.column(column))
-        values[own] = scores.to_numpy()[rows[own]]
+        values[is_of_column] = scores.to_numpy()[rows[is_of_column]]
+    link = ["log"] if fit.family == "lognormal" else []
     with np.errstate(all="ignore"):
-        for name in reversed(["log"] * (fit.family == "lognormal") + list(fit.outcome.functions)):
+        for name in reversed([*link, *fit.outcome.functions]):
             values = np.apply_along_axis(TRANSFORMS[name], 0, values)
     return pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=BASELINES)

@@ -9,8 +9,10 @@ from cuebank.pipeline.design import summary
 from cuebank.pipeline.design.check import FAULT, design_findings
 from cuebank.pipeline.design.conditions import Conditions, comparable, find_conditions, guess_item
 from cuebank.pipeline.design.faults import find_faults
+from cuebank.pipeline.design.properties import LENGTH, WORDS
 from cuebank.pipeline.design.roles import role_columns, with_every_role
 from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.glossary import LENGTH_IS_HARMLESS, Named
 from cuebank.pipeline.keys import KEY_COLUMNS
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.study.job import Job
@@ -21,6 +23,7 @@ from cuebank.storage.tables.table import Table
 class DesignCheck:
     findings: pd.DataFrame
     item: str | None
+    length_matters: bool  # whether length can move any outcome, or without fits any predictor
 
     @classmethod
     def of(cls, results: Results) -> "DesignCheck":
@@ -28,20 +31,22 @@ class DesignCheck:
         taken = [*role_columns(stimuli, sentences), *results.scoring["predictors"], *KEY_COLUMNS]
         design = job_conditions(results.job, stimuli.table, list(results.fits.values()), taken)
         faults = find_faults(sentences, design, with_every_role(stimuli, results.sentences)[1])
-        return cls(design_findings(results.properties, design, faults), design.item)
+        outcomes = [named for fit in results.fits.values() for named in fit.outcomes]
+        outcomes += map(Named.of, results.job.factorial.predictors if results.job.factorial else ())
+        outcomes = outcomes or list(map(Named.of, results.scoring["predictors"]))
+        matters = any(named.is_moved_by(WORDS, results.convention) for named in outcomes)
+        return cls(design_findings(results.properties, design, faults), design.item, matters)
 
     @property
     def headline(self) -> str:
+        is_uneven = (self.findings["flagged"] & (self.findings["kind"] == LENGTH)).any()
+        if is_uneven and not self.length_matters:
+            return LENGTH_IS_HARMLESS
         return summary.headline(self.findings)
 
     @property
     def faults(self) -> list[str]:
         return self.findings.loc[self.findings["kind"] == FAULT, "message"].tolist()
-
-    @property
-    def in_part(self) -> list[str]:
-        """Differences that show only within a level of another factor."""
-        return self.findings.loc[self.findings["within"] != "", "message"].tolist()
 
     @property
     def overall(self) -> pd.DataFrame:

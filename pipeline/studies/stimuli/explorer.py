@@ -19,9 +19,9 @@ _WORKINGS = ["window", "grammar_score", "lexical_score", "mixed_probability", "k
 
 def explorer_data(results: Results) -> Json | None:
     """As many of the first sentences as fit. None if no predictor has anything to show."""
-    info, workings = results.stored and results.stored.info, results.own_workings(_WORKINGS)
+    info, workings = results.stored and results.stored.info, results.used_workings(_WORKINGS)
     heads = info.layers * info.heads if info else 0
-    per_word = heads * BYTES_PER_WEIGHT + bool(workings) * BYTES_PER_WORKING
+    per_word = heads * BYTES_PER_WEIGHT + (BYTES_PER_WORKING if workings else 0)
     scored = results.sentences
     if not (per_word and scored):
         return None
@@ -33,6 +33,9 @@ def explorer_data(results: Results) -> Json | None:
         for row in rows
     ]
     data = {"sentences": sentences, "total": len(scored), "explains": bool(workings), "heads": 0}
+    data |= {
+        name: getattr(results.convention, name) for name in ("grammar_weight", "lexical_weight")
+    }
     for row, sentence in zip(rows, sentences, strict=True):
         if row in workings:
             sentence["why"] = [list(map(_rounded, word)) for word in workings[row]]
@@ -44,7 +47,7 @@ def explorer_data(results: Results) -> Json | None:
     return data | {
         "layers": info.layers,
         "heads": info.heads,
-        "start": [START] * results.convention.start_token,
+        "start": [START] if results.convention.start_token else [],
         "full": FULL_WEIGHT,
         "first": 4 * info.heads + 3 if info.is_gpt2_small else 0,  # 4.3 finds subjects
     }

@@ -39,7 +39,8 @@ class Layout:
             codes.append(np.array([matched[cell] == levels[1] for cell in cells], int))
         item, names = pd.factorize(np.array([c.casefold() for c in table.texts(design.item)]))
         places = pd.Series(4 * item + 2 * codes[0] + codes[1])
-        for row in np.flatnonzero(places.duplicated()).tolist():
+        if (repeated := places.duplicated()).any():
+            row = int(repeated.argmax())
             raise InputError(
                 f"{table.source}, row {table.frame.index[row]}: {design.item} '{names[item[row]]}' "
                 f"already has a row with this {' and '.join(design.factors)}."

@@ -40,6 +40,13 @@ class KeyTest:
         return cls(rows, pd.DataFrame(by_head).reset_index())
 
     @property
+    def slope(self) -> float:
+        """Of the split on the keys' distance. Missing if the distance never varies."""
+        distance, split = self.rows["key_distance"], self.rows["split"]
+        spread = float((distance**2).sum())
+        return float((distance * split).sum()) / spread if spread else float("nan")
+
+    @property
     def overall(self) -> dict[str, float]:
         split = self.rows["split"]
         return {name: float(self.rows[name].corr(split)) for name in _SIMILARITIES}

@@ -19,7 +19,7 @@ def mixing_table(results: Results, layout: Layout) -> pd.DataFrame | None:
         return None
     convention, items = results.convention, np.arange(layout.rows.size)
     roles = [results.sentences[row].roles for row in layout.rows.ravel().tolist()]
-    target, distractor = ([own[role] for own in roles] for role in ("target", "distractor"))
+    target, distractor = ([places[role] for places in roles] for role in ("target", "distractor"))
     weights = {*product(WEIGHTS, WEIGHTS), (convention.grammar_weight, convention.lexical_weight)}
     rows = []
     for tagging, workings in results.workings.groupby("tagging", sort=False):

@@ -1,176 +1,223 @@
-"""A study's results in words. Everything here is plain text; the template escapes it."""
+"""The findings of a study of stimuli, in sentences."""
 
 from collections import Counter
-from collections.abc import Collection
-from itertools import product
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
-from cuebank.models.regression.design import INTERCEPT
 from cuebank.models.regression.evidence import Estimate, as_ratio
-from cuebank.pipeline.design.properties import DISTANCE, LENGTH, PROPERTIES, WORDS
+from cuebank.pipeline.design.properties import LENGTH, PROPERTIES, WORDS
 from cuebank.pipeline.fit.result import FitResult
-from cuebank.pipeline.report.prose import counted, interval, joined, number, probability, signed
+from cuebank.pipeline.glossary import Named
+from cuebank.pipeline.report import prose
+from cuebank.pipeline.report.common import ON_BASELINES
+from cuebank.pipeline.report.fits import scope, scope_clauses
+from cuebank.pipeline.report.prose import counted, interval, joined, number
+from cuebank.pipeline.studies.stimuli.analysis import Analysis
 from cuebank.pipeline.studies.stimuli.claims import NO_DIFFERENCE, NOT_TESTED, Finding
-from cuebank.pipeline.studies.stimuli.counterparts import Counterpart, Counterparts
+from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.storage.tables.table import spelling
 
-_VERBS = {
-    "replicates": ("replicates", "replicate"),
-    "reversed": ("is reversed", "are reversed"),
-    "negligible": ("is about a negligible effect", "are about negligible effects"),
-    "inconclusive": ("is inconclusive", "are inconclusive"),
-    NOT_TESTED: ("could not be tested", "could not be tested"),
+Meanings = Mapping[str, Mapping[str, str]]  # what the job says that each factor's levels mean
+
+MOST_QUOTED = 3
+_VERDICTS = {  # as stored: as shown, and as said of one claim and of several
+    "replicates": ("supported", "is supported", "are supported"),
+    "reversed": ("reversed", "is reversed", "are reversed"),
+    "negligible": ("negligible", "is about a negligible effect", "are about negligible effects"),
+    "inconclusive": ("inconclusive", "is inconclusive", "are inconclusive"),
+    NOT_TESTED: (NOT_TESTED, "could not be tested", "could not be tested"),
 }
 _SIGNS = {"higher": "positive", "lower": "negative", "same": "not clearly different from zero"}
+CAUTIONS = {
+    "length": "Confounded with length: the two sides also differ in how much text precedes the "
+    "cue. That alone moves the predictor, so the result does not show what caused the difference.",
+    "baseline": "A baseline that knows only where the words stand gives at least half of the "
+    "effect, so it needs no model of memory.",
+    "words": "The marked words also differ between the two sides, in their distance from the cue, "
+    "their frequency or their tokens. The design check says how.",
+    "null": "This rests only on finding no difference. No smallest effect is stated, so it is no "
+    "evidence of equivalence.",
+}
 
 
-class Said(NamedTuple):
-    """One effect that no claim is about."""
-
-    effect: str
-    baselines: str
-    confound: str = ""
+def shown_verdict(finding: Finding) -> str:
+    """A prediction may be new, so one that verdicts.csv says `replicates` is "supported"."""
+    return _VERDICTS[finding.verdict][0]
 
 
-def headline(findings: list[Finding]) -> str:
+def cautions(finding: Finding) -> list[str]:
+    """The keys of the CAUTIONS that apply to it."""
+    is_weak = (finding.verdict, finding.basis) == ("replicates", NO_DIFFERENCE)
+    applies = {
+        "length": finding.is_confounded,
+        "baseline": finding.reproduced_by and finding.counterpart.depends_on_places,
+        "words": finding.other_differences,
+        "null": is_weak,
+    }
+    return [name for name in CAUTIONS if applies[name]]
+
+
+def question(results: Results) -> str:
+    fits = results.fits.values()
+    outcomes = list(dict.fromkeys(named.phrase for fit in fits for named in fit.outcomes))
+    terms = dict.fromkeys(name for fit in fits for name in fit.predictors if name != "predictor")
+    if not outcomes:
+        return "What values do the predictors take on these sentences?"
+    subject = joined(outcomes) if len(outcomes) <= MOST_QUOTED else "the predictors defined below"
+    if not terms:
+        return f"How large {'is' if len(outcomes) == 1 else 'are'} {subject}?"
+    return f"{'Does' if len(outcomes) == 1 else 'Do'} {subject} depend on {joined(terms)}?"
+
+
+def headline(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.verdict for finding in findings)
-    parts = [f"{n} {verbs[n > 1]}" for verdict, verbs in _VERBS.items() if (n := counts[verdict])]
-    said = f"Of {counted(len(findings), 'claim')}, {joined(parts)}."
-    if nulls := sum((f.verdict, f.basis) == ("replicates", NO_DIFFERENCE) for f in findings):
-        rest = "rests" if nulls == 1 else "rest"
-        said += f" Of those that replicate, {nulls} {rest} only on finding no difference."
+    parts = [
+        f"{count} {one if count == 1 else several}"
+        for verdict, (_, one, several) in _VERDICTS.items()
+        if (count := counts[verdict])
+    ]
+    return f"Of {counted(len(findings), 'claim')}, {joined(parts)}."
+
+
+def answer(analysis: Analysis) -> list[str]:
+    """A tally, and then the claims or effects themselves if they are few, or any reversed ones."""
+    findings, meanings = analysis.findings or analysis.unclaimed, analysis.results.job.report.levels
+    if not findings:
+        return ["No effect was estimated. The scores are summarised under Tables."]
+    if analysis.findings:
+        is_few = len(findings) <= MOST_QUOTED
+        said = [headline(findings)] + [
+            f"The claim “{finding.claim.text}” {_VERDICTS[finding.verdict][1]}."
+            for finding in findings
+            if is_few or finding.verdict == "reversed"
+        ]
+    else:
+        clear = [finding for finding in findings if finding.is_clear]
+        verb = "is" if len(clear) <= 1 else "are"
+        said = [f"Of {counted(len(findings), 'effect')}, {len(clear) or 'none'} {verb} clear."]
+        said += [describe(finding, meanings) for finding in clear[:MOST_QUOTED]]
+    doubted = sum(finding.is_clear and bool(cautions(finding)) for finding in findings)
+    if doubted:
+        said.append(
+            f"Something else in the sentences may explain {doubted} of the clear differences. The "
+            "cautions under Findings say what."
+        )
     return said
 
 
-def scope(fit: FitResult, factors: Collection[str] = (), within: str = "") -> str:
-    """Which rows an estimate is about, and what it averages over besides `factors`."""
-    column, _, level = within.partition("=")
-    subsets = fit.manifest["where"] | ({column: [level]} if within else {})
-    where = [f"{name} is {' or '.join(values)}" for name, values in subsets.items()]
-    others = [name for name in fit.factors if factors and name not in (*factors, column)]
-    parts = [
-        f"where {joined(where)}" * bool(where),
-        f"averaged over {joined(others)}" * bool(others),
-    ]
-    return f" ({'; '.join(filter(None, parts))})" if any(parts) else ""
+def describe(finding: Finding, meanings: Meanings) -> str:
+    """What was found, in one sentence that names the factor and says what the measure means."""
+    fit, difference, factor = finding.fit, finding.difference, finding.factor
+    if fit is None:
+        return finding.constant
+    if difference is None:
+        return ""
+    outcome = prose.capitalised(_outcome(fit))
+    if finding.claim.slope is not None:
+        sign = _SIGNS[difference.direction]
+        return f"For {_outcome(fit)}, the coefficient of {factor} is {sign}{scope(fit)}."
+    where = "".join(f", {clause}" for clause in scope_clauses(fit, [factor], finding.within))
+    relation = f"is {difference.direction}", "than"
+    if finding.is_identical or finding.constant:
+        relation = "is, in every item, the very same", "as"
+    elif difference.direction == "same":
+        relation = "is not clearly different", "from"
+    if factor == "predictor" and fit.manifest["stack"]:
+        first, second = (
+            joined(Named.of(name).labelled() for name in side)
+            for side in (finding.levels, finding.against)
+        )
+        return f"{prose.capitalised(first)} {' '.join(relation)} {second}{where}."
+    first, second = (_when(factor, side, meanings) for side in (finding.levels, finding.against))
+    return f"{outcome} {relation[0]} {first} {relation[1]} {second}{where}."
 
 
-def describe_finding(finding: Finding) -> str:
+def qualify(finding: Finding) -> str:
+    """More on a finding: its size, what the baselines give, and any difference in length."""
     absent = f"The items have no {joined(finding.absent)}." if finding.absent else ""
-    if finding.fit is None or finding.constant:
-        return f"{finding.constant} That shows neither a difference nor that there is none."
+    if finding.constant:
+        return "It never varies here, which shows neither a difference nor that there is none."
     if finding.difference is None:
         return absent
-    fit, sides = finding.fit, (finding.levels, finding.against)
-    if finding.is_identical:
-        names = joined([*finding.levels, *finding.against])
-        return f"{fit.quantity} is the very same for {names} in every item. {absent}".strip()
-    if finding.claim.slope is not None:
-        said = _coefficient(fit, finding.factor)
-    else:
-        said = _comparison(fit, finding.factor, *sides, finding.within)
-    doubt = "This fit did not sample well, so it decides nothing." if finding.is_unsound else ""
-    return " ".join(filter(None, [said, absent, doubt or _size(finding, finding.difference)]))
+    size = _size(finding, finding.difference)
+    if finding.is_unsound:
+        size = "Its regression did not sample well, so it decides nothing."
+    return prose.sentences(absent, size, _baselines(finding), _length(finding))
 
 
-def describe_baselines(counterpart: Counterpart, reproducing: list[str]) -> str:
-    """What the same contrast is with no memory model."""
-    if not counterpart.baselines:
-        return ""
-    given = joined([f"{name} gives {number(own)}" for name, own in counterpart.baselines.items()])
-    said = f"With no memory model, {given}{'' if counterpart.is_on_scale else ', as proportions'}."
-    return said + " That is enough to produce this effect." * bool(reproducing)
+def reading_notes(analysis: Analysis) -> list[str]:
+    """How to read the findings. Only what bears on these is explained."""
+    every, notes = [*analysis.findings, *analysis.unclaimed], []
+    if analysis.findings:
+        notes.append(
+            "A claimed difference is supported when its interval lies on the predicted side of "
+            "zero, reversed when it lies on the other, and otherwise inconclusive."
+        )
+    if any(finding.smallest_effect for finding in every):
+        notes.append(
+            "The smallest effect is the least that would matter. An interval wholly inside it "
+            "supports a claim of no difference, and makes a claimed difference negligible. An "
+            "interval wholly beyond it reverses a claim of no difference."
+        )
+    if any(map(_baselines, every)):
+        notes.append(f"{ON_BASELINES} Their figures are the same difference in the same measure.")
+    return notes
 
 
-def describe_confound(finding: Finding) -> str:
-    """What else differs between the two sides, and what a control of that length does."""
-    length, others = _confounds(finding.levels, finding.counterpart)
-    if length and (control := finding.control):
-        share = f": {finding.control_share:.0%} of this effect" * bool(finding.control_share)
-        length += f" The control of that length, {control.level}, gives "
-        length += f"{interval(control.difference)}{share}."
-    return f"{length} {others}".strip()
+def _outcome(fit: FitResult) -> str:
+    if len(fit.outcomes) > 1:
+        return f"the mean of {joined(named.name for named in fit.outcomes)}"
+    return fit.outcomes[0].labelled(fit.quantity)
 
 
-def describe_fit(fit: FitResult, counterparts: Counterparts) -> list[Said]:
-    """Each level against its baseline, with any confound, then slopes and interactions."""
-    said, covered = [], {INTERCEPT}
-    for factor, (baseline, *others) in fit.factors.items():
-        for within, level in product(("", *fit.subsets(factor)), others):
-            sides = (factor, [level], [baseline], within)
-            beside = counterparts.difference(*sides)
-            baselines = describe_baselines(beside, beside.reproducing(fit.difference(*sides)))
-            confound = " ".join(_confounds([level], beside)).strip()
-            said.append(Said(_comparison(fit, *sides), baselines, confound))
-        covered |= {f"{factor}[{s}{level}]" for level in (baseline, *others) for s in ("", "S.")}
-    for term, effect in fit.coefficients.items():
-        if term not in covered:
-            beside = counterparts.coefficient(term)
-            baselines = describe_baselines(beside, beside.reproducing(effect))
-            said.append(Said(_coefficient(fit, term), baselines))
-    return said
+def _when(factor: str, levels: list[str], meanings: Meanings) -> str:
+    known = {
+        spelling(level): meaning
+        for name, described in meanings.items()
+        if spelling(name) == spelling(factor)
+        for level, meaning in described.items()
+    }
+    if len(levels) == 1 and (meaning := known.get(spelling(levels[0]))):
+        return f"when {meaning} ({factor} = {levels[0]})"
+    return f"when {factor} is {joined(levels, 'or')}"
 
 
 def _size(finding: Finding, difference: Estimate) -> str:
     """How the interval stands to the smallest effect, where the verdict turns on it."""
     is_null = finding.claim.expect == "same"
-    if finding.smallest_effect is None:
-        reach = number(max(-difference.lower, difference.upper))
-        return (
-            "No smallest effect is stated, so this is no evidence of equivalence: the data rule "
-            f"out only differences beyond ±{reach}."
-        ) * (is_null and difference.direction == "same")
-    bounds = f"the smallest effect of interest, ±{finding.smallest_effect:g}"
+    if finding.smallest_effect is None or finding.is_identical:
+        return ""
+    smallest = "the smallest effect"
     if finding.fit and (ratio := as_ratio(finding.smallest_effect, finding.fit.family)):
-        bounds += f" ({ratio})"
+        smallest += f" ({ratio})"
     if finding.equivalence == "equivalent":
-        return f"The interval lies within {bounds}, which is evidence for no effect that matters."
+        return f"The interval lies within {smallest}."
     if is_null and finding.equivalence == "different":
-        return f"The interval lies wholly beyond {bounds}."
-    is_open = is_null or difference.direction == "same"
-    return f"The interval reaches past {bounds}, so an effect that matters is possible." * is_open
+        return f"The interval lies wholly beyond {smallest}."
+    if is_null or difference.direction == "same":
+        return f"The interval reaches past {smallest}, so an effect that matters is possible."
+    return ""
 
 
-def _coefficient(fit: FitResult, term: str) -> str:
-    effect = fit.coefficients[term]
-    sign = _SIGNS[effect.direction]
-    return f"For {fit.quantity}, the coefficient {term} is {sign}{scope(fit)}: {_evidence(effect)}."
+def _baselines(finding: Finding) -> str:
+    counterpart = finding.counterpart
+    if not counterpart.depends_on_places or not any(finding.baselines.values()):
+        return ""
+    given = joined(f"{number(value)} ({name})" for name, value in finding.baselines.items())
+    return f"The baselines give {given}{'' if counterpart.is_on_scale else ', as proportions'}."
 
 
-def _comparison(
-    fit: FitResult, factor: str, levels: list[str], against: list[str], within: str
-) -> str:
-    difference = fit.difference(factor, levels, against, within)
-    first, second = (
-        names[0] if len(names) == 1 else f"the mean of {joined(names)}"
-        for names in (levels, against)
-    )
-    relation = (
-        f"does not clearly differ between {first} and {second}"
-        if difference.direction == "same"
-        else f"is {difference.direction} for {first} than for {second}"
-    )
-    return f"{fit.quantity} {relation}{scope(fit, [factor], within)}: {_evidence(difference)}."
-
-
-def _confounds(levels: list[str], counterpart: Counterpart) -> tuple[str, str]:
-    """A sentence on length, and one on whatever else the design check flags."""
-    flagged, length = counterpart.flagged, ""
-    lengths = [name for name in flagged if PROPERTIES[name].kind == LENGTH]
-    for name in lengths[:1]:
-        who = levels[0] if len(levels) == 1 else "the first group"
-        count, more = f"{abs(flagged[name]):.2g}", "more" if flagged[name] > 0 else "fewer"
-        unit = ("word" if name == WORDS.name else "piece") + "s" * (count != "1")
-        length = f"Confounded with length: {who} has {count} {unit} {more} before the cue."
-    # A distance that changes by the very words that were added is no second finding.
-    others = [
-        f"{name} ({signed(value)})"
-        for name, value in flagged.items()
-        if name not in lengths
-        and (PROPERTIES[name].kind, signed(value)) != (DISTANCE, signed(flagged.get(WORDS.name, 0)))
-    ]
-    return length, f"The two sides also differ in {joined(others)}." * bool(others)
-
-
-def _evidence(estimate: Estimate) -> str:
-    sign = max(estimate.p_positive, 1 - estimate.p_positive)
-    return f"{interval(estimate)}, probability of the sign {probability(sign)}"
+def _length(finding: Finding) -> str:
+    """How much longer one side is, and what a control of that length gives."""
+    if not finding.is_confounded:
+        return ""
+    differences = finding.counterpart.confounds
+    name = next(name for name in differences if PROPERTIES[name].kind == LENGTH)
+    who = finding.levels[0] if len(finding.levels) == 1 else "the first side"
+    count, unit = f"{abs(differences[name]):.2g}", "word" if name == WORDS.name else "token"
+    amount = f"{count} {unit}" if count == "1" else f"{count} {unit}s"
+    said = f"Before the cue, {who} has {amount} {'more' if differences[name] > 0 else 'fewer'}."
+    if not (control := finding.control):
+        return said
+    share = f", or {finding.control_share:.0%} of this effect" if finding.control_share else ""
+    gives = interval(control.difference)
+    return f"{said} The control of that length, {control.level}, gives {gives}{share}."

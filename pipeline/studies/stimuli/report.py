@@ -1,155 +1,186 @@
-"""The report: one HTML file that needs nothing else, and its figures and tables beside it."""
+"""The report of a study of stimuli."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-
-import pandas as pd
 from upath import UPath
 
 from cuebank.errors import listing
-from cuebank.pipeline.fit.result import FitResult
-from cuebank.pipeline.report.figures import descriptive, style
-from cuebank.pipeline.report.figures.drawing import Drawing
-from cuebank.pipeline.report.figures.effects import draw_effects, draw_mixing
-from cuebank.pipeline.report.figures.fits import draw_fits
-from cuebank.pipeline.report.figures.keys import draw_keys
-from cuebank.pipeline.report.rendering import render_page
-from cuebank.pipeline.report.result import StudyResult
+from cuebank.pipeline.report import common, prose
+from cuebank.pipeline.report.fits import fit_tables
+from cuebank.pipeline.report.model import (
+    FINDINGS,
+    Block,
+    Bullets,
+    Explorer,
+    Notes,
+    Paragraph,
+    Report,
+    Section,
+)
+from cuebank.pipeline.report.result import StudyResult, publish
 from cuebank.pipeline.score.notes import skipped_row_notes, unknown_word_notes
-from cuebank.pipeline.studies.stimuli import narrative
-from cuebank.pipeline.studies.stimuli.claims import Finding, examine_claim, verdict_table
-from cuebank.pipeline.studies.stimuli.counterparts import Counterparts
-from cuebank.pipeline.studies.stimuli.design import DesignCheck
-from cuebank.pipeline.studies.stimuli.evaluations import Evaluations, bundled_evaluations
+from cuebank.pipeline.studies.stimuli import means, narrative, tables
+from cuebank.pipeline.studies.stimuli.analysis import Analysis, analyse
+from cuebank.pipeline.studies.stimuli.claims import verdict_table
 from cuebank.pipeline.studies.stimuli.explorer import explorer_data
-from cuebank.pipeline.studies.stimuli.factorial import Layout, factorial_tests
-from cuebank.pipeline.studies.stimuli.keys import KeyTest
-from cuebank.pipeline.studies.stimuli.means import Means, condition_means
-from cuebank.pipeline.studies.stimuli.mixing import mixing_table
+from cuebank.pipeline.studies.stimuli.figures import draw_figures
 from cuebank.pipeline.studies.stimuli.results import Results
-from cuebank.storage.files import Json, write_bytes
-from cuebank.storage.study.folder import RunFolder
+from cuebank.pipeline.weights.trained import BUNDLED
+from cuebank.storage.evaluations import EVALUATION
+
+MOST_LISTED = 50
 
 
-@dataclass(frozen=True)
-class Study:
-    """All that the page shows of one run."""
-
-    results: Results
-    findings: list[Finding]
-    unclaimed: dict[FitResult, list[narrative.Said]]
-    figures: list[Drawing]
-    means: list[Means]
-    layout: Layout | None
-    tests: pd.DataFrame | None
-    mixing: pd.DataFrame | None
-    evaluations: Evaluations | None
-    scores: pd.DataFrame
-    explorer: Json | None
-    origins: list[tuple[str, int]]
-    design: DesignCheck
-    counterparts: dict[str, Counterparts]  # by fit
-    keys: KeyTest | None
-
-    @property
-    def verdicts(self) -> pd.DataFrame:
-        return verdict_table(self.findings)
-
-
-def examine_study(results: Results) -> Study:
-    job, layout, tests, mixing = results.job, None, None, None
-    if job.factorial:
-        layout = Layout.of(results.stimuli.table, job.factorial, list(results.sentences))
-        tests = factorial_tests(results, layout, job.factorial.predictors)
-        mixing = mixing_table(results, layout)
-    evaluations = bundled_evaluations() if job.report.evaluations else None
-    keys = KeyTest.of(results)
-    with style.house_style():
-        figures = [
-            *([draw_effects(tests, layout)] if layout and tests is not None and len(tests) else []),
-            *draw_fits(results),
-            *([draw_keys(keys)] if keys else []),
-            *(descriptive.draw_boxes(results, wanted) for wanted in job.report.boxes),
-            *(descriptive.draw_regions(results, wanted) for wanted in results.marked_regions),
-            *(descriptive.draw_positions(results, wanted) for wanted in job.report.positions),
-            *([] if mixing is None else [draw_mixing(mixing, results.convention)]),
-            *(evaluations.figures if evaluations else []),
-        ]
-    claimed = {claim.fit for claim in job.claim}
-    unclaimed = [fit for fit in results.fits.values() if fit.name not in claimed]
-    counterparts = {name: Counterparts(fit, results) for name, fit in results.fits.items()}
-    return Study(
-        results,
-        [examine_claim(claim, results, counterparts) for claim in job.claim],
-        {fit: narrative.describe_fit(fit, counterparts[fit.name]) for fit in unclaimed},
-        figures,
-        [condition_means(results, wanted) for wanted in job.report.table],
-        layout,
-        tests,
-        mixing,
-        evaluations,
-        _score_summary(results),
-        explorer_data(results),
-        _origins(results),
-        DesignCheck.of(results),
-        counterparts,
-        keys,
-    )
+def build_report(root: UPath) -> Report:
+    return report_of(analyse(root))
 
 
 def write_report(root: UPath) -> StudyResult:
-    return write_study(examine_study(Results.of(RunFolder(root))))
+    analysis = analyse(root)
+    return write_results(analysis, report_of(analysis))
 
 
-def write_study(study: Study) -> StudyResult:
-    """Nothing is written until all of it has been drawn."""
-    folder, page = study.results.folder, _page(study.results.job.report.title, {"": study})
-    folder.write_figures({figure.name: figure.svg for figure in study.figures})
+def write_results(analysis: Analysis, report: Report) -> StudyResult:
+    """The page, and the tables that stand beside it."""
+    folder, verdicts = analysis.results.folder, verdict_table(analysis.findings)
+    result = publish(report, folder, verdicts)
     folder.write_tables(
-        verdicts=study.verdicts,
-        factorial=study.tests,
-        mixing=study.mixing,
-        design_check=study.design.findings,
-        key_correlations=study.keys.by_head if study.keys else None,
+        verdicts=verdicts,
+        factorial=analysis.tests,
+        mixing=analysis.mixing,
+        design_check=analysis.design.findings,
+        key_correlations=analysis.keys.by_head if analysis.keys else None,
     )
-    write_bytes(folder.report, page)
-    results, verdicts = study.results, study.verdicts
+    return result
+
+
+def report_of(analysis: Analysis) -> Report:
+    results = analysis.results
+    job, scoring, fits = results.job, results.scoring, list(results.fits.values())
+    outcomes = [named.name for fit in fits for named in fit.outcomes if named.meaning]
+    explorer = explorer_data(results)
+    sections = [
+        common.predictors_section([*scoring["predictors"], *outcomes], results.convention),
+        Section("Findings", _findings(analysis), FINDINGS),
+        Section("Design check", _design(analysis), "design"),
+        Section("Figures", draw_figures(analysis), "figures"),
+        Section("Explorer", [Explorer(explorer)] if explorer else [], "explorer"),
+        Section("Tables", _tables(analysis), "tables"),
+        Section("Diagnostics", [tables.diagnostics_table(fits)] if fits else [], "diagnostics"),
+        Section("Dropped rows", [Bullets(_dropped(analysis))], "dropped"),
+        common.provenance_section(_inputs(results), scoring, results.provenance),
+    ]
+    rows = scoring["input"]["rows"]
+    about = [prose.counted(rows, "sentence")]
+    about += [f"{'all' if n == rows else n} {origin}" for origin, n in means.origins(results)]
+    return Report(
+        job.report.title,
+        sections,
+        common.byline(", ".join(about), scoring, bool(job.score.set), results.provenance),
+        job.report.question or narrative.question(results),
+        common.language_models([scoring["model"]]),
+        narrative.answer(analysis),
+        job.report.introduction,
+        _warnings(analysis),
+    )
+
+
+def _warnings(analysis: Analysis) -> list[str]:
+    results = analysis.results
     warnings = [*skipped_row_notes(results.scoring), *unknown_word_notes(results.scoring)]
-    warnings += [f"Design check: {fault}" for fault in study.design.faults]
+    warnings += [f"Design check: {fault}" for fault in analysis.design.faults]
     for name, constant in results.provenance["constant"].items():
         warnings.append(f"Fit {name} was not made: {constant}")
     for fit in results.fits.values():
         warnings += [f"Fit {fit.name}: {note}" for note in (*fit.manifest["notes"], *fit.problems)]
+        if results.mixes_units(fit):
+            warnings.append(
+                f"Fit {fit.name} stacks predictors that have different units, so a difference "
+                "between them has no meaning, and it is not drawn. Fit each one by itself."
+            )
     for factor, (absent, present) in results.absent_levels().items():
         warnings.append(
             f"The job names levels of '{factor}' that the items lack: {listing(absent)}. "
             f"They have: {listing(present)}."
         )
-    summary = "\n".join(f"{found.verdict:<13}{found.claim.text}" for found in study.findings)
-    verdicts.attrs = {"report": str(folder.report), "summary": summary}
-    return StudyResult(verdicts, warnings)
+    return warnings
 
 
-def write_joint_report(file: UPath, title: str, studies: Mapping[str, Study]) -> None:
-    """Several runs on one page. They are keyed by their folders' names."""
-    write_bytes(file, _page(title, studies))
+def _findings(analysis: Analysis) -> list[Block]:
+    results, words = analysis.results, analysis.results.job.report
+    blocks: list[Block] = tables.findings_tables(
+        analysis.findings, analysis.unclaimed, words.levels
+    )
+    if keys := analysis.keys:
+        overall, by_head = keys.overall, keys.by_head["key_distance"]
+        said = (
+            f"Among {len(keys.rows)} sentences, each compared with others of its length, the split "
+            f"of attention correlates {prose.signed(overall['key_distance'])} with the distance "
+            "between the target's and the distractor's keys, and "
+            f"{prose.signed(overall['key_cosine'])} with their cosine. Nearer keys go with a more "
+            f"even split in {(by_head < 0).sum()} of {len(by_head)} heads."
+        )
+        blocks.append(Section("Keys and the split of attention", [Paragraph(said)]))
+    elif results.job.keys:
+        blocks.append(Paragraph("Too few sentences share a length for their keys to be compared."))
+    undrawn = [
+        f"The figure {wanted.name} is left out: it needs the columns "
+        f"{prose.joined(wanted.columns)}."
+        for wanted in words.regions
+        if wanted not in results.marked_regions
+    ]
+    notes = [*narrative.reading_notes(analysis), *undrawn, *words.notes]
+    return [*blocks, Notes(notes)] if notes else blocks
 
 
-def _page(title: str, studies: Mapping[str, Study]) -> bytes:
-    return render_page("report.html", title=title, studies=studies, narrative=narrative)
+def _design(analysis: Analysis) -> list[Block]:
+    design = analysis.design
+    said = ["This checks whether the conditions differ in more than was intended.", design.headline]
+    if not design.faults:
+        missing = "missing cell, " if design.item else ""
+        said.append(f"No {missing}duplicate sentence or unknown word was found.")
+    return [Paragraph(" ".join(said)), tables.design_table(design.findings, design.item)]
 
 
-def _score_summary(results: Results) -> pd.DataFrame:
-    """Of the predictors that are one column each."""
-    frame = results.stimuli.table.frame
-    columns = [name for name in results.scoring["predictors"] if name in frame.columns]
-    return frame[columns].astype(float).describe().T if columns else pd.DataFrame()
+def _tables(analysis: Analysis) -> list[Block]:
+    results = analysis.results
+    blocks: list[Block] = [
+        tables.means_table(means.condition_means(results, wanted), wanted, number)
+        for number, wanted in enumerate(results.job.report.table, 1)
+    ]
+    if analysis.tests is not None:
+        blocks += tables.factorial_tables(analysis.tests)
+    if analysis.mixing is not None:
+        blocks.append(tables.tagging_table(analysis.mixing, results.convention))
+    if results.job.report.evaluations:
+        blocks.append(tables.animacy_table(EVALUATION.read(BUNDLED / "lexical-animacy.json")))
+    blocks.append(tables.scores_table(means.score_summary(results)))
+    for name, fit in results.fits.items():
+        blocks += fit_tables(fit, analysis.counterparts[name].beside(fit))
+    return blocks
 
 
-def _origins(results: Results) -> list[tuple[str, int]]:
-    """Who wrote the items, where a column `origin` says."""
-    table = results.stimuli.table
-    if table.find("origin") is None:
-        return []
-    return Counter(filter(None, table.texts("origin"))).most_common(5)
+def _dropped(analysis: Analysis) -> list[str]:
+    skipped, layout = analysis.results.scoring["skipped"], analysis.layout
+    said = [f"Row {bad['row']} was not scored: {bad['reason']}" for bad in skipped[:MOST_LISTED]]
+    if more := skipped[MOST_LISTED:]:
+        said.append(f"Nor were {len(more):,} more. scores.csv gives each one's reason.")
+    if layout and (partial := layout.items - len(layout.rows)):
+        items = prose.counted(partial, "item")
+        said.append(f"The t-tests and the ANOVA leave out {items} with a condition missing.")
+    said += [
+        f"The regression {fit.name} leaves out {prose.counted(count, 'row')} where {reason}."
+        for fit in analysis.results.fits.values()
+        for reason, count in fit.manifest["dropped"].items()
+    ]
+    return said or ["Every row was scored and used."]
+
+
+def _inputs(results: Results) -> list[common.Entry]:
+    files = {"Stimuli": results.scoring["input"], "Supertags": results.scoring["tags"]}
+    entries: list[common.Entry] = [
+        (name, common.source(file["source"], file["sha256"]))
+        for name, file in files.items()
+        if file
+    ]
+    if priors := dict.fromkeys(fit.manifest["priors"] for fit in results.fits.values()):
+        entries += [("Priors", " ".join(priors)), ("Seed", str(results.job.seed))]
+    return entries

@@ -78,14 +78,14 @@ class Results:
         """The transparent model's, in every mode of the tagger."""
         return self.folder.read_workings()
 
-    def own_workings(self, columns: list[str]) -> dict[int, NDArray[Any]]:
+    def used_workings(self, columns: list[str]) -> dict[int, NDArray[Any]]:
         """By 0-based row, its words by `columns`, with the tags that its scores used."""
         if (every := self.workings) is None:
             return {}
-        own = every if self.scoring["tags"] else every[every["tagging"] == self.convention.tagging]
-        cells = own[columns].fillna(0).to_numpy()  # the cue has no scores
-        places = own.groupby("row").indices
-        return {row - 1: cells[places[row]] for row in own["row"].unique().tolist()}
+        used = every if self.scoring["tags"] else every[every["tagging"] == self.convention.tagging]
+        cells = used[columns].fillna(0).to_numpy()  # the cue has no scores
+        places = used.groupby("row").indices
+        return {row - 1: cells[places[row]] for row in used["row"].unique().tolist()}
 
     @property
     def marked_regions(self) -> list[RegionsSection]:
@@ -95,6 +95,10 @@ class Results:
         """A retriever's name without its variant; for a file of heads, those that it held."""
         files, _ = split_files(retriever)
         return self.scoring["saved_heads"][files] if files else retriever.partition(":")[0].lower()
+
+    def mixes_units(self, fit: FitResult) -> bool:
+        """Whether it stacks predictors such as bits and proportions, which share no scale."""
+        return len({named.unit(self.convention) for named in fit.outcomes} - {""}) > 1
 
     def values(self, predictor: str) -> NDArray[np.float64]:
         table = self.stimuli.table
@@ -119,5 +123,6 @@ class Results:
             factor = fit.factor(section.factor)
             for level in (level for level in levels if not fit.present(factor, [level])):
                 absent, _ = found.setdefault(factor, ([], fit.factors[factor]))
-                absent += [level] * (level not in absent)
+                if level not in absent:
+                    absent.append(level)
         return found

@@ -1,13 +1,13 @@
 """Whether a claim or a figure can be had from a fit, known before it is sampled."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
 
-from cuebank.errors import InputError, suggestion
 from cuebank.models.regression.conditions import marginal_conditions
 from cuebank.models.regression.design import Design, match_level
+from cuebank.pipeline.fit.result import matching
 from cuebank.storage.study.job import ClaimSection, FigureSection, Job, RegionsSection
-from cuebank.storage.tables.table import Table, spelling
+from cuebank.storage.tables.table import Table
 
 
 def check_section(section: ClaimSection | FigureSection, design: Design) -> list[str]:
@@ -17,15 +17,18 @@ def check_section(section: ClaimSection | FigureSection, design: Design) -> list
         return []
     conditions = marginal_conditions(design).table
     factor = matching(section.factor, conditions["factor"].unique(), "a factor of it")
-    own = conditions[conditions["factor"] == factor]
-    subsets, interacting = own["within"].unique().tolist()[1:], f"in an interaction with '{factor}'"
+    cells = conditions[conditions["factor"] == factor]
+    subsets, interacting = (
+        cells["within"].unique().tolist()[1:],
+        f"in an interaction with '{factor}'",
+    )
     if isinstance(section, FigureSection):
         if section.by is not None:
             matching(section.by, {subset.partition("=")[0] for subset in subsets}, interacting)
         return []
     if section.within:
         matching(subset_name(section), subsets, interacting)
-    return list(_mistyped_levels(section, own["level"].unique().tolist()))
+    return list(_mistyped_levels(section, cells["level"].unique().tolist()))
 
 
 def _mistyped_levels(claim: ClaimSection, levels: list[str]) -> Iterator[str]:
@@ -42,14 +45,3 @@ def marked_regions(job: Job, table: Table) -> list[RegionsSection]:
 
 def subset_name(claim: ClaimSection) -> str:
     return "".join(f"{column}={level}" for column, level in claim.within.items())
-
-
-def matching(given: str, known: Iterable[str], kind: str) -> str:
-    """The name that the user means, in whatever case or spacing."""
-    names = list(known)
-    for name in sorted(names, key=lambda name: name != given):
-        if spelling(name) == spelling(given):
-            return name
-    raise InputError(
-        f"'{given}' is not {kind}. {suggestion(given, names) if names else ''}".strip()
-    )

@@ -40,7 +40,7 @@ def word_weights(results: Results, retriever: str) -> dict[int, Floats]:
     """For each scored row, the weight on each word before the cue; for heads, their mean."""
     rows = [row for row, sentence in results.sentences.items() if sentence.roles["cue"]]
     if (retriever := results.selection(retriever)) in TRANSPARENT:
-        workings = results.own_workings([f"{retriever}_probability"])
+        workings = results.used_workings([f"{retriever}_probability"])
         return {row: workings[row][:-1, 0] for row in rows}
     assert results.stored is not None
     info = results.stored.info

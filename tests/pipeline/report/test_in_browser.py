@@ -55,6 +55,19 @@ def test_the_users_words_stay_text_in_a_page_and_its_figures(visit):
     assert any(COLUMN in text for figure in figures for text in figure.itertext())
 
 
+@pytest.mark.parametrize("kind", KINDS[:4])
+def test_a_study_opens_with_its_question_and_defines_its_terms(kind, reports, browser):
+    page = Visit(browser, reports[kind]).page
+    opening = page.locator("header dt").all_inner_texts()
+    assert opening == ["Question", "Language model", "Answer"]
+    assert page.locator("header dd").first.inner_text().endswith("?")
+    assert "The cue is the word at which retrieval happens" in page.inner_text("#predictors")
+    assert page.locator("#predictors dd").count() > 0
+    cautions = page.locator(".warning").all_inner_texts()
+    assert len(cautions) == len(set(cautions))
+    page.close()
+
+
 def test_on_a_phone_figures_are_whole_and_can_be_enlarged(visit):
     visit.show_on("screen", PHONE)
     assert (visit.scrolls_sideways(), visit.past_the_edge("img")) == (False, [])
@@ -73,7 +86,7 @@ def test_file_names_dropped_rows_and_the_design_check_stay_text(explorer):
     page = explorer.page
     assert page.title() == MARKUP
     assert FILE in page.inner_text("#provenance")
-    assert f"{COLUMN}, against " in page.inner_text("#design")
+    assert f"'{COLUMN}' is " in page.inner_text("#design")
     assert "Row 8 was not scored: no cue is given" in page.inner_text("#dropped")
 
 

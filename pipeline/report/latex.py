@@ -1,11 +1,10 @@
-"""Plain text and tables as LaTeX that needs no package but booktabs."""
+"""A report's text, tables and figures as LaTeX that needs only booktabs and graphicx."""
 
 import re
 import unicodedata
 from math import ceil
 
-from cuebank.pipeline.export.contents import Tabular
-from cuebank.pipeline.export.rendering import render_text
+from cuebank.pipeline.report.model import Column, Drawing, Table
 
 LINE_LETTERS = 96  # in \small, on a line of 16 cm
 COLUMN_GAP = 2  # letters
@@ -29,12 +28,20 @@ _SPECIAL = {
     "–": r"\textendash{}",
     "’": r"\textquoteright{}",
     "²": "$^2$",
+    "≥": r"$\geq$",
 }
 for _letter in _GREEK:
     _name = unicodedata.name(_letter).split()[-1].replace("LAMDA", "LAMBDA")
     _SPECIAL[_letter] = f"$\\{_name.capitalize() if _letter.isupper() else _name.lower()}$"
 _IN_EVERY_FONT = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 _OTHER_LETTER = r"\cuebankletter"
+_DEFINITION = r"""% \cuebankletter{CODE}{LETTER} prints the letter if it can, and [U+CODE] if not.
+\protected\gdef\cuebankletter#1#2{{\ifdefined\Umathchar
+  \iffontchar\font"#1 #2\else[U+#1]\fi
+\else\ifcsname u8:\detokenize{#2}\endcsname
+  \def\old{OT1}\expandafter\ifx\csname f@encoding\endcsname\old\fontencoding{T1}\selectfont\fi#2%
+\else[U+#1]\fi\fi}}%
+"""
 
 
 def escaped(text: str, *, alone: bool = False) -> str:
@@ -57,53 +64,71 @@ def escaped(text: str, *, alone: bool = False) -> str:
 
 def fragment(latex: str) -> str:
     """With the definition of our one macro, if it is used."""
-    return render_text("letter.tex") * (_OTHER_LETTER in latex) + latex
+    return _DEFINITION + latex if _OTHER_LETTER in latex else latex
 
 
-def caption(title: str, text: str) -> str:
+def _caption(title: str, text: str) -> str:
     """The short form goes to the list of tables, which may be read before our macro is defined."""
     stop = "" if title.endswith((".", "?", "!")) else "."
     whole = escaped(f"{title}{stop} {text}".strip())
     return f"\\caption[{{{escaped(title, alone=True)}}}]{{{whole}}}"
 
 
-def table(tabular: Tabular, label: str) -> str:
-    """Long labels wrap, and a table that would not fit a page goes on in another."""
-    widths = _wrapped_widths(tabular)
-    columns = [
-        f"p{{{widths[at] / LINE_LETTERS:.2f}\\linewidth}}"
-        if at in widths
-        else "lr"[at >= tabular.labels]
-        for at in range(len(tabular.header))
+def render_figure(drawing: Drawing, file: str, label: str) -> str:
+    size = r"width=\linewidth,height=0.8\textheight,keepaspectratio"
+    lines = [
+        r"\centering",
+        rf"\includegraphics[{size}]{{{file}}}",
+        _caption(drawing.title, drawing.caption),
+        rf"\label{{{label}}}",
     ]
+    return fragment(_float("figure", lines))
+
+
+def render_table(table: Table, label: str) -> str:
+    """Long labels wrap, and a table that would not fit a page goes on in another."""
+    columns, widths = table.columns, _wrapped_widths(table.columns)
+    alignments = "".join(
+        rf"p{{{widths[at] / LINE_LETTERS:.2f}\linewidth}}"
+        if at in widths
+        else ("r" if column.is_numeric else "l")
+        for at, column in enumerate(columns)
+    )
     pages: list[list[str]] = [[]]
     lines = 0
-    for row in tabular.rows:
-        height = max([1, *(ceil(1.1 * len(row[at]) / width) for at, width in widths.items())])
+    for row in table.rows:
+        cells = list(map(str, row))
+        height = max([1, *(ceil(1.1 * len(cells[at]) / width) for at, width in widths.items())])
         if (lines := lines + height) > PAGE_LINES and pages[-1]:
             pages.append([])
             lines = height
-        pages[-1].append(_row(row, widths, tabular.labels))
-    captions = [caption(tabular.title, tabular.caption)]
-    captions += [caption(f"{tabular.title}, continued", "")] * (len(pages) - 1)
-    return fragment(
-        render_text(
-            "table.tex",
-            pages=zip(captions, pages, strict=True),
-            label=label,
-            columns=f"@{{}}{''.join(columns)}@{{}}",
-            header=_row(tabular.header, widths, tabular.labels),
-        )
-    )
+        pages[-1].append(_row(cells, columns, widths))
+
+    whole = _caption(table.title, " ".join([table.context, table.caption, *table.cautions]))
+    captions = [rf"{whole}\label{{{label}}}"]
+    captions += [_caption(f"{table.title}, continued", "")] * (len(pages) - 1)
+    header = _row([column.heading for column in columns], columns, widths)
+    top = [r"\smallskip", rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", r"\toprule", header]
+    floats = [
+        [r"\centering\small", caption, *top, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+        for caption, rows in zip(captions, pages, strict=True)
+    ]
+    return fragment("".join(_float("table", lines) for lines in floats))
 
 
-def _wrapped_widths(tabular: Tabular) -> dict[int, int]:
+def _float(environment: str, lines: list[str]) -> str:
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"\\begin{{{environment}}}[htbp]\n{body}\\end{{{environment}}}\n"
+
+
+def _wrapped_widths(columns: list[Column]) -> dict[int, int]:
     """In letters, for the columns that must be narrowed. Longer text keeps more room."""
-    cells = list(zip(tabular.header, *tabular.rows, strict=True))
-    natural = [max(map(len, column)) for column in cells]
+    natural = [max(len(str(cell)) for cell in (c.heading, *c.cells)) for c in columns]
     least = [  # a number is never broken, but its heading may be
-        max(map(len, [*column[0].split(), *column[1:]])) if at >= tabular.labels else NARROWEST
-        for at, column in enumerate(cells)
+        max(len(str(cell)) for cell in (*c.heading.split(), *c.cells))
+        if c.is_numeric
+        else NARROWEST
+        for c in columns
     ]
     widths = natural.copy()
     while sum(widths) + COLUMN_GAP * (len(widths) - 1) > LINE_LETTERS:
@@ -113,19 +138,20 @@ def _wrapped_widths(tabular: Tabular) -> dict[int, int]:
     return {at: width for at, width in enumerate(widths) if width < natural[at]}
 
 
-def _row(cells: list[str], widths: dict[int, int], labels: int) -> str:
+def _row(cells: list[str], columns: list[Column], widths: dict[int, int]) -> str:
     def cell(at: int, text: str) -> str:
-        if at >= labels:
+        if columns[at].is_numeric:
             latex = re.sub(r"(?<=\d)e(\$-\$|\+)0*(\d+)", _power, escaped(text))
             return f"\\raggedleft {latex}" if at in widths else latex
         if at not in widths:
             return escaped(text)
-        pieces = re.split(r"(?<=[:,|@/_])(?=\S)|(?<=\S)(?=\[)", text)
-        return r"\raggedright " + r"\allowbreak{}".join(map(escaped, pieces))
+        parts = re.split(r"(?<=[:,|@/_])(?=\S)|(?<=\S)(?=\[)", text)
+        return r"\raggedright " + r"\allowbreak{}".join(map(escaped, parts))
 
     end = r"\tabularnewline" if len(cells) - 1 in widths else r"\\"
     return f"{' & '.join(cell(at, text) for at, text in enumerate(cells))} {end}"
 
 
 def _power(found: re.Match[str]) -> str:
-    return f"${{\\times}}10^{{{'-' * (found[1] != '+')}{found[2]}}}$"
+    sign = "" if found[1] == "+" else "-"
+    return f"${{\\times}}10^{{{sign}{found[2]}}}$"

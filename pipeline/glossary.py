@@ -1,0 +1,269 @@
+"""What each predictor means: in words, its unit, and what in a sentence can move it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cuebank.models.conventions import Convention
+from cuebank.models.retrieval.heads import is_selection, split_files
+from cuebank.pipeline.design.properties import DISTANCE, LENGTH, ROLE_WORDS, Property
+
+PROPORTION, INFORMATION = "proportion", "information"
+LENGTH_IS_HARMLESS = "The conditions differ in length, but what is tested does not depend on it."
+
+
+class Meaning(NamedTuple):
+    phrase: str  # can be the subject of a sentence
+    definition: str
+    unit: str = ""
+
+
+MEASURES = {
+    "target": Meaning("the weight on the target", "It runs from 0 to 1.", PROPORTION),
+    "distractor": Meaning("the weight on the distractor", "It runs from 0 to 1.", PROPORTION),
+    "relret": Meaning(
+        "the target's share of retrieval",
+        "This is the target's weight divided by that of the target and the distractor together. "
+        "At 0.5 they tie, and lower values mean more interference.",
+        PROPORTION,
+    ),
+    "correct": Meaning(
+        "the accuracy of retrieval",
+        "It is 1 when the target has more weight than any other earlier word, and otherwise 0. A "
+        "tie shares the credit.",
+        PROPORTION,
+    ),
+    "misled": Meaning(
+        "the rate of retrieving the distractor",
+        "It is 1 when the distractor has the most weight.",
+        PROPORTION,
+    ),
+    "astray": Meaning(
+        "the rate of retrieving some other word",
+        "It is 1 when a word that is neither target nor distractor has the most weight.",
+        PROPORTION,
+    ),
+    "first": Meaning("the weight on the first word", "It runs from 0 to 1.", PROPORTION),
+    "previous": Meaning("the weight on the previous word", "It runs from 0 to 1.", PROPORTION),
+    "entropy": Meaning(
+        "the entropy of the weights",
+        "It is low when one word gets nearly all the weight, and high when many words compete.",
+        INFORMATION,
+    ),
+    "nae": Meaning(
+        "the normalised entropy of the weights",
+        "It is 0 when one earlier word gets all the weight, and 1 when all get the same.",
+        PROPORTION,
+    ),
+    "delta_nae": Meaning(
+        "the change in normalised entropy",
+        "It says how much more or less evenly the weight is spread than one step earlier.",
+        PROPORTION,
+    ),
+    "manhattan": Meaning(
+        "the shift of the weights",
+        "This Manhattan distance adds up how much each weight differs from one step earlier.",
+    ),
+    "step_emd": Meaning(
+        "the distance that the weights move",
+        "This earth mover's distance says how much weight has moved since the step before, and "
+        "how far.",
+    ),
+    "emd": Meaning(
+        "the earth mover's distance between paired sentences",
+        "It says how much weight must be moved, and across how many words, to turn the cue's "
+        "weights in one sentence of a pair into those in the other.",
+        "words",
+    ),
+    "latency": Meaning(
+        "the retrieval time", "It is the time that a retrieval takes on average.", "ms"
+    ),
+}
+OF_WORDS = {
+    "surprisal": Meaning(
+        "the word's surprisal",
+        "It says how unexpected the word is after the words before it: the negative logarithm of "
+        "its probability.",
+        INFORMATION,
+    ),
+    "length": Meaning("the word's length", "", "characters"),
+    "frequency": Meaning("the word's frequency", "One step up is ten times as common.", "Zipf"),
+    "pieces": Meaning(
+        "the word's number of tokens", "A language model may split a word.", "tokens"
+    ),
+    "context": Meaning("the length of the word's context", "It counts the earlier tokens."),
+    "site": Meaning("the marker of retrieval sites", "It is 1 at a verb with an earlier subject."),
+    "key_distance": Meaning(
+        "the distance between the two nouns' keys",
+        "A key is the vector by which an attention head finds a word.",
+    ),
+    "key_cosine": Meaning("the cosine of the two nouns' keys", "It is 1 when they point one way."),
+    "split": Meaning(
+        "the split of attention between the two nouns",
+        "It is 1 when the target and the distractor get the same, and 0 when one gets it all.",
+        "bits",
+    ),
+}
+RETRIEVERS = {
+    "grammar": Meaning(
+        "Yue & Hale's grammar model",
+        "That model weighs each word by how well its syntactic category, or supertag, suits the "
+        "cue's.",
+    ),
+    "lexical": Meaning(
+        "Yue & Hale's lexical model",
+        "That model weighs each word by how plausible it is with the cue, from word vectors alone.",
+    ),
+    "mixed": Meaning(
+        "Yue & Hale's mixed model",
+        "That model weighs each word by both its syntactic category and its plausibility.",
+    ),
+    "actr": Meaning(
+        "ACT-R",
+        "In that model of memory (Lewis & Vasishth 2005), nouns that match the features which the "
+        "cue seeks race to be retrieved.",
+    ),
+    "uniform": Meaning("the uniform baseline", "That baseline weighs all earlier words alike."),
+    "recency": Meaning("the recency baseline", "That baseline weighs a word by 1 / its distance."),
+}
+_HEADS = (
+    "An attention head is a part of the language model that spreads weight over earlier words. "
+    "Layers and heads count from 0."
+)
+_WEIGHTINGS = {
+    "norm": "With :norm, each weight is scaled by the length of the vector that it passes on.",
+    "residual": "With :residual, each weight is scaled by its part in the layer's whole output.",
+}
+_OF_NOUNS_ALONE = (
+    "target",
+    "distractor",
+    "relret",
+    "correct",
+    "misled",
+    "astray",
+    "entropy",
+    "latency",
+)
+
+
+@dataclass(frozen=True)
+class Named:
+    """A predictor known by its name alone, since the script that defined it may be gone.
+
+    >>> Named.of("relret@4.3").phrase
+    "the target's share of retrieval in head 3 of layer 4"
+    """
+
+    name: str
+    measure: str  # or the property of a word, or a column of the user's
+    retriever: str  # without its variant; empty if it has none
+    variant: str
+
+    @classmethod
+    def of(cls, name: str) -> "Named":
+        measure, _, retriever = (part.strip() for part in name.partition("@"))
+        files, rest = split_files(retriever)
+        base, _, variant = rest.lower().partition(":")
+        return cls(name, measure.lower(), files or base, variant)
+
+    @property
+    def uses_heads(self) -> bool:
+        return bool(split_files(self.retriever)[0]) or is_selection(self.retriever)
+
+    @property
+    def meaning(self) -> Meaning | None:
+        return (MEASURES if self.retriever else OF_WORDS).get(self.measure)
+
+    @property
+    def phrase(self) -> str:
+        if not self.retriever:
+            return self.meaning.phrase if self.meaning else self.name
+        measure = self.meaning.phrase if self.meaning else f"the measure {self.measure}"
+        if self.uses_heads:
+            return f"{measure} in {heads_in_words(self.retriever)}"
+        known = RETRIEVERS.get(self.retriever)
+        return f"{measure} in {known.phrase if known else f'the retriever {self.retriever}'}"
+
+    def labelled(self, label: str = "") -> str:
+        """The phrase, and then the name under which tables and figures show it."""
+        label = label or self.name
+        return self.phrase if label in self.phrase else f"{self.phrase} ({label})"
+
+    def is_summed(self, convention: Convention) -> bool:
+        """Whether it adds up heads or tokens, so that a proportion may exceed 1."""
+        adds_heads = convention.head_pooling == "sum" and not is_one_head(self.retriever)
+        return self.uses_heads and (adds_heads or convention.word_value == "sum")
+
+    def unit(self, convention: Convention) -> str:
+        """Empty if it has none that it shares with other measures."""
+        unit = self.meaning.unit if self.meaning else ""
+        if unit == PROPORTION and self.is_summed(convention):
+            return ""
+        return convention.logarithm if unit == INFORMATION else unit
+
+    def is_moved_by(self, trait: Property, convention: Convention) -> bool:
+        """Whether a difference that the design check finds could change this predictor."""
+        counts_tokens, is_place = "pieces" in trait.name, trait.kind in (LENGTH, DISTANCE)
+        if not self.retriever and self.measure in ("length", "frequency", "pieces"):
+            return trait.kind == ROLE_WORDS
+        if self.retriever in RETRIEVERS and counts_tokens:  # these weigh whole words
+            return False
+        if self.retriever == "actr":  # without a pace, all chunks are equally old
+            return is_place and (convention.actr_pace > 0 or self.measure not in _OF_NOUNS_ALONE)
+        if self.retriever in ("uniform", "recency"):
+            return is_place
+        if (self.measure, self.retriever) == ("relret", "lexical"):  # it sees three words alone
+            return not is_place
+        return "lexical" not in trait.name or self.retriever in ("lexical", "mixed")
+
+
+def property_label(name: str) -> str:
+    """The design check stores its properties under names that call a token a piece."""
+    return name.replace("pieces", "tokens")
+
+
+def is_one_head(selection: str) -> bool:
+    return bool(re.fullmatch(r"each|\d+\.\d+", selection))
+
+
+def heads_in_words(selection: str) -> str:
+    named = {"all": "all heads", "each": "each head", "syntactic": "the twenty syntactic heads"}
+    if selection in named:
+        return named[selection]
+    if split_files(selection)[0]:
+        return f"the heads saved in {selection}"
+    if "," in selection:
+        return f"the layers or heads {selection.replace(',', ', ')}"
+    if "." in selection:
+        return "head {1} of layer {0}".format(*selection.split("."))
+    layers = "layers" if "-" in selection else "layer"
+    return f"the heads of {layers} {selection.replace('-', ' to ')}"
+
+
+def define(names: Iterable[str], convention: Convention) -> dict[str, list[str]]:
+    """Sentences on each predictor. What several have in common is said for the first alone."""
+    definitions: dict[str, list[str]] = {}
+    said: set[str] = set()
+    for predictor in map(Named.of, dict.fromkeys(names)):
+        unit, meaning = predictor.unit(convention), predictor.meaning
+        measured = f", measured in {unit}" if unit not in ("", PROPORTION) else ""
+        phrase = f"{predictor.phrase}{measured}."
+        if predictor.phrase == predictor.name:
+            phrase = "a column of the data."
+        more = [meaning.definition if meaning else "", *_on_retriever(predictor, convention)]
+        definitions[predictor.name] = [phrase, *(new for new in more if new and new not in said)]
+        said.update(more)
+    return definitions
+
+
+def _on_retriever(predictor: Named, convention: Convention) -> list[str]:
+    if not predictor.uses_heads:
+        known = RETRIEVERS.get(predictor.retriever)
+        return [known.definition] if known else []
+    said = [_HEADS, _WEIGHTINGS.get(predictor.variant, "")]
+    if not is_one_head(predictor.retriever) and predictor.measure != "emd":
+        said.append(f"For several heads, the value is the {convention.head_pooling} of theirs.")
+    if convention.word_value == "sum":
+        said.append("For a word of several tokens, the value is the sum of theirs.")
+    return said

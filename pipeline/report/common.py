@@ -1,0 +1,79 @@
+"""What the reports of all kinds of study say in the same way, from the manifests of scores."""
+
+from collections.abc import Iterable, Sequence
+
+from cuebank.models.conventions import Convention, as_typed
+from cuebank.pipeline.glossary import Named, define
+from cuebank.pipeline.report import prose
+from cuebank.pipeline.report.model import Definitions, Paragraph, Section, Span, Text
+from cuebank.storage.files import Json
+
+Entry = tuple[str, Text]
+
+ON_BASELINES = (
+    "Two baselines know only where the words stand: uniform weighs all words before the cue "
+    "alike, and recency weighs each by 1 / its distance."
+)
+
+
+def language_models(models: Iterable[Json | None]) -> str:
+    """For the opening of a report."""
+    described = dict.fromkeys(
+        f"{model['name']}, with {prose.counted(model['layers'], 'layer')} of "
+        f"{prose.counted(model['heads'], 'attention head')}"
+        for model in models
+        if model
+    )
+    return (
+        f"{'; '.join(described)}." if described else "None was run, since no predictor needs one."
+    )
+
+
+def byline(about: str, manifest: Json, is_changed: bool, record: Json) -> str:
+    changes = ", with changes" if is_changed else ""
+    return (
+        f"{about} · convention {manifest['convention']['name']}{changes} · {record['created'][:10]}"
+    )
+
+
+def predictors_section(names: Sequence[str], convention: Convention, more: str = "") -> Section:
+    """Defines the terms that the findings use, and then each predictor."""
+    terms = "The cue is the word at which retrieval happens, such as a verb."
+    if any(Named.of(name).retriever for name in names):
+        terms += (
+            " There a retriever spreads weight over the earlier words, and a measure turns those "
+            "weights into one number. A predictor is named measure@retriever. The target is the "
+            "word that should be retrieved, and a distractor competes with it."
+        )
+    entries = [
+        (name, prose.capitalised(" ".join(sentences)))
+        for name, sentences in define(names, convention).items()
+    ]
+    blocks = (Paragraph(prose.sentences(terms, more)), Definitions(entries))
+    return Section("What was measured", blocks, "predictors")
+
+
+def source(name: str, digest: str) -> Span:
+    return Span(name, details=[f"SHA-256 {digest}"])
+
+
+def provenance_section(inputs: Sequence[Entry], manifest: Json, record: Json) -> Section:
+    """`manifest` is of scores or annotations, and `record` is the study's own."""
+    entries = list(inputs)
+    for model in filter(None, manifest.get("models", [manifest.get("model")])):
+        revision = f"Revision {model['revision']}"
+        entries.append(("Language model", Span(model["name"], details=[revision])))
+    entries += [
+        (trained["kind"].capitalize(), source(trained["path"] or "Bundled", trained["sha256"]))
+        for trained in manifest["weights"]
+    ]
+    choices = dict(manifest["convention"])
+    name = choices.pop("name")
+    settings = ", ".join(f"{choice}={as_typed(value)}" for choice, value in choices.items())
+    software = {"cuebank": record["cuebank"], **record.get("software", {})}
+    entries += [
+        ("Convention", Span(name, details=[settings])),
+        ("Software", ", ".join(f"{package} {version}" for package, version in software.items())),
+        ("Finished", record["created"]),
+    ]
+    return Section("Provenance", [Definitions(entries)], "provenance")

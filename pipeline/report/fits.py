@@ -1,0 +1,111 @@
+"""A fitted regression in words and in tables."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import pandas as pd
+
+from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.report import prose
+from cuebank.pipeline.report.model import Table
+
+POSTERIOR = "The figures are posterior means with central 95% credible intervals (CrI)."
+BOUNDED = "An interval on a proportion is cut off at 0 and 1."
+
+
+def scope(fit: FitResult, factors: Collection[str] = ()) -> str:
+    """The same as `scope_clauses`, in brackets."""
+    clauses = scope_clauses(fit, factors)
+    return f" ({'; '.join(clauses)})" if clauses else ""
+
+
+def scope_clauses(fit: FitResult, factors: Collection[str] = (), within: str = "") -> list[str]:
+    """Which rows an estimate is about, and what it averages over besides `factors`."""
+    column, _, level = within.partition("=")
+    subsets = fit.manifest["where"] | ({column: [level]} if within else {})
+    parts = []
+    if where := [f"{name} is {' or '.join(values)}" for name, values in subsets.items()]:
+        parts.append(f"where {prose.joined(where)}")
+    if others := [name for name in fit.factors if factors and name not in (*factors, column)]:
+        parts.append(f"averaged over {prose.joined(others)}")
+    return parts
+
+
+def comparisons(table: pd.DataFrame) -> list[str]:
+    """A label for each row that sets a `level` of a `factor` `against` another."""
+    rows = table[["factor", "level", "against", "within"]].to_numpy()
+    return [
+        f"{factor}: {level} − {against}" + (f", where {within}" if within else "")
+        for factor, level, against, within in rows
+    ]
+
+
+def fit_tables(fit: FitResult, baselines: Mapping[str, pd.DataFrame] | None = None) -> list[Table]:
+    """Its coefficients, its conditions' means, and its contrasts where they say more.
+
+    `baselines` has further columns for the "summary" and for the "contrasts".
+    """
+    manifest, baselines = fit.manifest, baselines or {}
+    subject = f"{prose.joined(manifest['stack']) or fit.quantity}{scope(fit)}"
+    groups = "".join(
+        f" and {count:,} levels of {name}" for name, count in manifest["groups"].items()
+    )
+    about = [
+        f"The regression {fit.name} is {manifest['model']['formula']} ({fit.family}), on "
+        f"{manifest['rows']:,} rows{groups}.",
+        *(
+            f"{factor['column']} is {factor['coding']}-coded, against {factor['levels'][0]}."
+            for factor in manifest["factors"]
+        ),
+    ]
+    notes = [POSTERIOR]
+    if fit.smallest_effect:
+        notes.append(
+            f"An effect is equivalent if its interval lies within ±{fit.smallest_effect:g}, "
+            "different if it lies wholly beyond, and otherwise undecided."
+        )
+    if fit.problems:
+        notes.append("This regression did not sample well, so its figures are unreliable.")
+
+    summary = fit.summary.copy()
+    summary.loc[summary["term"].str.match(r"sd\(|sigma$"), "p_positive"] = float("nan")
+    tables = [
+        Table(
+            f"Estimates for {subject}",
+            {"Term": summary["term"].tolist()},
+            _estimates(summary, baselines.get("summary")),
+            " ".join(about + notes),
+            name=f"fit-{fit.name}",
+        )
+    ]
+    if not (means := fit.condition_means()).empty:
+        labels = {name.capitalize(): means[name].tolist() for name in ("factor", "level", "within")}
+        numbers = {"Mean": prose.cells(means["mean"]), "95% CrI": prose.intervals(means)}
+        caption = BOUNDED if fit.is_proportion else ""
+        tables.append(Table("Means of the conditions", labels, numbers, caption, layout="folded"))
+    is_plain = all(factor["coding"] == "treatment" for factor in manifest["factors"])
+    if not (is_plain and len(fit.contrasts) == len(manifest["factors"])):
+        tables.append(
+            Table(
+                f"Contrasts for {subject}",
+                {"Contrast": comparisons(fit.contrasts)},
+                _estimates(fit.contrasts, baselines.get("contrasts")),
+                " ".join([*notes, "The levels of any other factor count equally."]),
+                name=f"contrasts-{fit.name}",
+                layout="folded",
+            )
+        )
+    return tables
+
+
+def _estimates(table: pd.DataFrame, baselines: pd.DataFrame | None) -> dict[str, Sequence[str]]:
+    columns: dict[str, Sequence[str]] = {
+        "Mean": prose.cells(table["mean"]),
+        "SD": prose.cells(table["sd"]),
+        "95% CrI": prose.intervals(table),
+        "P(>0)": prose.cells(table["p_positive"], prose.probability),
+    }
+    if "equivalence" in table:
+        columns["Equivalence"] = table["equivalence"].tolist()
+    if baselines is not None:
+        columns |= {str(name): prose.cells(values) for name, values in baselines.items()}
+    return columns

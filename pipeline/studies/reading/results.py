@@ -1,0 +1,69 @@
+"""A study of reading times, read back from its folder, and the summaries that its report shows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cuebank.pipeline.reading.gain import OVER_SURPRISAL
+from cuebank.storage.files import Json
+from cuebank.storage.reading.folder import TABLES, ReadingFolder
+from cuebank.storage.reading.job import ReadingJob
+
+LEVEL = 0.05
+MOST_SHOWN = 16
+PASSAGE_WORDS = 90
+
+
+@dataclass(frozen=True)
+class Results:
+    job: ReadingJob
+    record: Json
+    words: dict[str, pd.DataFrame]  # by corpus
+    gains: pd.DataFrame
+    effects: pd.DataFrame
+    mixed: pd.DataFrame
+
+    @classmethod
+    def of(cls, folder: ReadingFolder) -> "Results":
+        job, record = folder.load()
+        words = {name: folder.words(name) for name in record["corpora"]}
+        return cls(job, record, words, *map(folder.read, TABLES))
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The predictors with most gain, for figures and passages. The tables have all."""
+        best = self.gains.groupby("predictor")["delta_ll"].mean().nlargest(MOST_SHOWN).index
+        return [name for name in self.gains["predictor"].unique() if name in best]
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """For each corpus and predictor, whether it clearly helps, and its direction."""
+        keys = ["corpus", "predictor"]
+        gains, totals = self.gains.set_index(keys), self.effects.groupby(keys)["mean"].sum()
+        verdicts = {
+            "helps": gains["p"] < LEVEL,
+            "helps_over_surprisal": gains[f"p{OVER_SURPRISAL}"] < LEVEL,
+            "slows": totals.reindex(gains.index) > 0,
+        }
+        return pd.DataFrame(verdicts).reset_index()
+
+    def correlations(self) -> pd.DataFrame:
+        """Pearson's r among the baseline's and the shown predictors, averaged over corpora."""
+        names = list(dict.fromkeys(["length", "frequency", "surprisal", *self.shown]))
+        each = pd.concat([words[names].astype(float).corr() for words in self.words.values()])
+        return each.groupby(level=0).mean().loc[names]
+
+    def passage(self, corpus: str, column: str) -> pd.DataFrame:
+        """The first words, their `value`, and which `fifth` of the corpus's values that is."""
+        words = self.words[corpus]
+        values = pd.Series(words[column].to_numpy(float, na_value=np.nan), words.index)
+        fifths = np.ceil(5 * values.rank(pct=True).fillna(0)).astype(int)
+        return words[["word"]].assign(value=values, fifth=fifths).head(PASSAGE_WORDS)
+
+    @property
+    def time_unit(self) -> str:
+        corpora = self.record["corpora"].values()
+        is_known = all(corpus.get("in_milliseconds", True) for corpus in corpora)
+        return "ms" if is_known else "units of the table"

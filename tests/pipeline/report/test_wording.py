@@ -1,0 +1,149 @@
+"""What a co-author reads: the findings' words, their cautions, units and bounds."""
+
+import html
+import re
+
+import pandas as pd
+import pytest
+from items import yue_hale_items
+
+import cuebank
+from cuebank.models.conventions import resolve_convention
+from cuebank.pipeline.design.properties import WORDS
+from cuebank.pipeline.glossary import Named, define
+from cuebank.pipeline.report.latex import render_table
+from cuebank.pipeline.report.model import FINDINGS, Drawing, Report, Section, Span, Table
+from cuebank.pipeline.report.terminal import render_summary
+from cuebank.pipeline.studies.stimuli.report import build_report
+from cuebank.storage.files import locate
+
+pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
+
+SAMPLER = "chains = 2, draws = 800, tune = 300"
+SIDES = 'factor = "syntactic", levels = "high", against = "low"'
+JOB = f"""
+stimuli.path = "items.csv"
+score.predictors = ["relret@actr:columns", "target@recency", "entropy@recency"]
+factorial.factors = {{ syntactic = ["low", "high"], semantic = ["low", "high"] }}
+factorial.predictors = ["target@recency", "entropy@recency", "relret@actr:columns"]
+report.levels.syntactic = {{ high = "the distractor is a subject" }}
+fit = [
+    {{ name = "actr", formula = "`relret@actr:columns` ~ syntactic", {SAMPLER} }},
+    {{ name = "near", formula = "target@recency ~ syntactic", {SAMPLER} }},
+    {{ name = "rare", formula = "error ~ semantic", {SAMPLER} }},
+    {{ name = "both", formula = "value ~ predictor", stack = ["target@recency", "entropy@recency"], {SAMPLER} }},
+]
+claim = [
+    {{ text = "Subjects interfere", fit = "actr", {SIDES}, expect = "lower" }},
+    {{ text = "The target is further", fit = "near", {SIDES}, expect = "lower" }},
+]
+"""  # noqa: E501
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """One side is three words longer, and has a distractor that matches what the cue seeks."""
+    folder, items = tmp_path_factory.mktemp("wording"), yue_hale_items(6)
+    is_high = items["syntactic"] == "high"
+    for added, rows in {"as we know": is_high, "then": items["item"] <= 3}.items():
+        longer = items["sentence"].str.replace("{cue:", f"{added} {{cue:")
+        items["sentence"] = longer.where(rows, items["sentence"])
+    items["cue_features"] = items["target_features"] = "subject animate"
+    animacy = items["semantic"].map({"high": "animate", "low": "thing"})
+    items["distractor_features"] = is_high.map({True: "subject ", False: ""}) + animacy
+    items["error"] = (items.index == 0).astype(int)
+    items.to_csv(folder / "items.csv", index=False)
+    (folder / "job.toml").write_text(JOB)
+    return folder / "run", cuebank.run(folder / "job.toml", output=folder / "run", workers=0)
+
+
+@pytest.fixture(scope="module")
+def report(run):
+    return build_report(locate(run[0]))
+
+
+def titled(report, kind, title):
+    return [block for block in report.find(kind) if block.title.startswith(title)]
+
+
+def test_a_prediction_is_shown_as_supported_and_stored_as_programs_expect(run):
+    folder, verdicts = run
+    assert verdicts["verdict"].tolist() == ["replicates"] * 2
+    assert pd.read_csv(folder / "verdicts.csv")["verdict"].tolist() == ["replicates"] * 2
+    assert re.search("^supported +Subjects interfere$", verdicts.attrs["summary"], re.MULTILINE)
+    assert "replicate" not in (folder / "report.html").read_text("utf-8")
+
+
+def test_a_finding_names_its_factor_and_says_what_the_measure_means(run):
+    assert (
+        "The target's share of retrieval in ACT-R (relret@actr:columns) is lower when the "
+        "distractor is a subject (syntactic = high) than when syntactic is low."
+    ) in html.unescape((run[0] / "report.html").read_text("utf-8"))
+
+
+def test_length_is_a_caution_once_and_only_for_a_predictor_that_it_moves(run, report):
+    assert run[1]["extra_words"].tolist() == pytest.approx([3, 3])
+    (table,) = titled(report, Table, "The claims")
+    assert list(map(str, table.words["Claim"])) == [
+        "Subjects interfere",
+        "The target is further (a, b, c)",
+    ]
+    assert (run[0] / "report.html").read_text("utf-8").count("Confounded with length") == 1
+    assert "(a) Confounded with length" in render_table(table, "label")
+
+
+@pytest.mark.parametrize(
+    ("predictor", "choices", "is_moved"),
+    [
+        ("latency@actr", {}, False),
+        ("latency@actr", {"actr_pace": 0.3}, True),
+        ("nae@actr", {}, True),
+        ("relret@lexical", {}, False),
+        ("target@lexical", {}, True),
+        ("frequency", {}, False),
+        ("surprisal", {}, True),
+        ("mine@theirs", {}, True),
+    ],
+)
+def test_which_predictors_length_moves(predictor, choices, is_moved):
+    assert Named.of(predictor).is_moved_by(WORDS, resolve_convention(None, choices)) == is_moved
+
+
+def test_bits_and_proportions_share_no_axis(report):
+    (effects,) = titled(report, Drawing, "The two effects")
+    first, _, second, _ = effects.figure.axes
+    rows = [[label.get_text() for label in axes.get_yticklabels()] for axes in (first, second)]
+    assert rows == [["target@recency", "relret@actr:columns"], ["entropy@recency"]]
+    assert second.get_xlabel().endswith("(bits)")
+    assert not first.get_shared_x_axes().joined(first, second)
+    assert not [drawing for drawing in report.find(Drawing) if drawing.name.startswith("both")]
+    assert any("stacks predictors that have different units" in said for said in report.warnings)
+
+
+def test_an_interval_on_a_proportion_stays_within_zero_and_one(run, report):
+    assert pd.read_csv(run[0] / "fits/rare/conditions.csv")["lower"].max() < 0
+    table = titled(report, Table, "Means of the conditions")[2]
+    assert all(cell.startswith("[0, ") for cell in table.numbers["95% CrI"])
+    (drawing,) = titled(report, Drawing, "error, by semantic")
+    assert min(min(line.get_xdata()) for line in drawing.figure.axes[0].lines) == 0
+
+
+def test_a_sum_over_heads_is_no_proportion_and_a_definition_is_given_once():
+    summed = resolve_convention(None, {"head_pooling": "sum", "logarithm": "nats"})
+    units = [Named.of(name).unit(summed) for name in ("target@4.3", "target@all", "entropy@all")]
+    assert units == ["proportion", "", "nats"]
+    first, second = define(["relret@4.3", "relret@3.6"], summed).values()
+    assert len(first) > 1
+    assert second == ["the target's share of retrieval in head 6 of layer 3."]
+
+
+def test_the_terminal_aligns_a_table_and_prints_no_control_character():
+    table = Table("T", {"Name": [Span("a\x1b[2J"), "b"], "Empty": ["", ""]}, {"n": ["1", "22"]})
+    report = Report("", [Section("", [table], FINDINGS), Section("", [table])], answer=["Yes."])
+    assert render_summary(report).splitlines() == [
+        "Yes.",
+        "T",
+        "Name    n",
+        "a [2J   1",
+        "b      22",
+    ]
