@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError, suggestion
-from cuebank.models.regression.design import match_level
+from cuebank.models.regression.design import INTERCEPT, match_level
 from cuebank.models.regression.evidence import Estimate
 from cuebank.models.regression.formula import Variable, parse_formula
 from cuebank.pipeline.glossary import PROPORTION, Named
@@ -74,6 +74,14 @@ class FitResult:
         if self.is_proportion:
             means[columns] = means[columns].clip(0, 1)
         return means
+
+    def bounded_summary(self) -> pd.DataFrame:
+        """Where all predictors are factors, the intercept is a mean too, and is cut likewise."""
+        summary, columns = self.summary.copy(), ["mean", "lower", "upper"]
+        if self.is_proportion and set(self.predictors) <= set(self.factors):
+            is_mean = summary["term"] == INTERCEPT
+            summary.loc[is_mean, columns] = summary.loc[is_mean, columns].clip(0, 1)
+        return summary
 
     @cached_property
     def coefficients(self) -> dict[str, Estimate]:

@@ -1,6 +1,6 @@
 """A fitted regression in words and in tables."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -12,18 +12,27 @@ POSTERIOR = "The figures are posterior means with central 95% credible intervals
 BOUNDED = "An interval on a proportion is cut off at 0 and 1."
 
 
+def has_level(factor: str, levels: list[str]) -> str:
+    return f"{factor} is {prose.joined(levels, 'or')}"
+
+
 def scope(fit: FitResult, factors: Collection[str] = ()) -> str:
     """The same as `scope_clauses`, in brackets."""
     clauses = scope_clauses(fit, factors)
     return f" ({'; '.join(clauses)})" if clauses else ""
 
 
-def scope_clauses(fit: FitResult, factors: Collection[str] = (), within: str = "") -> list[str]:
+def scope_clauses(
+    fit: FitResult,
+    factors: Collection[str] = (),
+    within: str = "",
+    say: Callable[[str, list[str]], str] = has_level,
+) -> list[str]:
     """Which rows an estimate is about, and what it averages over besides `factors`."""
     column, _, level = within.partition("=")
     subsets = fit.manifest["where"] | ({column: [level]} if within else {})
     parts = []
-    if where := [f"{name} is {' or '.join(values)}" for name, values in subsets.items()]:
+    if where := [say(name, values) for name, values in subsets.items()]:
         parts.append(f"where {prose.joined(where)}")
     if others := [name for name in fit.factors if factors and name not in (*factors, column)]:
         parts.append(f"averaged over {prose.joined(others)}")
@@ -57,16 +66,17 @@ def fit_tables(fit: FitResult, baselines: Mapping[str, pd.DataFrame] | None = No
             for factor in manifest["factors"]
         ),
     ]
-    notes = [POSTERIOR]
+    notes, summary = [POSTERIOR], fit.bounded_summary()
     if fit.smallest_effect:
         notes.append(
             f"An effect is equivalent if its interval lies within ±{fit.smallest_effect:g}, "
             "different if it lies wholly beyond, and otherwise undecided."
         )
+    if fit.is_proportion and not summary.equals(fit.summary):
+        about.append(BOUNDED)
     if fit.problems:
         notes.append("This regression did not sample well, so its figures are unreliable.")
 
-    summary = fit.summary.copy()
     summary.loc[summary["term"].str.match(r"sd\(|sigma$"), "p_positive"] = float("nan")
     tables = [
         Table(

@@ -171,7 +171,7 @@ def test_a_runs_paper_compiles_with_users_text_as_text(run):
     assert "undefined" not in log
     assert "Overfull" not in log
     assert text.count(r"\input{no}") == 2  # the origin, and the claim
-    assert ") A baseline that knows only" in text
+    assert "): A baseline that knows only" in text
     assert "(Abril-Pla et al., 2023)" in text
     pdf = (run / "export/figures/groe-1-1.pdf").read_bytes()
     assert b"/Image" not in pdf.replace(b"/ImageB /ImageC /ImageI", b"")

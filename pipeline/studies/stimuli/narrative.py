@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from cuebank.models.regression.evidence import Estimate, as_ratio
 from cuebank.pipeline.design.properties import LENGTH, PROPERTIES, WORDS
@@ -9,7 +10,7 @@ from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.common import ON_BASELINES
-from cuebank.pipeline.report.fits import scope, scope_clauses
+from cuebank.pipeline.report.fits import has_level, scope, scope_clauses
 from cuebank.pipeline.report.prose import counted, interval, joined, number
 from cuebank.pipeline.studies.stimuli.analysis import Analysis
 from cuebank.pipeline.studies.stimuli.claims import NO_DIFFERENCE, NOT_TESTED, Finding
@@ -28,7 +29,7 @@ _VERDICTS = {  # as stored: as shown, and as said of one claim and of several
 }
 _SIGNS = {"higher": "positive", "lower": "negative", "same": "not clearly different from zero"}
 CAUTIONS = {
-    "length": "Confounded with length: the two sides also differ in how much text precedes the "
+    "length": "Confounded with length. The two sides also differ in how much text precedes the "
     "cue. That alone moves the predictor, so the result does not show what caused the difference.",
     "baseline": "A baseline that knows only where the words stand gives at least half of the "
     "effect, so it needs no model of memory.",
@@ -115,7 +116,10 @@ def describe(finding: Finding, meanings: Meanings) -> str:
     if finding.claim.slope is not None:
         sign = _SIGNS[difference.direction]
         return f"For {_outcome(fit)}, the coefficient of {factor} is {sign}{scope(fit)}."
-    where = "".join(f", {clause}" for clause in scope_clauses(fit, [factor], finding.within))
+    where = "".join(
+        f", {clause}"
+        for clause in scope_clauses(fit, [factor], finding.within, partial(_state, meanings))
+    )
     relation = f"is {difference.direction}", "than"
     if finding.is_identical or finding.constant:
         relation = "is, in every item, the very same", "as"
@@ -127,7 +131,9 @@ def describe(finding: Finding, meanings: Meanings) -> str:
             for side in (finding.levels, finding.against)
         )
         return f"{prose.capitalised(first)} {' '.join(relation)} {second}{where}."
-    first, second = (_when(factor, side, meanings) for side in (finding.levels, finding.against))
+    first, second = (
+        f"when {_state(meanings, factor, side)}" for side in (finding.levels, finding.against)
+    )
     return f"{outcome} {relation[0]} {first} {relation[1]} {second}{where}."
 
 
@@ -169,7 +175,7 @@ def _outcome(fit: FitResult) -> str:
     return fit.outcomes[0].labelled(fit.quantity)
 
 
-def _when(factor: str, levels: list[str], meanings: Meanings) -> str:
+def _state(meanings: Meanings, factor: str, levels: list[str]) -> str:
     known = {
         spelling(level): meaning
         for name, described in meanings.items()
@@ -177,8 +183,8 @@ def _when(factor: str, levels: list[str], meanings: Meanings) -> str:
         for level, meaning in described.items()
     }
     if len(levels) == 1 and (meaning := known.get(spelling(levels[0]))):
-        return f"when {meaning} ({factor} = {levels[0]})"
-    return f"when {factor} is {joined(levels, 'or')}"
+        return f"{meaning} ({factor} = {levels[0]})"
+    return has_level(factor, levels)
 
 
 def _size(finding: Finding, difference: Estimate) -> str:

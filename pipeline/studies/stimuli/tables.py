@@ -67,7 +67,11 @@ def _findings_table(
         },
         f"Each difference is in the unit of its own regression. {POSTERIOR} A difference is clear "
         "when its interval excludes zero.",
-        [f"({letters[name]}) {narrative.CAUTIONS[name]}" for name in letters if name in used],
+        [
+            f"Findings marked ({letters[name]}): {narrative.CAUTIONS[name]}"
+            for name in letters
+            if name in used
+        ],
         name="verdicts" if claimed else "findings",
         file="verdicts.csv" if claimed else "",
         layout="claims",

@@ -89,7 +89,7 @@ def test_length_is_a_caution_once_and_only_for_a_predictor_that_it_moves(run, re
         "The target is further (a, b, c)",
     ]
     assert (run[0] / "report.html").read_text("utf-8").count("Confounded with length") == 1
-    assert "(a) Confounded with length" in render_table(table, "label")
+    assert "marked (a): Confounded with length" in render_table(table, "label")
 
 
 @pytest.mark.parametrize(
@@ -124,6 +124,8 @@ def test_an_interval_on_a_proportion_stays_within_zero_and_one(run, report):
     assert pd.read_csv(run[0] / "fits/rare/conditions.csv")["lower"].max() < 0
     table = titled(report, Table, "Means of the conditions")[2]
     assert all(cell.startswith("[0, ") for cell in table.numbers["95% CrI"])
+    (estimates,) = titled(report, Table, "Estimates for error")
+    assert estimates.numbers["95% CrI"][0].startswith("[0, ")
     (drawing,) = titled(report, Drawing, "error, by semantic")
     assert min(min(line.get_xdata()) for line in drawing.figure.axes[0].lines) == 0
 
