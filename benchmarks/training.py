@@ -76,7 +76,7 @@ class Problem:
     """One corpus's pairs, in one order, for every rival."""
 
     def __init__(self, corpus: Corpus, training: Training, output: Path) -> None:
-        self.training, self.folder = training, TrainingFolder.claim(locate(output))
+        self.training, self.folder = training, TrainingFolder(locate(output))
         self.prepared = prepare_pairs(corpus, training.min_count, self.folder, Cluster(0))
         self.rows = read_rows(self.folder, self.prepared.vocabulary)
         self.noise = Noise(self.rows["noise"].to_numpy(), training.negatives)

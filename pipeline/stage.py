@@ -16,16 +16,16 @@ from upath import UPath
 
 from cuebank.errors import CuebankError, InputError
 from cuebank.storage import journal
-from cuebank.storage.files import Json, for_each, locate, read_bytes
+from cuebank.storage.files import Json, Stamp, for_each, locate, read_bytes
 from cuebank.storage.formats import timestamp
-from cuebank.storage.journal import Stamp
 from cuebank.storage.remote import reported
 from cuebank.storage.workspace import PLAN_FILE, Workspace, encode_task
 
 Result = TypeVar("Result")
 
 # Does one task, and returns the files it wrote and a small report. It may run twice, even at once.
-Partition = Callable[[Workspace, str, Any], tuple[list[UPath], Json]]
+# Files that come with the stamps that `write_bytes` returned need not be read back.
+Partition = Callable[[Workspace, str, Any], tuple[list[UPath] | dict[UPath, Stamp], Json]]
 
 
 @dataclass(frozen=True)
@@ -125,11 +125,11 @@ def run_partition(partition: Partition, task_type: type, folder: str, key: str) 
             )
         if workspace.finished(key) is not None:
             return
-        with journal.noting() as written:
-            task = _adapter(task_type).validate_python(workspace.read_task(key))
-            files, report = partition(workspace, key, task)
-            stamps = {file: written.get(str(file)) or Stamp.of(read_bytes(file)) for file in files}
-            workspace.record_done(key, stamps, report)
+        task = _adapter(task_type).validate_python(workspace.read_task(key))
+        files, report = partition(workspace, key, task)
+        if not isinstance(files, dict):
+            files = {file: Stamp.of(read_bytes(file)) for file in files}
+        workspace.record_done(key, files, report)
     # The C allocator keeps what a partition freed, and a worker would grow with each.
     pa.system_memory_pool().release_unused()
 

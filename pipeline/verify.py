@@ -8,11 +8,12 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.storage import corpus
-from cuebank.storage.files import digest, for_each, read_bytes, sizes_under
-from cuebank.storage.inventory import INVENTORY_FILE, read_inventory
-from cuebank.storage.journal import Stamp
+from cuebank.storage.attention import writer
+from cuebank.storage.attention.reader import AttentionStore
+from cuebank.storage.files import Stamp, digest, for_each, read_bytes, sizes_under
+from cuebank.storage.inventory import INVENTORY_FILE, PUBLISHING_FILE, Inventory, read_inventory
 from cuebank.storage.service.stages import StagesFolder
-from cuebank.storage.workspace import FOLDER, PLAN_FILE, Workspace
+from cuebank.storage.workspace import FOLDER, PLAN_FILE, Workspace, published
 
 UNFINISHED = "belongs to a run that has not finished"
 
@@ -51,16 +52,31 @@ def verify_output(output: UPath, *, is_finished: bool = True) -> Verification:
     if not sizes:
         raise InputError(f"There is nothing at {output}.")
     found = Verification(sizes)
+    inventories = {
+        workspace: inventory
+        for marker in (INVENTORY_FILE, PUBLISHING_FILE)
+        for workspace in _workspaces(output, sizes, marker)
+        if (inventory := read_inventory(workspace.root))
+    }
+    # Where an inventory lists every result, a partition that is not done is only a lost cache.
+    listed = tuple(
+        workspace.root.path.removesuffix(FOLDER)
+        for workspace, inventory in inventories.items()
+        if inventory.kind
+    )
     for workspace in _workspaces(output, sizes, PLAN_FILE):
-        _check_partitions(workspace, found)
-    for workspace in _workspaces(output, sizes, INVENTORY_FILE):
+        _check_partitions(workspace, found, must_be_done=not workspace.root.path.startswith(listed))
+    for workspace, inventory in inventories.items():
         folder = workspace.root.parent
         if folder == output or (folder / "export.json").path not in sizes:  # that is for editing
-            _check_inventory(workspace, found)
+            _check_inventory(workspace, inventory, found)
     if (output / "stages.json").path in sizes:
         _check_stages(StagesFolder(output), found)
     if (output / corpus.MANIFEST).path in sizes and not any(found.checked.values()):
         _check_corpus(output, found)
+    if not found.checked and writer.finished_manifest(output) is not None:
+        missing = AttentionStore(output, is_checked=True).missing_files()
+        found.faults += [Fault(output / name, "missing", "attend") for name in missing]
     if not (is_finished or found.faults):
         found.faults.append(Fault(output, UNFINISHED))
     if not (found.checked or found.faults):
@@ -75,17 +91,19 @@ def _workspaces(output: UPath, sizes: Mapping[str, int], marker: str) -> Iterato
     for path in sorted(sizes):
         folder, name = posixpath.split(path)
         if name == marker and f"{FOLDER}/" in path:
-            yield Workspace(output.with_segments(folder))
+            root = output.with_segments(folder)
+            if published(root) == root:  # a draft is no part of the output yet
+                yield Workspace(root)
 
 
-def _check_partitions(workspace: Workspace, found: Verification) -> None:
+def _check_partitions(workspace: Workspace, found: Verification, must_be_done: bool) -> None:
     plan = workspace.plan()
     if plan["stage"] is None:
         found.faults.append(Fault(workspace.root / PLAN_FILE, "is damaged"))
 
     def problems(key: str) -> dict[UPath, str]:
         if (record := workspace.record(key)) is None:
-            return {workspace.root: "has a partition that is not done"}
+            return {workspace.root: "has a partition that is not done"} if must_be_done else {}
         checksums = record.get("crc32", {})
         each = {
             (file := workspace.file(name)): found.problem(file, size, checksums.get(name))
@@ -94,27 +112,29 @@ def _check_partitions(workspace: Workspace, found: Verification) -> None:
         return {file: problem for file, problem in each.items() if problem}
 
     keys = plan["partitions"]
-    for number, own in enumerate(for_each(workspace.root, problems, keys)):
-        found.faults += [Fault(file, why, plan["stage"], number + 1) for file, why in own.items()]
-        found.spoiled += [(workspace, keys[number])] * bool(own)
+    for number, (key, faults) in enumerate(
+        zip(keys, for_each(workspace.root, problems, keys), strict=True), 1
+    ):
+        found.faults += [Fault(file, why, plan["stage"], number) for file, why in faults.items()]
+        if faults:
+            found.spoiled.append((workspace, key))
 
 
-def _check_inventory(workspace: Workspace, found: Verification) -> None:
-    inventory = read_inventory(workspace)
-    assert inventory is not None
-    if not inventory["finished"]:
+def _check_inventory(workspace: Workspace, inventory: Inventory, found: Verification) -> None:
+    if not inventory.finished:
         found.faults.append(Fault(workspace.root, UNFINISHED))
         return
-    for name, (size, crc32) in inventory["files"].items():
-        if problem := found.problem(file := workspace.file(name), size, crc32):
-            found.faults.append(Fault(file, problem))
+    files = {workspace.root.parent / name: stamp for name, stamp in inventory.files.items()}
+    left = [file for file in files if not found.checked.get(file.path)]
+    problems = for_each(workspace.root, lambda file: found.problem(file, *files[file]), left)
+    found.faults += [Fault(file, why) for file, why in zip(left, problems, strict=True) if why]
 
 
 def _check_stages(folder: StagesFolder, found: Verification) -> None:
     """A stage that is gone altogether has taken its own records with it."""
     if any(fault.file == folder.root / "stages.json" for fault in found.faults):
         return
-    for stage in (own for own in folder.load()["stages"] if own["state"] == "finished"):
+    for stage in (one for one in folder.load()["stages"] if one["state"] == "finished"):
         output = folder.root.joinpath(stage["stage"], *filter(None, [stage["file"]]))
         places = Workspace.possible(output)
         if not any((place.root / INVENTORY_FILE).path in found.sizes for place in places):
@@ -127,7 +147,9 @@ def _check_corpus(root: UPath, found: Verification) -> None:
     for part in corpus.open_corpus(root).parts:
         file = root / part.name
         found.checked[file.path] = True
+        if file in named:
+            continue
         if file.path not in found.sizes:
-            found.faults += [Fault(file, "missing", "parse")] * (file not in named)
-        elif file not in named and digest(read_bytes(file)) != part.sha256:
+            found.faults.append(Fault(file, "missing", "parse"))
+        elif digest(read_bytes(file)) != part.sha256:
             found.faults.append(Fault(file, "has changed; delete it", "parse"))

@@ -5,7 +5,6 @@ _manifest.json       written last; pyarrow and DuckDB pass over it
 """
 
 import io
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
@@ -21,13 +20,12 @@ from cuebank.storage.files import (
     Location,
     digest,
     locate,
-    names_in,
     read_bytes,
-    remove,
     write_bytes,
 )
 from cuebank.storage.formats import Format
-from cuebank.storage.workspace import FOLDER
+from cuebank.storage.outputs import Kind
+from cuebank.storage.workspace import FOLDER, Workspace
 
 CORPUS = Format("cuebank-corpus", 1)
 MANIFEST = "_manifest.json"
@@ -47,8 +45,6 @@ SCHEMA = pa.schema(
     ],
     metadata=CORPUS.metadata,
 )
-
-_PART_NAME = re.compile(r"part-\d{5,}\.parquet")
 
 
 @dataclass(frozen=True)
@@ -111,24 +107,27 @@ def write_part(path: UPath, tokens: pa.Table) -> Part:
     with pq.ParquetWriter(buffer, SCHEMA, compression="zstd") as writer:
         for start, end in pairwise(cuts):
             writer.write_table(tokens.slice(start, end - start), row_group_size=end - start)
-    write_bytes(path, buffer.getvalue())
-    return Part(path.name, digest(buffer.getvalue()), len(starts), len(tokens))
+    write_bytes(path, content := buffer.getvalue())
+    return Part(path.name, digest(content), len(starts), len(tokens))
 
 
-def check_destination(root: UPath) -> None:
-    """A corpus is read as a whole folder, so it cannot share one."""
-    names = [name for name in names_in(root) if not name.startswith(".")]
-    ours = (root / STAGING).exists() or (MANIFEST in names and CORPUS.read(root / MANIFEST))
-    if root.is_file() or (names and not ours):
-        raise InputError(f"{root} holds something other than a corpus. Choose an empty folder.")
+def finished_manifest(root: UPath) -> Json | None:
+    return CORPUS.read_if_whole(root / MANIFEST)
 
 
-def unseal(root: UPath, keep: set[str]) -> None:
-    """Mark the corpus unfinished, and delete the parts that will not belong to it."""
-    remove(root / MANIFEST)
-    for name in names_in(root):
-        if _PART_NAME.fullmatch(name) and name not in keep:
-            remove(root / name)
+def _is_corpus(root: UPath) -> bool:
+    return finished_manifest(root) is not None or (root / STAGING).exists()
+
+
+def _files(root: UPath) -> list[str]:
+    sealed = [part["name"] for part in (finished_manifest(root) or {}).get("parts", [])]
+    return [MANIFEST, *sealed, *(task["part"] for task in Workspace.inside(root).planned_tasks())]
+
+
+# A corpus is read as a whole folder, so it cannot share one.
+KIND = Kind(
+    "corpus", ["part-*.parquet", MANIFEST], MANIFEST, _is_corpus, _files, ["*"], shares_folder=False
+)
 
 
 def seal(root: UPath, parts: Sequence[Part], manifest: Json) -> Corpus:

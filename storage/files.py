@@ -4,12 +4,15 @@ import errno
 import hashlib
 import os
 import posixpath
+import shutil
 import uuid
+import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from upath import UPath
 
@@ -24,6 +27,18 @@ Result = TypeVar("Result")
 
 REQUESTS_AT_ONCE = 16
 _ALWAYS_SHORT_ENOUGH = 255  # bytes in a path
+UNFINISHED_SUFFIX = ".partial"
+
+
+class Stamp(NamedTuple):
+    """What a file's content is recognised by."""
+
+    size: int
+    crc32: int
+
+    @classmethod
+    def of(cls, content: bytes) -> "Stamp":
+        return cls(len(content), zlib.crc32(content))
 
 
 def locate(location: Location) -> UPath:
@@ -82,21 +97,57 @@ def whole_file(path: UPath) -> bytes:
     return path.read_bytes() if is_local(path) else path.fs.cat_file(path.path)
 
 
-def write_bytes(path: UPath, content: bytes) -> None:
+def write_bytes(path: UPath, content: bytes) -> Stamp:
     """Readers see the old content or all of the new, even if two writers race or one dies."""
-    if not journal.admit(str(path), content):
-        return
-    with reported("write", path):
-        if not is_local(path):
-            path.fs.pipe_file(path.path, content)  # object stores replace whole objects
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{uuid.uuid4().hex}.partial")
+    if journal.admit(str(path), content):
+        with reported("write", path):
+            if is_local(path):
+                _replace_here(path, lambda temporary: temporary.write_bytes(content))
+            else:
+                path.fs.pipe_file(path.path, content)  # object stores replace whole objects
+    return Stamp.of(content)
+
+
+def _replace_here(path: UPath, write: Callable[[UPath], object]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED_SUFFIX}")
+    try:
+        write(temporary)
+        os.replace(temporary.path, path.path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def copy(source: UPath, target: UPath) -> None:
+    """Within one disk or store. No file is changed in place, so a hard link will do."""
+
+    def link(temporary: UPath) -> None:
         try:
-            draft.write_bytes(content)
-            os.replace(draft.path, path.path)
-        finally:
-            draft.unlink(missing_ok=True)
+            os.link(source.path, temporary.path)
+        except OSError:
+            shutil.copyfile(source.path, temporary.path)
+
+    with reported("write", target):
+        if is_local(target):
+            _replace_here(target, link)
+        else:
+            target.fs.cp_file(source.path, target.path)
+
+
+def move(source: UPath, target: UPath) -> None:
+    """Within one disk or store. It replaces `target` in one step."""
+    if is_local(target):
+        with reported("write", target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                os.replace(source.path, target.path)
+                return
+            except OSError as error:
+                if error.errno != errno.EXDEV:  # a link may lead to another disk
+                    raise
+    copy(source, target)
+    with reported("remove", source):
+        source.fs.rm_file(source.path)
 
 
 def create(path: UPath, content: bytes) -> bool:
@@ -130,10 +181,21 @@ def _create_there(path: UPath, content: bytes) -> bool:
 
 def remove(path: UPath) -> None:
     """Delete a file or a whole folder, if it is there."""
-    if journal.admit(str(path), None):
-        with reported("remove", path), suppress(FileNotFoundError):
-            if path.exists():
-                path.fs.rm(path.path, recursive=True)
+    if not journal.admit(str(path), None):
+        return
+    with reported("remove", path), suppress(FileNotFoundError, NotADirectoryError):
+        if not is_local(path):
+            # Not fs.rm, which takes run[1] for a pattern, and deletes run1.
+            for_each(path, partial(_remove_there, path), path.fs.find(path.path))
+        elif os.path.isdir(path.path) and not os.path.islink(path.path):
+            shutil.rmtree(path.path)
+        else:
+            os.unlink(path.path)
+
+
+def _remove_there(folder: UPath, file: str) -> None:
+    with suppress(FileNotFoundError):
+        folder.fs.rm_file(file)
 
 
 def names_in(folder: UPath) -> list[str]:
@@ -152,7 +214,11 @@ def sizes_under(root: UPath) -> dict[str, int]:
     """Of every file in a folder, at any depth, by its path from there."""
     with reported("list", root):
         found = root.fs.find(root.path, detail=True)
-    return {posixpath.relpath(name, root.path): info["size"] or 0 for name, info in found.items()}
+    return {
+        posixpath.relpath(name, root.path): info["size"] or 0
+        for name, info in found.items()
+        if info["type"] != "directory" and not name.endswith("/")  # some stores list empty folders
+    }
 
 
 def for_each(where: UPath, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -180,7 +246,7 @@ def is_same(one: UPath, other: UPath) -> bool:
 def is_within(path: UPath, whole: UPath) -> bool:
     """Whether it is that file or folder under any name, or lies inside it."""
     real = UPath(os.path.realpath(path.path)) if is_local(path) else path
-    return any(is_same(own, whole) for own in {path, *path.parents, *real.parents})
+    return any(is_same(place, whole) for place in {path, *path.parents, *real.parents})
 
 
 def is_local(path: UPath) -> bool:

@@ -12,12 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from upath import UPath
 
-from cuebank.errors import InputError
-from cuebank.storage.files import Json, names_in, read_bytes, remove, write_bytes
+from cuebank.storage.files import Json, read_bytes, write_bytes
 from cuebank.storage.formats import Format
+from cuebank.storage.outputs import Kind
 from cuebank.storage.tables.files import to_parquet, write_table
 from cuebank.storage.tables.stored import read_stored_parquet
-from cuebank.storage.workspace import Workspace
 
 FIT = Format("cuebank-fit", 1)
 MANIFEST = "manifest.json"
@@ -26,20 +25,11 @@ FILES = ("summary.csv", "conditions.csv", "contrasts.csv", "draws.nc", "data.par
 _LABELS = ("term", "factor", "level", "against", "within", "equivalence")
 
 
-def check_fit_destination(folder: UPath) -> None:
-    """Refuse to write over files that another program made."""
-    if folder.is_file() or _holds_other_work(folder):
-        raise InputError(
-            f"{folder} holds other work, which a fit would replace. Choose another folder."
-        )
+def _is_fit(folder: UPath) -> bool:
+    return FIT.read_if_whole(folder / MANIFEST) is not None
 
 
-def _holds_other_work(folder: UPath) -> bool:
-    """By its plan, or without one by its files."""
-    if stage := Workspace.inside(folder).stage():
-        return stage != "fit"
-    taken = {MANIFEST, *FILES} & set(names_in(folder))
-    return bool(taken) and not FIT.read_if_whole(folder / MANIFEST)
+KIND = Kind("fit", [MANIFEST, *FILES], MANIFEST, _is_fit)
 
 
 def write_results(
@@ -57,8 +47,7 @@ def write_results(
 
 
 def publish(part: UPath, folder: UPath, manifest: Json) -> None:
-    """Copy a finished fit over any earlier one, the manifest last."""
-    remove(folder / MANIFEST)
+    """Copy a finished fit into a draft."""
     for name in FILES:
         write_bytes(folder / name, read_bytes(part / name))
     FIT.write(folder / MANIFEST, manifest)

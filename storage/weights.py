@@ -1,7 +1,7 @@
 """A trained model as one safetensors file, whose tensor `about` is a versioned JSON document."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any
@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from upath import UPath
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, TooNew, Unreachable
 from cuebank.storage.files import Json, names_in, read_bytes, write_bytes
 from cuebank.storage.formats import Format
+from cuebank.storage.outputs import Kind, Output, differences
 from cuebank.storage.workspace import FOLDER
 
 WEIGHTS = "model.safetensors"
 FORMATS = {kind: Format(f"cuebank-{kind}", 1) for kind in ("lexical", "supertagger", "grammar")}
+_FIRST_STAGE = {"lexical": "count", "supertagger": "features", "grammar": "grammar"}
 
 Tensors = Mapping[str, NDArray[Any]]
 
@@ -61,13 +63,40 @@ def opened_model(path: UPath, kind: str) -> Iterator[tuple[Json, Tensors]]:
         raise InputError(f"{file} is damaged, or is not a {kind} model of cuebank's.") from None
 
 
-def claim_folder(model: UPath, stages: Collection[str]) -> UPath:
-    """The folder for working files. A folder that none of `stages` has worked in must be free."""
-    working = names_in(model / FOLDER)
-    is_taken = working or WEIGHTS in names_in(model)
-    if model.is_file() or (is_taken and not set(stages) & set(working)):
-        raise InputError(
-            f"{model} is a file, or holds files that training would replace. "
-            "Name a new folder for the model."
-        )
-    return model / FOLDER
+def model_output(folder: UPath, kind: str, wanted: Json, overwrite: bool = False) -> Output:
+    """`wanted` has the settings and the digests of the data, as the model's file will give them."""
+
+    def compare() -> list[str]:
+        if (about := _about(folder, kind)) is None:
+            return []
+        earlier = about | about.get("settings", {})
+        if "corpus" in about:
+            earlier["corpus_sha256"] = about["corpus"]["sha256"]
+        return differences(_readable(earlier), _readable(wanted))
+
+    def recognises(root: UPath) -> bool:
+        return _FIRST_STAGE[kind] in names_in(root / FOLDER) or _about(root, kind) is not None
+
+    described = Kind(f"{kind} model", [WEIGHTS], WEIGHTS, recognises, lambda _: [WEIGHTS], ["*"])
+    return Output(folder, described, compare, overwrite)
+
+
+def _about(folder: UPath, kind: str) -> Json | None:
+    """None unless the folder holds a whole model of that kind."""
+    if not (folder / WEIGHTS).is_file():
+        return None
+    try:
+        with opened_model(folder, kind) as (about, _):
+            return about
+    except (TooNew, Unreachable):
+        raise
+    except InputError:
+        return None
+
+
+def _readable(settings: Json) -> Json:
+    digests = {name: value for name, value in settings.items() if name.endswith("_sha256")}
+    return {name: value for name, value in settings.items() if name not in digests} | {
+        f"the digest of its {name.removesuffix('_sha256')}": str(value)[:12]
+        for name, value in digests.items()
+    }

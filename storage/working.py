@@ -12,15 +12,15 @@ from safetensors import SafetensorError
 from upath import UPath
 
 from cuebank.errors import CuebankError
-from cuebank.storage.files import write_bytes
+from cuebank.storage.files import Stamp, write_bytes
 from cuebank.storage.formats import Format
 
 STATE = Format("cuebank-training-state", 1)
 
 
-def write_arrays(file: UPath, **arrays: NDArray[Any]) -> None:
+def write_arrays(file: UPath, **arrays: NDArray[Any]) -> Stamp:
     whole = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    write_bytes(file, safetensors.numpy.save(whole, STATE.metadata))
+    return write_bytes(file, safetensors.numpy.save(whole, STATE.metadata))
 
 
 def read_arrays(file: UPath) -> dict[str, NDArray[Any]]:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from cuebank.errors import InputError
-from cuebank.jobs.api.outputs import recorded, table_file, working_folder
+from cuebank.jobs.api.outputs import claimed_file, recorded, table_file
 from cuebank.jobs.api.pictures import optional_picture
 from cuebank.jobs.api.tagged import read_treebank
 from cuebank.jobs.cluster import Cluster
@@ -45,18 +45,19 @@ def ablate(
         raise InputError("Name at least one window, as in --windows 0,1,2.")
     if (train_tags is None) != (test_tags is None):
         raise InputError("Give both --train-tags and --test-tags, from the same tagger.")
-    file, picture = table_file(output), optional_picture(plot)
+    table_file(output)
+    picture = optional_picture(plot)
     first, second = (
         read_treebank(file, relation, tags, weights, tagging, encoding)
         for file, tags in ((train, train_tags), (test, test_tags))
     )
-    with working_folder(output) as folder, cluster:
+    with cluster, claimed_file(output) as (draft, folder):
         table = train_grammar.ablate(first, second, fittings, folder, cluster)
-    settings = {name: value for name, value in asdict(fittings[0]).items() if name != "window"}
-    manifest = {**provenance(), **settings, "train": first.record, "test": second.record}
-    table.attrs["cuebank"] = manifest
-    if file is not None:
-        write_scores(table, manifest, file, ABLATION)
+        settings = {name: value for name, value in asdict(fittings[0]).items() if name != "window"}
+        manifest = {**provenance(), **settings, "train": first.record, "test": second.record}
+        table.attrs["cuebank"] = manifest
+        if draft is not None:
+            write_scores(table, manifest, draft, ABLATION)
     if picture:
         from cuebank.pipeline.report.figures.evaluations import draw_ablation
 

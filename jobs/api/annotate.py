@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from cuebank.jobs.api.outputs import recorded, table_file, working_folder
+from cuebank.jobs.api.outputs import claimed_file, recorded, table_file
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cautions import warn
 from cuebank.jobs.cluster import Cluster
@@ -46,14 +46,14 @@ def annotate(
     parsed = read_predictors(several(predictors), texts=True)
     scoring = Scoring(parsed, chosen, weights=weights or {})
     read = read_texts(texts, columns, encoding, sheet, chosen)
-    file = table_file(output, read.words)
+    table_file(output, read.words)
     trees = None if parse is None else read_sentences(locate(parse), encoding)
     planned = PlannedModel(model, chosen) if scoring.uses_language_model else None
     annotation = Annotation.of(read, scoring, planned, trees)
-    with working_folder(output) as folder, cluster:
+    with cluster, claimed_file(output) as (draft, folder):
         table = annotation.run(folder, cluster)
-    if file is not None:
-        write_scores(table, table.attrs["cuebank"], file, ANNOTATIONS)
+        if draft is not None:
+            write_scores(table, table.attrs["cuebank"], draft, ANNOTATIONS)
     for note in table.attrs["cuebank"]["notes"]:
         warn(note)
     for retriever, share in table.attrs["cuebank"]["known_words"].items():

@@ -22,6 +22,7 @@ from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli, read_stimuli
 from cuebank.pipeline.weights.trained import weights_by_kind
 from cuebank.storage.files import Location
+from cuebank.storage.outputs import Output
 from cuebank.storage.tables.files import write_table
 
 _USUAL = ("target@all", "relret@all", "entropy@all")
@@ -71,7 +72,8 @@ def check_design(
             values = values.join(baseline_scores(measure, sentences, chosen).add_prefix(f"{name}@"))
     findings = design_findings(values, design, find_faults(sentences, design, problems | unfit))
     if file is not None:
-        write_table(findings, file)
+        with Output.file(file).claimed() as draft:
+            write_table(findings, draft)
     findings.attrs = {
         "conditions": list(design.levels),
         "item": design.item,

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
+from upath import UPath
 
 from cuebank.errors import InputError, check_choice
-from cuebank.jobs.api.outputs import recorded, table_file, working_folder
+from cuebank.jobs.api.outputs import claimed_file, recorded, table_file
 from cuebank.jobs.api.pictures import optional_picture
 from cuebank.jobs.api.tagged import read_gold, read_treebank
 from cuebank.jobs.arguments import TableSource
@@ -62,7 +63,8 @@ def evaluate_lexical(
         from cuebank.pipeline.report.figures.evaluations import draw_animacy
 
         picture.draw(draw_animacy, result.items)
-    return _published(result.summary, trained, output)
+    with claimed_file(output) as (draft, _):
+        return _published(result.summary, trained, draft)
 
 
 @recorded
@@ -86,9 +88,9 @@ def evaluate_supertagger(
     _check_output(output)
     gold, record = read_gold(data, tags, encoding)
     tagger = find_trained("supertagger", weights)
-    with working_folder(output) as folder, cluster:
+    with cluster, claimed_file(output) as (draft, folder):
         found = grammar.evaluate_supertagger(tagger, gold, tagging, Workspace(folder), cluster)
-    return _published(found | record, tagger, output)
+        return _published(found | record, tagger, draft)
 
 
 @recorded
@@ -113,11 +115,12 @@ def evaluate_grammar(
     trained = find_trained("grammar", weights_by_kind(given).get("grammar"))
     model = trained.load()
     trees = read_treebank(treebank, model.relation, tags, given, tagging, encoding)
-    with working_folder(output) as folder, cluster:
+    with cluster, claimed_file(output) as (draft, folder):
         found = grammar.evaluate_grammar(model, trees, Workspace(folder), cluster)
+        summary = _published(found, trained, draft)
     if (unknown := 1 - found["known_tags"]) > 0:
         warn(f"The model does not know {unknown:.2%} of the tags, which add nothing to a score.")
-    return _published(found, trained, output)
+    return summary
 
 
 def _check_output(output: Location | None) -> None:
@@ -125,9 +128,9 @@ def _check_output(output: Location | None) -> None:
         check_evaluation_output(locate(output))
 
 
-def _published(found: Json, trained: Trained, output: Location | None) -> "pd.Series[Any]":
+def _published(found: Json, trained: Trained, draft: UPath | None) -> "pd.Series[Any]":
     model = {"weights": trained.path or "bundled", "weights_sha256": trained.sha256}
     summary = {**found, **model, **provenance()}
-    if output is not None:
-        EVALUATION.write(locate(output), summary)
+    if draft is not None:
+        EVALUATION.write(draft, summary)
     return pd.Series(summary, dtype=object)

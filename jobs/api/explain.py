@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from cuebank.jobs.api.outputs import working_folder
+from cuebank.jobs.api.outputs import folder_or_scratch
 from cuebank.jobs.api.pictures import optional_picture
 from cuebank.jobs.api.tagged import optional_tags
 from cuebank.jobs.cautions import warn
@@ -44,7 +44,7 @@ def explain(
     aligned = align(stimuli, None, scoring)
     for note in aligned.notes:
         warn(note)
-    with working_folder(None) as folder:
+    with folder_or_scratch(None) as folder:
         stage = plan_explain(aligned, scoring, Workspace(folder), [convention.tagging])
         table = run_stage(stage, Cluster(0)).drop(columns=["row", "tagging"])
     if picture:

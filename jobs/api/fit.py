@@ -10,7 +10,6 @@ from cuebank.jobs.api.outputs import folder_or_scratch, recorded
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cautions import warn
 from cuebank.jobs.cluster import Cluster
-from cuebank.jobs.sparing import protect_input
 from cuebank.models.regression.design import Specification
 from cuebank.models.regression.evidence import size_cautions
 from cuebank.models.regression.formula import parse_formula
@@ -19,7 +18,8 @@ from cuebank.pipeline.fit.equivalence import add_equivalence
 from cuebank.pipeline.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.stage import run_stage
 from cuebank.storage.files import Location
-from cuebank.storage.fits import FILES, StoredFit, check_fit_destination
+from cuebank.storage.fits import KIND, StoredFit
+from cuebank.storage.outputs import Output
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.workspace import Workspace
 
@@ -67,13 +67,13 @@ def fit(
     wanted = [*parse_formula(formula).columns, *request.where]
     rows = read_table(table, wanted, encoding=encoding, sheet=sheet)
     with folder_or_scratch(output) as folder, cluster:
-        check_fit_destination(folder)
-        for name in FILES:
-            protect_input(table, folder / name)
-        run_stage(plan_fits(rows, {folder: request}, Workspace.inside(folder)), cluster)
-        summary, manifest = StoredFit(folder).table("summary"), StoredFit(folder).manifest
-        if smallest_effect is not None:
-            summary = add_equivalence(StoredFit(folder), smallest_effect)
+        (destination := Output(folder, KIND)).check([table])
+        stage = plan_fits(rows, {destination.draft: request}, Workspace.inside(folder))
+        with destination.claimed() as draft:
+            run_stage(stage, cluster)
+            summary, manifest = StoredFit(draft).table("summary"), StoredFit(draft).manifest
+            if smallest_effect is not None:
+                summary = add_equivalence(StoredFit(draft), smallest_effect)
     summary.attrs["cuebank"] = manifest
     for reason, count in manifest["dropped"].items():
         if reason.endswith("is missing"):

@@ -6,7 +6,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import check_range, listing
-from cuebank.jobs.api.outputs import recorded, table_file, working_folder
+from cuebank.jobs.api.outputs import claimed_file, recorded, table_file
 from cuebank.jobs.api.pictures import optional_picture
 from cuebank.jobs.cautions import warn
 from cuebank.jobs.cluster import Cluster
@@ -45,19 +45,19 @@ def heads(
     """
     cluster, chosen = Cluster(workers, scheduler), resolve_convention(convention, choices)
     check_range("top", top, 1, 100_000)
-    scores = table_file(output)
+    table_file(output)
     if save is not None:
         check_heads_output(locate(save))
     picture = optional_picture(plot)
     file, relation = read_sentences(locate(treebank), encoding), relation.strip()
     arcs = relation_arcs(file, relation)
     planned = PlannedModel(model, chosen)
-    with working_folder(output) as folder, cluster:
+    with cluster, claimed_file(output) as (draft, folder):
         table = run_stage(plan_heads(file, arcs, planned, chosen, Workspace(folder)), cluster)
-    manifest = table.attrs["cuebank"]
-    manifest["relation"] = relation
-    if scores is not None:
-        write_scores(table, manifest, scores, HEAD_SCORES)
+        manifest = table.attrs["cuebank"]
+        manifest["relation"] = relation
+        if draft is not None:
+            write_scores(table, manifest, draft, HEAD_SCORES)
     if picture:
         from cuebank.pipeline.report.figures.head_map import draw_head_map
 

@@ -1,8 +1,8 @@
-"""Where a public function works, and the record that it keeps of its output."""
+"""Where a public function works and writes."""
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import wraps
 from inspect import signature
 
@@ -12,15 +12,14 @@ from upath import UPath
 from cuebank.jobs.cautions import warn
 from cuebank.jobs.sparing import Arguments, Result, sparing_inputs
 from cuebank.storage.files import Location, locate
-from cuebank.storage.inventory import taking_inventory
+from cuebank.storage.outputs import Output
 from cuebank.storage.remote import reported
 from cuebank.storage.tables.files import OUTPUT_SUFFIXES, check_output
-from cuebank.storage.workspace import Workspace
 
 
 def recorded(command: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """What every command that writes does alike: it spares its inputs, keeps an inventory of its
-    `output` for `verify`, and explains a fault of storage."""
+    """What every command that writes does alike: it spares its inputs, and explains a fault of
+    storage."""
 
     @wraps(command)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
@@ -29,7 +28,7 @@ def recorded(command: Callable[Arguments, Result]) -> Callable[Arguments, Result
         if (output := given.arguments["output"]) is None:
             with reported("use", "storage"):
                 return command(*arguments, **options)
-        with reported("make", locate(output)), taking_inventory(locate(output)):
+        with reported("make", locate(output)):
             return command(*arguments, **options)
 
     return sparing_inputs(call)
@@ -55,5 +54,15 @@ def folder_or_scratch(folder: Location | None) -> Iterator[UPath]:
         yield locate(scratch)
 
 
-def working_folder(file: Location | None) -> AbstractContextManager[UPath]:
-    return folder_or_scratch(None if file is None else Workspace.beside(locate(file)).root)
+@contextmanager
+def claimed_file(file: Location | None) -> Iterator[tuple[UPath | None, UPath]]:
+    """The draft of an output that is one file, if there is one, and a folder to work in."""
+    if file is None:
+        with folder_or_scratch(None) as scratch:
+            yield None, scratch
+        return
+    output = Output.file(locate(file))
+    with output.claimed() as draft:
+        yield draft, output.working
+        if output.path.suffix.lower() in OUTPUT_SUFFIXES:
+            check_output(output.path)  # somebody may have edited a workbook meanwhile

@@ -7,9 +7,7 @@ from cuebank.jobs.api.outputs import recorded
 from cuebank.jobs.cautions import warn
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.parsing.installed import DEFAULT_PIPELINE
-from cuebank.pipeline.parse.split import plan_split
-from cuebank.pipeline.parse.stage import plan_parse
-from cuebank.pipeline.stage import run_stage
+from cuebank.pipeline.parse.corpus import Parsing
 from cuebank.storage.files import Json, Location, locate
 
 
@@ -22,6 +20,7 @@ def parse(
     pos: bool = False,
     skip_bad_files: bool = False,
     encoding: str | None = None,
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
@@ -29,12 +28,12 @@ def parse(
 
     Returns counts of what was kept, skipped and dropped, with the corpus's manifest in
     `attrs["cuebank"]`. Damaged articles raise a `CuebankWarning`. `pipeline` is the name or folder
-    of a spaCy pipeline, and `pos` also fills the columns `pos` and `lemma`.
+    of a spaCy pipeline, and `pos` also fills the columns `pos` and `lemma`. A finished corpus is
+    added to if its source has only grown. Otherwise it is replaced only with `overwrite`.
     """
-    root = locate(output)
     with Cluster(workers, scheduler) as cluster:
-        split = run_stage(plan_split(locate(source), root, encoding, skip_bad_files), cluster)
-        manifest = run_stage(plan_parse(split, root, str(pipeline), pos), cluster).manifest
+        options = (str(pipeline), pos, encoding, skip_bad_files, overwrite)
+        manifest = Parsing.prepare(locate(source), locate(output), *options).run(cluster)
     for message in _cautions(manifest):
         warn(message)
     rows = [

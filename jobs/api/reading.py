@@ -1,14 +1,15 @@
 """`cuebank.reading`."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 
 from cuebank.jobs.api.outputs import folder_or_scratch, recorded
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cluster import Cluster
-from cuebank.jobs.studies.reading import run_reading
-from cuebank.jobs.studies.reports import draw_report
+from cuebank.jobs.studies.reading import prepare_reading
+from cuebank.jobs.studies.reports import publish_study
 from cuebank.storage.files import Location, locate
 from cuebank.storage.reading.folder import ReadingFolder
 from cuebank.storage.reading.job import ReadingJob
@@ -80,10 +81,10 @@ def reading(
     }
     job = validated(ReadingJob, {"seed": seed, "reading": wanted, "corpus": [corpus]}, "An option")
     with folder_or_scratch(output) as root:
-        folder = ReadingFolder(root)
+        folder = ReadingFolder(root).draft
+        execute = prepare_reading(job, {"times": table}, folder)
         with cluster:
-            run_reading(job, {"times": table}, folder, cluster)
-        gains = draw_report(root)
+            gains = publish_study(folder, partial(execute, cluster))
     if output is None:
         del gains.attrs["report"]
     return gains

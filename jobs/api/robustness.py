@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 from upath import UPath
@@ -11,7 +12,7 @@ from cuebank.jobs.api.outputs import folder_or_scratch, recorded
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cautions import warn
 from cuebank.jobs.cluster import Cluster
-from cuebank.jobs.studies.reports import draw_report
+from cuebank.jobs.studies.reports import publish_study
 from cuebank.jobs.studies.robustness import Curve
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.regression.design import Specification
@@ -76,7 +77,7 @@ def robustness(
     )
     models = [model] if isinstance(model, str | os.PathLike | UPath) else model or []
     with folder_or_scratch(output) as root:
-        folder = CurveFolder(root)
+        folder = CurveFolder(root).draft
         folder.check_destination([stimuli])
         table = read_stimuli(stimuli, columns, encoding, sheet)
         selections = list(map(read_selection, several(heads)))
@@ -85,8 +86,7 @@ def robustness(
         if effect is None and (others := curve.effect.terms[1:]):
             warn(f"The curve is of {curve.effect.term}. --effect can choose {listing(others)}.")
         with cluster:
-            curve.run(folder, cluster)
-        specifications = draw_report(root)
+            specifications = publish_study(folder, partial(curve.run, folder, cluster))
     if output is None:
         del specifications.attrs["report"]
     return specifications

@@ -11,10 +11,8 @@ from cuebank.jobs.orders import read_order
 from cuebank.jobs.service.driver import drive
 from cuebank.jobs.service.dry_run import dry_run as rehearse
 from cuebank.jobs.studies.conduct import StudyFile, conduct_for_joint_report
-from cuebank.jobs.studies.reports import draw_report
-from cuebank.pipeline.overview.stages import write_overview
+from cuebank.jobs.studies.reports import draw_overview, draw_report, publish_study
 from cuebank.storage.files import Location, locate
-from cuebank.storage.inventory import taking_inventory
 from cuebank.storage.remote import reported
 from cuebank.storage.service.stages import StagesFolder
 from cuebank.storage.study.folder import StudiesFolder
@@ -71,10 +69,8 @@ def run(
 
 def report(run: Location) -> pd.DataFrame:
     """Draw a finished run's report and figures again, and return its verdicts."""
-    with reported("use", root := locate(run)), taking_inventory(root, amends=True):
-        return (
-            write_overview(StagesFolder(root)) if StagesFolder(root).exists() else draw_report(root)
-        )
+    with reported("use", root := locate(run)):
+        return draw_overview(root) if StagesFolder(root).exists() else draw_report(root)
 
 
 @recorded
@@ -89,9 +85,13 @@ def demo(
 
     Each has a run folder in `output`, and `report.html` there holds both.
     """
-    folder = StudiesFolder(locate(output))
+    folder = StudiesFolder(locate(output), DEMO_JOBS).draft
+    folder.check_destination()
+
+    def work() -> None:
+        folder.record(DEMO_TITLE)
+        for name, run_folder in folder.load()[1].items():
+            conduct_for_joint_report(StudyFile.read(name), run_folder, seed)
+
     with Cluster(workers, scheduler) as cluster, cluster.lent():
-        folder.claim(DEMO_TITLE, DEMO_JOBS)
-        for name, own in folder.load()[1].items():
-            conduct_for_joint_report(StudyFile.read(name), own, seed)
-    return draw_report(folder.root)
+        return publish_study(folder, work)

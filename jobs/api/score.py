@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from cuebank.jobs.api.outputs import recorded, working_folder
+from cuebank.jobs.api.outputs import claimed_file, recorded
 from cuebank.jobs.api.tagged import optional_tags
 from cuebank.jobs.arguments import TableSource, several
 from cuebank.jobs.cautions import (
@@ -77,10 +77,10 @@ def score(
     if source is None and scoring.uses_language_model:
         source = PlannedModel(model_name, chosen)
 
-    with working_folder(file) as folder, cluster:
+    with cluster, claimed_file(file) as (draft, folder):
         scores = run_stage(plan_score(table, source, scoring, Workspace(folder)), cluster)
-    if file is not None:
-        write_scores(scores, scores.attrs["cuebank"], file)
+        if draft is not None:
+            write_scores(scores, scores.attrs["cuebank"], draft)
     warn_of_skipped_rows(scores.attrs["cuebank"])
     warn_of_unknown_words(scores.attrs["cuebank"])
     return scores

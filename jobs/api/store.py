@@ -13,7 +13,7 @@ from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.progress import say
 from cuebank.jobs.sparing import protect_stored_input, sparing_inputs
 from cuebank.models.conventions import resolve_convention
-from cuebank.pipeline.attend import Keeping, plan_attend
+from cuebank.pipeline.attend import Keeping, plan_attend, store_output
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.query import query_store
 from cuebank.pipeline.selections import read_selection
@@ -40,12 +40,14 @@ def attend(
     skip_bad_rows: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> xr.Dataset:
     """Store the attention of stimuli or of running texts in Zarr at `output`, and open it lazily.
 
-    A second call does only what is missing, so rows added at the end are simply appended.
+    A second call does only what is missing, so rows added at the end are simply appended. A
+    finished store of other rows or settings is replaced only with `overwrite`.
     """
     cluster, root = Cluster(workers, scheduler), locate(output)
     keeping = Keeping(dtype, read_selection(heads), max_lag)
@@ -54,10 +56,11 @@ def attend(
     read = read_texts if is_text else read_stimuli
     table = read(stimuli, columns, encoding, sheet, chosen)
     planned = PlannedModel(model, chosen)
-    with cluster:
-        manifest = run_stage(
-            plan_attend(table, root, planned, chosen, keeping, skip_bad_rows, say), cluster
-        )
+    store = store_output(table, root, planned, chosen, keeping, overwrite)
+    store.check()
+    stage = plan_attend(table, store.draft, planned, chosen, keeping, skip_bad_rows, say)
+    with cluster, store.claimed():
+        manifest = run_stage(stage, cluster)
     warn_of_skipped_rows(manifest)
     return xr.open_zarr(str(root))
 

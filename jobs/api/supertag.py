@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cuebank.errors import InputError, check_choice
-from cuebank.jobs.api.outputs import recorded, working_folder
+from cuebank.jobs.api.outputs import claimed_file, recorded
 from cuebank.jobs.cautions import warn_of_refused_trees
 from cuebank.jobs.cluster import Cluster
 from cuebank.models.conventions import TAGGINGS
@@ -54,19 +54,20 @@ def supertag(
         trees_of(read)
         gold = gold_tags(read, None)
         warn_of_refused_trees(gold.refused)
-        tags = gold.tags
-    else:
-        tagger = find_trained("supertagger", weights)
-        with working_folder(output) as folder, cluster:
+    tagger = None if from_trees else find_trained("supertagger", weights)
+    with cluster, claimed_file(output) as (draft, folder):
+        if tagger is None:
+            tags = gold.tags
+        else:
             tags = run_stage(plan_tagging(sentences, tagger, tagging, Workspace(folder)), cluster)
-    rows = [
-        (number, position, word, tag)
-        for number, words, own in zip(numbers, sentences, tags, strict=True)
-        for position, (word, tag) in enumerate(zip(words, own, strict=False), 1)
-    ]
-    table = pd.DataFrame(rows, columns=["sentence", "position", "word", "category"])
-    if output is not None:
-        write_bytes(locate(output), piped_text(table).encode())
+        rows = [
+            (number, position, word, tag)
+            for number, words, own in zip(numbers, sentences, tags, strict=True)
+            for position, (word, tag) in enumerate(zip(words, own, strict=False), 1)
+        ]
+        table = pd.DataFrame(rows, columns=["sentence", "position", "word", "category"])
+        if draft is not None:
+            write_bytes(draft, piped_text(table).encode())
     return table
 
 

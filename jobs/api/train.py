@@ -14,9 +14,9 @@ from cuebank.jobs.progress import say
 from cuebank.models.grammar.fitting import Fitting
 from cuebank.models.lexical.settings import Training
 from cuebank.pipeline.grammar import train_grammar as grammar
-from cuebank.pipeline.grammar.train_tagger import TaggerTraining, train_tagger
+from cuebank.pipeline.grammar.train_tagger import TaggerTraining, tagger_output, train_tagger
 from cuebank.pipeline.train.pairs import prepare_pairs
-from cuebank.pipeline.train.rounds import Parallel, Trainer
+from cuebank.pipeline.train.rounds import Parallel, Trainer, lexical_output
 from cuebank.storage.corpus import open_corpus
 from cuebank.storage.files import Location, locate
 from cuebank.storage.lexical.training import TrainingFolder
@@ -37,6 +37,7 @@ def train_lexical(
     threads: int = Parallel.threads,
     replicas: int | None = None,
     merge_every: int | None = None,
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
@@ -44,16 +45,19 @@ def train_lexical(
 
     The history has a row for each round, with its loss and speed, and `attrs["cuebank"]` holds the
     settings. The same call goes on with a run that was stopped, and repeats none that finished.
+    A finished model of other data or settings is replaced only with `overwrite`.
     """
     cluster = Cluster(workers, scheduler)
     training = Training(dimensions, min_count, epochs, negatives, rate, seed, engine)
     parallel = Parallel(replicas, merge_every, threads)
     parsed = open_corpus(corpus)
-    folder = TrainingFolder.claim(locate(output))
-    with cluster:
+    model = lexical_output(parsed, training, parallel, locate(output), overwrite)
+    model.check()
+    folder = TrainingFolder(model.working)
+    with cluster, model.claimed() as draft:
         prepared = prepare_pairs(parsed, min_count, folder, cluster)
         quietly = partial(cluster, quiet=True)  # each round prints one line of its own
-        trainer = Trainer(parsed, prepared, training, parallel, folder, quietly, say)
+        trainer = Trainer(parsed, prepared, training, parallel, folder, draft, quietly, say)
         about = trainer.train(cluster.size)
     history = pd.DataFrame(about.pop("history"))
     history.attrs["cuebank"] = about
@@ -70,6 +74,7 @@ def train_supertagger(
     epochs: int = TaggerTraining.epochs,
     seed: int = TaggerTraining.seed,
     encoding: str | None = None,
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> "pd.Series[Any]":
@@ -80,8 +85,10 @@ def train_supertagger(
     """
     cluster, training = Cluster(workers, scheduler), TaggerTraining(layer, epochs, seed)
     gold, record = read_gold(data, tags, encoding)
+    model = tagger_output(gold, record, training, locate(output), overwrite)
+    model.check()
     with cluster:
-        about = train_tagger(gold, record, training, locate(output), cluster, say)
+        about = train_tagger(gold, record, training, model, cluster, say)
     warn_of_refused_trees(gold.refused)
     return pd.Series(about, dtype=object)
 
@@ -100,6 +107,7 @@ def train_grammar(
     weights: Mapping[str, Location] | None = None,
     tagging: str = "sentence",
     encoding: str | None = None,
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> "pd.Series[Any]":
@@ -110,6 +118,8 @@ def train_grammar(
     """
     cluster, fitting = Cluster(workers, scheduler), Fitting(window, relation, epochs, rate, seed)
     trees = read_treebank(treebank, relation, tags, weights, tagging, encoding)
+    model = grammar.grammar_output(trees, fitting, locate(output), overwrite)
+    model.check()
     with cluster:
-        about = grammar.train_grammar(trees, fitting, locate(output), cluster)
+        about = grammar.train_grammar(trees, fitting, model, cluster)
     return pd.Series(about, dtype=object)

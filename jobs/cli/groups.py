@@ -49,6 +49,18 @@ def choices(
     return {"choices": assignments("--set", choices)}
 
 
+def overwrite(
+    overwrite: Annotated[
+        bool,
+        Option(
+            "--overwrite",
+            help="Replace a finished output that was made from other inputs or settings.",
+        ),
+    ] = False,
+) -> Arguments:
+    return {"overwrite": overwrite}
+
+
 def convention(convention: options.Convention = None) -> Arguments:
     return {"convention": convention}
 

@@ -12,7 +12,7 @@ commands = Typer()
 
 
 @commands.command()
-@taking(groups.encoding, groups.cluster, groups.unused_seed)
+@taking(groups.encoding, groups.overwrite, groups.cluster, groups.unused_seed)
 def parse(
     source: Annotated[
         str,

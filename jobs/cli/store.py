@@ -14,7 +14,14 @@ commands = Typer()
 
 
 @commands.command()
-@taking(*groups.LANGUAGE_MODEL, groups.bad_rows, *groups.TABLE, groups.cluster, groups.unused_seed)
+@taking(
+    *groups.LANGUAGE_MODEL,
+    groups.bad_rows,
+    *groups.TABLE,
+    groups.overwrite,
+    groups.cluster,
+    groups.unused_seed,
+)
 def attend(
     stimuli: Annotated[
         str, Argument(metavar="STIMULI|TEXTS", help="Sentences, or texts of any length.")

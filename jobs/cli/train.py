@@ -26,7 +26,7 @@ def _about() -> None:
 
 
 @group.command()
-@taking(groups.seed, groups.cluster)
+@taking(groups.seed, groups.overwrite, groups.cluster)
 def lexical(
     corpus: Annotated[str, Argument(help="The folder that `cuebank parse` wrote.")],
     output: Folder,
@@ -83,7 +83,7 @@ def lexical(
 
 
 @group.command()
-@taking(groups.tags, groups.encoding, groups.seed, groups.cluster)
+@taking(groups.tags, groups.encoding, groups.seed, groups.overwrite, groups.cluster)
 def supertagger(
     data: Annotated[str, Argument(help="A treebank in CoNLL-U, or tagged sentences.")],
     output: Folder,
@@ -109,6 +109,7 @@ def supertagger(
     groups.tagging,
     groups.encoding,
     groups.seed,
+    groups.overwrite,
     groups.cluster,
 )
 def grammar(

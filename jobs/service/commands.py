@@ -18,7 +18,7 @@ from cuebank.storage.files import Json, Location, locate
 
 NAMES_OR_FOLDERS = ("model", "pipeline")
 READ_BY_WORKERS = ("source", "corpus", "weights", *NAMES_OR_FOLDERS)
-_THE_JOBS_OWN = ("output", "workers", "scheduler")
+_THE_JOBS_OWN = ("output", "overwrite", "workers", "scheduler")
 _ALIASES = {"set": "choices"}  # as in a study's tables
 _STRICT = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
 
@@ -70,6 +70,8 @@ class Command:
         if self._callable is conduct and not isinstance(own["job"], StudyFile):
             data = own.pop("data", None)
             own["job"] = StudyFile.read(own["job"], data and locate(data))
+        if "overwrite" in signature(self._callable).parameters:  # an edited job is run again
+            own["overwrite"] = True
         return self._callable(**own, output=output)
 
     @property

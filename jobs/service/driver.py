@@ -22,7 +22,6 @@ from cuebank.jobs.service.steps import Plan, Step
 from cuebank.jobs.service.watch import AlreadyRunning, Stopped, Watch
 from cuebank.pipeline.stage import Batch, provenance
 from cuebank.storage import journal
-from cuebank.storage.inventory import taking_inventory
 from cuebank.storage.remote import reported, without_secrets
 from cuebank.storage.service.attempts import Order
 from cuebank.storage.service.profiles import Profile, find_profile
@@ -79,13 +78,12 @@ class _Driver:
 
         check_steps(self._plan, self._root)
         folder = StagesFolder(self._root)
-        with journal.guarded(self._before_writing), taking_inventory(self._root):
-            patiently(partial(self._record, folder), self._watch)
-            patiently(partial(folder.keep_job_file, order.text), self._watch)
+        with journal.guarded(self._before_writing):
+            patiently(partial(self._record, folder, order), self._watch)
             after = {name: step.after for name, step in self._steps.items()}
             walk(after, self._visit, threads=order.workers != 0)
             self._watch.check()
-            table = patiently(partial(self._conclude, folder), self._watch)
+            table = patiently(partial(self._conclude, folder, order), self._watch)
         if self._errors:
             causes = (
                 f"Stage '{name}': {self._watch.stages[name]['error']}" for name in self._errors
@@ -93,12 +91,12 @@ class _Driver:
             raise CuebankError("\n".join(causes)) from next(iter(self._errors.values()))
         return table
 
-    def _conclude(self, folder: StagesFolder) -> pd.DataFrame:
-        from cuebank.pipeline.overview.stages import write_overview  # slow to import
+    def _conclude(self, folder: StagesFolder, order: Order) -> pd.DataFrame:
+        from cuebank.jobs.studies.reports import draw_overview  # slow to import
 
-        self._record(folder)
+        self._record(folder, order)
         with reported("use", folder.root):
-            return write_overview(folder)
+            return draw_overview(folder.root)
 
     def _before_writing(self) -> None:
         self._watch.check()
@@ -170,7 +168,7 @@ class _Driver:
         finally:
             self._baton.acquire()
 
-    def _record(self, folder: StagesFolder) -> None:
+    def _record(self, folder: StagesFolder, order: Order) -> None:
         stages = [
             {
                 **{key: self._watch.stages[name].get(key, "") for key in ("stage", "command")},
@@ -182,7 +180,7 @@ class _Driver:
             }
             for name, step in self._steps.items()
         ]
-        folder.record(self._plan.title, stages, provenance())
+        folder.record(self._plan.title, stages, provenance(), order.text)
 
 
 def _cause(error: BaseException, watch: Watch) -> str:

@@ -1,6 +1,6 @@
 """One study, with the options that replace its settings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,9 +11,10 @@ from cuebank.errors import InputError
 from cuebank.jobs.arguments import TableSource
 from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.orders import DATA_FRAME, home_of, read_order
+from cuebank.pipeline.stage import Runner
 from cuebank.pipeline.weights.trained import weights_by_kind
 from cuebank.storage.files import Json, Location, locate, within
-from cuebank.storage.inventory import taking_inventory
+from cuebank.storage.folders import ReportFolder
 from cuebank.storage.reading.folder import ReadingFolder
 from cuebank.storage.reading.job import ReadingJob
 from cuebank.storage.scoreboard.folder import ScoreboardFolder
@@ -96,20 +97,17 @@ def conduct(
     if isinstance(given, ScoreboardJob):
         from cuebank.jobs.studies.scoreboard import run_scoreboard
 
-        board = ScoreboardFolder(root)
-        with taking_inventory(root):
-            run_scoreboard(
-                _replaced(given, scoreboard=_replaced(scored, **changes)), home, board, Cluster()
-            )
-            board.keep_job_file(job.text)
-            return _report(root)
+        board = ScoreboardFolder(root).draft
+        edited = _replaced(given, scoreboard=_replaced(scored, **changes))
+        board.check_destination()
+        return _publish(board, lambda runner: run_scoreboard(edited, home, board, runner), job)
     if isinstance(given, ReadingJob):
         study = _replaced(given, seed=seed, reading=_replaced(given.reading, **changes))
         return _conduct_reading(validated(ReadingJob, study.model_dump(), job.source), job, root)
 
-    from cuebank.jobs.studies.stimuli import run_study
+    from cuebank.jobs.studies.stimuli import prepare_study
 
-    folder = RunFolder(root)
+    folder = RunFolder(root).draft
     if stimuli is None:
         stimuli = within(home, given.stimuli.path)
     if tags is None and given.stimuli.tags:
@@ -128,16 +126,14 @@ def conduct(
         ),
         score=_replaced(given.score, **changes),
     )
-    with taking_inventory(root):
-        run_study(settings, stimuli, folder, Cluster(), home)
-        folder.keep_job_file(job.text)
-        return _report(root)
+    folder.check_destination([stimuli, tags])
+    return _publish(folder, prepare_study(settings, stimuli, folder, home), job)
 
 
 def _conduct_reading(job: ReadingJob, file: StudyFile, root: UPath) -> pd.DataFrame:
-    from cuebank.jobs.studies.reading import run_reading
+    from cuebank.jobs.studies.reading import prepare_reading
 
-    folder, home = ReadingFolder(root), file.home
+    folder, home = ReadingFolder(root).draft, file.home
     corpora = [
         _replaced(own, **{key: at and str(within(home, at)) for key, at in own if key in _PATHS})
         for own in job.corpus
@@ -148,27 +144,28 @@ def _conduct_reading(job: ReadingJob, file: StudyFile, root: UPath) -> pd.DataFr
             f"None of the job's corpora is there, such as {job.corpus[0].path}. Name the folder "
             "that holds them with --data DIR."
         )
-    with taking_inventory(root):
-        run_reading(_replaced(job, corpus=corpora), present, folder, Cluster(), home)
-        folder.keep_job_file(file.text)
-        return _report(root)
+    execute = prepare_reading(_replaced(job, corpus=corpora), present, folder, home)
+    return _publish(folder, execute, file)
 
 
 def conduct_for_joint_report(file: StudyFile, folder: RunFolder, seed: int | None) -> None:
     """Without a report of its own, which the joint one will draw."""
-    from cuebank.jobs.studies.stimuli import run_study
+    from cuebank.jobs.studies.stimuli import prepare_study
 
     job = file.job()
     assert isinstance(job, Job)
     stimuli = _replaced(job.stimuli, path=str(file.home / job.stimuli.path))
-    run_study(_replaced(job, seed=seed, stimuli=stimuli), stimuli.path, folder, Cluster())
+    folder.begin()
+    prepare_study(_replaced(job, seed=seed, stimuli=stimuli), stimuli.path, folder)(Cluster())
     folder.keep_job_file(file.text)
 
 
-def _report(root: UPath) -> pd.DataFrame:
-    from cuebank.jobs.studies.reports import draw_report
+def _publish(
+    draft: ReportFolder, execute: Callable[[Runner], None], file: StudyFile
+) -> pd.DataFrame:
+    from cuebank.jobs.studies.reports import publish_study
 
-    return draw_report(root)
+    return publish_study(draft, lambda: execute(Cluster()), file.text)
 
 
 def _replaced(section: SectionType, **settings: Any) -> SectionType:

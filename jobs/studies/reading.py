@@ -1,6 +1,6 @@
 """A study of reading times: annotate each corpus, then test each predictor on it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -19,7 +19,7 @@ from cuebank.pipeline.reading.shift import check_shift
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stage import Runner, provenance, run_stage
-from cuebank.storage.files import Json, Location, locate, remove
+from cuebank.storage.files import Json, Location, locate
 from cuebank.storage.reading.folder import TABLES, ReadingFolder
 from cuebank.storage.reading.job import CorpusSection, ReadingJob
 from cuebank.storage.sentences import read_sentences
@@ -37,30 +37,33 @@ class _Prepared:
     tested: list[Candidate]
 
 
-def run_reading(
+def prepare_reading(
     job: ReadingJob,
     sources: Mapping[str, Location | pd.DataFrame],
     folder: ReadingFolder,
-    runner: Runner,
     home: UPath | None = None,
-) -> None:
-    """`sources` has the times of each corpus that is present. All are checked before any work.
+) -> Callable[[Runner], None]:
+    """Check every corpus, and return the work that fills the draft `folder`.
 
-    Files of saved heads are looked for in `home`.
+    `sources` has the times of each corpus that is present. Files of saved heads are looked for in
+    `home`.
     """
     folder.check_destination(at for c in job.corpus for at in (c.path, c.texts, c.parse))
     present = [section for section in job.corpus if section.name in sources]
     prepared = {one.name: _prepare(job, one, sources[one.name], home) for one in present}
-    folder.begin([section.name for section in job.corpus])
-    tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
-    records = {}
-    for name, corpus in prepared.items():
-        found, records[name] = _analyse(job, corpus, name, folder, runner)
-        for kind, table in zip(TABLES, found, strict=True):
-            tables[kind].append(table.assign(corpus=name))
-    absent = [section.name for section in job.corpus if section.name not in sources]
-    whole = {kind: pd.concat(parts, ignore_index=True) for kind, parts in tables.items()}
-    folder.seal(job, whole, {**provenance(), "corpora": records, "absent": absent})
+
+    def execute(runner: Runner) -> None:
+        tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
+        records = {}
+        for name, corpus in prepared.items():
+            found, records[name] = _analyse(job, corpus, name, folder, runner)
+            for kind, table in zip(TABLES, found, strict=True):
+                tables[kind].append(table.assign(corpus=name))
+        absent = [section.name for section in job.corpus if section.name not in sources]
+        whole = {kind: pd.concat(parts, ignore_index=True) for kind, parts in tables.items()}
+        folder.seal(job, whole, {**provenance(), "corpora": records, "absent": absent})
+
+    return execute
 
 
 def _prepare(
@@ -129,13 +132,13 @@ def _analyse(
     notes = [*corpus.record["notes"], *manifest.pop("notes"), *shift_notes]
     named = job.reading.mixed_model
     chosen = [one for one in tested if (named if isinstance(named, bool) else one.name in named)]
-    if corpus.trials is None or not chosen:
-        remove(root / "fits")
-    elif corpus.trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
-        remove(root / "fits")
-        notes.append("There is no mixed model, since a word has fewer than two times on average.")
-    else:
-        fits = mixed.fit_mixed(design, corpus.trials, chosen, job.seed, root / "fits", runner)
+    if corpus.trials is not None and chosen:
+        if corpus.trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
+            notes.append(
+                "There is no mixed model, since a word has fewer than two times on average."
+            )
+        else:
+            fits = mixed.fit_mixed(design, corpus.trials, chosen, job.seed, root / "fits", runner)
     notes += [
         f"The mixed model of {name}: {problems}"
         for name, problems in dict(zip(fits["predictor"], fits["problems"], strict=True)).items()

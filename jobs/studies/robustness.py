@@ -31,7 +31,7 @@ from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.score.unknown import count_unknown, unknown_roles
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.pipeline.stimuli import Stimuli
-from cuebank.storage.files import Json, remove
+from cuebank.storage.files import Json
 from cuebank.storage.robustness import DESIGN, CurveFolder
 from cuebank.storage.tables.table import spelling
 from cuebank.storage.workspace import Workspace
@@ -97,7 +97,6 @@ class Curve:
         return cls(stimuli, chosen, scoring, effect, models, combinations, aligned, saved)
 
     def run(self, folder: CurveFolder, runner: Runner) -> None:
-        folder.begin()
         name = self.scoring.predictors[0].name
         rows = self.stimuli.table.frame.index.get_indexer(self.effect.table.frame.index)
         values, unknown, coverage = self._values(folder, runner)
@@ -240,7 +239,6 @@ def _check(
 ) -> Json | None:
     """PyMC's estimate for the reference, and how the fast one compares. None without noise."""
     if fast["se"] < EXACT * fast["predictor_sd"] / np.sqrt(len(values)):
-        remove(folder.fit.folder)
         return None
     requests = {folder.fit.folder: effect.request}
     run_stage(

@@ -1,6 +1,7 @@
 """A job's stages: attend, score, explain, fit. Whatever can be refused is refused first."""
 
 import platform
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import chain
@@ -42,15 +43,16 @@ _BINARY = ("correct@", "misled@", "astray@")
 _SOFTWARE = ("torch", "transformers", "pymc", "nutpie", "numpy")
 
 
-def run_study(
+def prepare_study(
     job: Job,
     source: Location | pd.DataFrame,
     folder: RunFolder,
-    runner: Runner,
     home: UPath | None = None,
-) -> None:
-    """Files of saved heads are looked for in `home`."""
-    folder.check_destination([source, job.stimuli.tags])
+) -> Callable[[Runner], None]:
+    """Check everything, and return the work that fills the draft `folder`.
+
+    Files of saved heads are looked for in `home`.
+    """
     stimuli, scoring = _read_stimuli(job, source), _scoring(job, home)
     stimuli = stimuli.under(scoring.convention)
     requests = {fit.name: _request(fit, job.seed) for fit in job.fit}
@@ -77,34 +79,47 @@ def run_study(
     attend = None
     if model is not None:
         attend = plan_attend(
-            stimuli, folder.store, model, scoring.convention, Keeping(), scoring.skip_bad_rows
+            stimuli,
+            folder.drafted_store,
+            model,
+            scoring.convention,
+            Keeping(),
+            scoring.skip_bad_rows,
         )
 
-    folder.record(job, provenance(), finished=False)
-    stored: Source = None
-    if attend is not None:
-        run_stage(attend, runner)
-        stored = StoredStimuli(folder.store) if scoring.suits_a_store else model
-    scores = run_stage(
-        plan_score(stimuli, stored, scoring, Workspace.beside(folder.scores)), runner
-    )
-    manifest, by_head = scores.attrs["cuebank"], run_stage(keys, runner) if keys else None
-    if keyed and by_head is not None:
-        scores = scores.join(keyed.scores(by_head))
-    folder.write_keys(by_head)
-    write_scores(scores, manifest, folder.scores)
-    write_table(scores, folder.readable_scores)
-    folder.write_workings(run_stage(explain, runner) if explain else None)
-    table, _ = read_scores(folder.scores)
-    constant = {
-        name: why for name, own in requests.items() if (why := constant_outcome(table, own))
-    }
-    for name in constant:
-        remove(folder.fit(name).folder)
-    if by_folder := {folder.fit(n).folder: own for n, own in requests.items() if n not in constant}:
-        run_stage(plan_fits(table, by_folder, Workspace.inside(folder.fits)), runner)
-    software = {"Python": platform.python_version(), **{name: version(name) for name in _SOFTWARE}}
-    folder.record(job, {**provenance(), "software": software, "constant": constant}, finished=True)
+    def execute(runner: Runner) -> None:
+        stored: Source = None
+        if attend is None:
+            remove(folder.store)  # from the draft, where an interrupted run may have begun one
+        else:
+            run_stage(attend, runner)
+            attend.workspace.gather()
+            stored = StoredStimuli(folder.store) if scoring.suits_a_store else model
+        scores = run_stage(
+            plan_score(stimuli, stored, scoring, Workspace.beside(folder.scores)), runner
+        )
+        manifest, by_head = scores.attrs["cuebank"], run_stage(keys, runner) if keys else None
+        if keyed and by_head is not None:
+            scores = scores.join(keyed.scores(by_head))
+        folder.write_keys(by_head)
+        write_scores(scores, manifest, folder.scores)
+        write_table(scores, folder.readable_scores)
+        folder.write_workings(run_stage(explain, runner) if explain else None)
+        table, _ = read_scores(folder.scores)
+        constant = {
+            name: why for name, own in requests.items() if (why := constant_outcome(table, own))
+        }
+        if by_folder := {
+            folder.fit(n).folder: own for n, own in requests.items() if n not in constant
+        }:
+            run_stage(plan_fits(table, by_folder, Workspace.inside(folder.fits)), runner)
+        software = {
+            "Python": platform.python_version(),
+            **{name: version(name) for name in _SOFTWARE},
+        }
+        folder.record(job, {**provenance(), "software": software, "constant": constant})
+
+    return execute
 
 
 def _read_stimuli(job: Job, source: Location | pd.DataFrame) -> Stimuli:

@@ -14,13 +14,12 @@ from upath import UPath
 from cuebank.errors import InputError
 from cuebank.pipeline.stage import Needs, Stage, Task
 from cuebank.storage import corpus
-from cuebank.storage.decoding import codec_of
-from cuebank.storage.files import Json, digest, locate, names_in, remove
+from cuebank.storage.files import Json, digest, locate
 from cuebank.storage.sources.article import Article, DamagedFile
 from cuebank.storage.sources.chunks import CHUNK, runs_of, write_chunk
 from cuebank.storage.sources.files import read_source
-from cuebank.storage.sources.listing import SourceFile, list_source
-from cuebank.storage.workspace import Workspace
+from cuebank.storage.sources.listing import SourceFile
+from cuebank.storage.workspace import Workspace, published
 
 REVISION = 1  # raise it when a reader changes, so that no earlier chunk is reused
 CHUNK_CHARACTERS = 2_000_000
@@ -42,27 +41,30 @@ class Split:
     record: Json  # for the manifest
 
 
+@dataclass(frozen=True)
+class SplitTask:
+    files: list[SourceFile]
+    encoding: str | None
+    characters: int  # in a chunk
+    revision: int = REVISION
+    chunk_version: int = CHUNK.version
+
+
 def chunk_folder(root: UPath) -> UPath:
-    return root / corpus.STAGING / "chunks"
+    return published(root) / corpus.STAGING / "chunks"
 
 
 def plan_split(
     source: UPath,
+    files: list[SourceFile],
+    passed_over: list[str],
     root: UPath,
     encoding: str | None = None,
     skip_bad_files: bool = False,
     chunk_characters: int = CHUNK_CHARACTERS,
 ) -> Stage[Split]:
-    encoding = codec_of(b"", encoding)
-    corpus.check_destination(root)
-    files, passed_over = list_source(source, root)
-    settings = {
-        "revision": [REVISION, CHUNK.version],
-        "encoding": encoding,
-        "characters": chunk_characters,
-    }
     tasks = [
-        Task.of({**settings, "files": list(map(asdict, group))}, size / BYTES_A_SECOND)
+        Task.of(SplitTask(group, encoding, chunk_characters), size / BYTES_A_SECOND)
         for group, size in _groups(files)
     ]
     workspace = Workspace(root / corpus.STAGING)
@@ -82,10 +84,6 @@ def plan_split(
         if not chunks:
             counts = "".join(f" Skipped as {why}: {count}." for why, count in skipped.items())
             raise InputError(f"{source} holds no text to parse.{counts}")
-        wanted = {chunk.name for chunk in chunks}
-        for name in set(names_in(chunk_folder(root))) - wanted:
-            if not name.startswith("."):  # a second copy of a task may still be writing
-                remove(chunk_folder(root) / name)
         record = {
             "source": {
                 "location": str(source),
@@ -133,19 +131,19 @@ class _Report:
     damaged_files: list[Json] = field(default_factory=list)
 
 
-def split_files(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+def split_files(workspace: Workspace, key: str, task: SplitTask) -> tuple[list[UPath], Json]:
     report, paths = _Report(), []
-    for run in runs_of(_articles(task, report), task["characters"]):
+    for run in runs_of(_articles(task, report), task.characters):
         paths.append(write_chunk(workspace.root / "chunks", run))
         parsed = all(article.kind == "conllu" for article in run)
         report.chunks.append(Chunk(paths[-1].name, sum(len(a.text) for a in run), parsed))
     return paths, asdict(report)
 
 
-def _articles(task: Json, report: _Report) -> Iterator[Article]:
-    for file in (SourceFile(**file) for file in task["files"]):
+def _articles(task: SplitTask, report: _Report) -> Iterator[Article]:
+    for file in task.files:
         try:
-            for entry in read_source(locate(file.url), file.name, task["encoding"]):
+            for entry in read_source(locate(file.url), file.name, task.encoding):
                 if isinstance(entry, Article):
                     yield entry
                     continue

@@ -11,11 +11,11 @@ from cuebank.models.regression.sampling import Sampling
 from cuebank.pipeline.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.reading.design import Candidate, Design, by_lag_names, independent_names
 from cuebank.pipeline.stage import Runner, run_stage
-from cuebank.storage.files import digest, names_in, remove
+from cuebank.storage.files import digest
 from cuebank.storage.fits import StoredFit
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.tables.table import Table
-from cuebank.storage.workspace import FOLDER, Workspace
+from cuebank.storage.workspace import Workspace
 
 COLUMNS = [
     "predictor",
@@ -56,8 +56,6 @@ def fit_mixed(
             sampling = Sampling(CHAINS, DRAWS, TUNE, seed=seed)
             requests[folder / str(number)] = FitRequest(Specification(formula), sampling)
             names[folder / str(number)] = one.name, by_lag
-    for stale in set(names_in(folder)) - {FOLDER, *(fit.name for fit in requests)}:
-        remove(folder / stale)
     frame = trials.join(pd.DataFrame(columns))
     table = Table(frame, "the trials", digest(to_parquet(frame)))
     run_stage(plan_fits(table, requests, Workspace.inside(folder)), runner)

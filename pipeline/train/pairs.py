@@ -8,7 +8,7 @@ again and writes its pairs as row numbers.
 import math
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -57,6 +57,40 @@ class Prepared:
     sizes: list[int]  # of the blocks
 
 
+@dataclass(frozen=True)
+class Slice:
+    corpus: str
+    number: int
+    parts: list[Part]
+
+    @property
+    def seconds(self) -> float:
+        return sum(part.tokens for part in self.parts) * SECONDS_PER_TOKEN
+
+
+@dataclass(frozen=True)
+class CountTask:
+    slice: Slice
+    buckets: int
+    revision: int = REVISION
+
+
+@dataclass(frozen=True)
+class BucketTask:
+    counts: list[str]
+    bucket: int
+    min_count: int
+    revision: int = REVISION
+
+
+@dataclass(frozen=True)
+class EncodeTask:
+    slice: Slice
+    vocabulary: str
+    block: int  # about how many pairs a block has
+    revision: int = REVISION
+
+
 def prepare_pairs(
     corpus: Corpus, min_count: int, folder: TrainingFolder, runner: Runner
 ) -> Prepared:
@@ -75,27 +109,20 @@ def prepare_pairs(
     return run_stage(_plan_pairs(corpus, rows, block, folder), runner)
 
 
-def _slice_tasks(corpus: Corpus, settings: Json) -> list[Task]:
-    """A task for each run of parts with about SLICE_TOKENS tokens."""
+def _slices(corpus: Corpus) -> list[Slice]:
+    """Runs of parts with about SLICE_TOKENS tokens each."""
     slices: dict[int, list[Part]] = {}
     before = 0
     for part in (part for part in corpus.parts if part.tokens):
         slices.setdefault(before // SLICE_TOKENS, []).append(part)
         before += part.tokens
-    shared = {"revision": REVISION, "corpus": str(corpus.root), **settings}
-    return [
-        Task.of(
-            {**shared, "slice": number, "parts": [asdict(part) for part in parts]},
-            sum(part.tokens for part in parts) * SECONDS_PER_TOKEN,
-        )
-        for number, parts in slices.items()
-    ]
+    return [Slice(str(corpus.root), number, parts) for number, parts in slices.items()]
 
 
-def _pairs_in(task: Json) -> Iterator[Pairs]:
+def _pairs_in(text: Slice) -> Iterator[Pairs]:
     columns = ["position", "word", "head", "relation"]
-    for part in task["parts"]:
-        for tokens in read_part(locate(task["corpus"]), Part(**part), columns):
+    for part in text.parts:
+        for tokens in read_part(locate(text.corpus), part, columns):
             yield extract_pairs(tokens.to_pandas(use_threads=False))
 
 
@@ -114,19 +141,17 @@ def _total(counts: Iterator[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _plan_count(corpus: Corpus, buckets: int, folder: TrainingFolder) -> Stage[list[str]]:
-    tasks = _slice_tasks(corpus, {"buckets": buckets})
+    tasks = [Task.of(CountTask(text, buckets), text.seconds) for text in _slices(corpus)]
     files = _tables(folder, "count", tasks)
     return Stage("count", folder.workspace("count"), tasks, count_slice, lambda _: files)
 
 
-def count_slice(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
-    counts = _total(map(count_pairs, _pairs_in(task)))
+def count_slice(workspace: Workspace, key: str, task: CountTask) -> tuple[list[UPath], Json]:
+    counts = _total(map(count_pairs, _pairs_in(task.slice)))
     word, words = pd.factorize(counts["word"])
-    buckets = (
-        np.array([zlib.crc32(w.encode()) for w in words.tolist()], int)[word] % task["buckets"]
-    )
+    buckets = np.array([zlib.crc32(w.encode()) for w in words.tolist()], int)[word] % task.buckets
     file = workspace.part(key) / TABLE_FILE
-    write_groups(file, (counts[buckets == bucket] for bucket in range(task["buckets"])))
+    write_groups(file, (counts[buckets == bucket] for bucket in range(task.buckets)))
     return [file], {}
 
 
@@ -134,10 +159,7 @@ def _plan_vocabulary(
     counts: list[str], buckets: int, min_count: int, folder: TrainingFolder
 ) -> Stage[pd.DataFrame]:
     seconds = len(counts) * SLICE_TOKENS * SECONDS_PER_TOKEN / buckets / 4
-    tasks = [
-        Task.of({"counts": counts, "bucket": bucket, "min_count": min_count}, seconds)
-        for bucket in range(buckets)
-    ]
+    tasks = [Task.of(BucketTask(counts, bucket, min_count), seconds) for bucket in range(buckets)]
 
     def finalise(_: list[Json]) -> pd.DataFrame:
         files = _tables(folder, "vocabulary", tasks)
@@ -146,11 +168,11 @@ def _plan_vocabulary(
     return Stage("vocabulary", folder.workspace("vocabulary"), tasks, add_bucket, finalise)
 
 
-def add_bucket(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+def add_bucket(workspace: Workspace, key: str, task: BucketTask) -> tuple[list[UPath], Json]:
     folder = TrainingFolder.around(workspace)
-    counts = _total(read_rows(folder, file, task["bucket"]) for file in task["counts"])
+    counts = _total(read_rows(folder, file, task.bucket) for file in task.counts)
     file = workspace.part(key) / TABLE_FILE
-    write_groups(file, [pool_rare(counts, task["min_count"])])
+    write_groups(file, [pool_rare(counts, task.min_count)])
     return [file], {}
 
 
@@ -163,7 +185,7 @@ def _plan_pairs(
 ) -> Stage[Prepared]:
     workspace, content = folder.workspace("pairs"), parquet_groups([rows])
     name = input_name(content)
-    tasks = _slice_tasks(corpus, {"vocabulary": name, "block": block})
+    tasks = [Task.of(EncodeTask(text, name, block), text.seconds) for text in _slices(corpus)]
 
     def finalise(reports: list[Json]) -> Prepared:
         sizes = {
@@ -179,12 +201,12 @@ def _plan_pairs(
     return Stage("pairs", workspace, tasks, encode_slice, finalise, inputs={name: content})
 
 
-def encode_slice(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
-    encoder = _encoder(workspace.input(task["vocabulary"]))
-    random = np.random.default_rng(task["slice"])  # so that every seed can use the same pairs
-    pairs = np.concatenate([encoder.encode(pairs, random) for pairs in _pairs_in(task)])
+def encode_slice(workspace: Workspace, key: str, task: EncodeTask) -> tuple[list[UPath], Json]:
+    encoder = _encoder(workspace.input(task.vocabulary))
+    random = np.random.default_rng(task.slice.number)  # so that every seed can use the same pairs
+    pairs = np.concatenate([encoder.encode(pairs, random) for pairs in _pairs_in(task.slice)])
     pairs = pairs.take(random.permutation(len(pairs)), axis=0)
-    blocks = np.array_split(pairs, max(1, round(len(pairs) / task["block"])))
+    blocks = np.array_split(pairs, max(1, round(len(pairs) / task.block)))
     file = workspace.part(key) / TABLE_FILE
     write_groups(file, (pd.DataFrame(block, columns=["cue", "context"]) for block in blocks))
     return [file], {"blocks": [len(block) for block in blocks]}

@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
+from upath import UPath
+
 from cuebank.errors import check_range
 from cuebank.models.lexical.engines.base import state_bytes
 from cuebank.models.lexical.engines.choice import usable_gpus
@@ -19,6 +21,10 @@ from cuebank.pipeline.train.pairs import REVISION as PAIRS_REVISION
 from cuebank.pipeline.train.pairs import Prepared
 from cuebank.pipeline.train.replica import (
     PUBLISHED_COPIES,
+    REVISION,
+    MergeTask,
+    PublishTask,
+    ReplicaTask,
     merge_band,
     publish_model,
     train_replica,
@@ -26,8 +32,10 @@ from cuebank.pipeline.train.replica import (
 from cuebank.storage.corpus import Corpus
 from cuebank.storage.files import Json
 from cuebank.storage.lexical.training import Checkpoint, TrainingFolder
+from cuebank.storage.outputs import Output
+from cuebank.storage.weights import model_output
+from cuebank.storage.workspace import FOLDER, Workspace, encode_task
 
-REVISION = 1  # raise it when a change alters results, so that no earlier state is reused
 PAIRS_A_SECOND, PAIRS_A_SECOND_WITH_ADAM = 2e6, 2e4
 WORKER_MEMORY = 6e8  # before any state is loaded
 MOST_REPLICAS = MOST_THREADS = 1024
@@ -47,6 +55,15 @@ class Parallel:
             check_range(name, getattr(self, name), 1, most)
 
 
+def lexical_output(
+    corpus: Corpus, training: Training, parallel: Parallel, folder: UPath, overwrite: bool = False
+) -> Output:
+    spread = {"replicas": parallel.replicas, "merge_every": parallel.merge_every}
+    wanted = {"corpus_sha256": corpus.sha256, **asdict(training), "rate": training.rate_at(0)}
+    given = {name: value for name, value in spread.items() if value is not None}
+    return model_output(folder, "lexical", wanted | given, overwrite)
+
+
 @dataclass(frozen=True)
 class Trainer:
     corpus: Corpus
@@ -54,6 +71,7 @@ class Trainer:
     training: Training
     parallel: Parallel
     folder: TrainingFolder
+    draft: UPath  # of the model's folder
     runner: Runner
     say: Callable[[str], None]
 
@@ -63,9 +81,9 @@ class Trainer:
         needs = Needs(self._memory(1), usable_gpus(engine), uses_gpu=engine != "cpu")
         checkpoint = self._checkpoint(count_workers(needs))
         publish = self._plan_publish(checkpoint)
-        if (about := publish.workspace.finished(publish.tasks[0].key)) is not None:
+        if publish.workspace.all_finished([publish.tasks[0].key]):
             self.say("This model is already trained.")
-            return about
+            return run_stage(publish, self.runner)
         if not self.folder.is_whole(checkpoint):
             self.say("The checkpoint's files are gone or damaged, so training starts again.")
             checkpoint.history, checkpoint.bands = [], {}
@@ -95,7 +113,7 @@ class Trainer:
     def _checkpoint(self, workers: int) -> Checkpoint:
         """The stored one if it is this run's, and otherwise a new one."""
         identity = [REVISION, PAIRS_REVISION, self.corpus.sha256, asdict(self.training)]
-        run = Task.of({"run": identity}, 0).key
+        run = encode_task({"run": identity})[0]
         replicas, share = self.parallel.replicas, self.parallel.merge_every
         old = self.folder.read_checkpoint()
         if old and old == replace(
@@ -137,22 +155,20 @@ class Trainer:
     def _plan_training(
         self, number: int, shares: Round, checkpoint: Checkpoint, needs: Needs
     ) -> Stage[list[Json]]:
-        common = {
-            "training": asdict(self.training),
-            "threads": self.parallel.threads,
-            "vocabulary": self.prepared.vocabulary,
-            "words": self.prepared.words,
-            "total": self._total,
-            "start": list(checkpoint.bands),
-        }
         speed = PAIRS_A_SECOND_WITH_ADAM if self.training.adam else PAIRS_A_SECOND
         tasks = []
         for replica, visits in enumerate(shares):
-            own = {
-                "visits": [(*self.prepared.blocks[visit.block], visit.seen) for visit in visits],
-                "measure": replica == 0 and len(shares) > 1,  # the curvature, for the merge
-            }
-            tasks.append(Task.of(common | own, sum(visit.pairs for visit in visits) / speed))
+            task = ReplicaTask(
+                self.training,
+                self.parallel.threads,
+                self.prepared.vocabulary,
+                self.prepared.words,
+                self._total,
+                list(checkpoint.bands),
+                [(*self.prepared.blocks[visit.block], visit.seen) for visit in visits],
+                measure=replica == 0 and len(shares) > 1,
+            )
+            tasks.append(Task.of(task, sum(visit.pairs for visit in visits) / speed))
         workspace = self.folder.workspace("train", number)
         return Stage("train", workspace, tasks, train_replica, list, needs)
 
@@ -163,9 +179,7 @@ class Trainer:
         pace = self.training.pace_at(middle)
         files = zip(checkpoint.bands, *(report["bands"] for report in reports), strict=True)
         tasks = [
-            Task.of(
-                {"band": band, "start": start, "copies": copies, "pace": pace}, len(copies) / 20
-            )
+            Task.of(MergeTask(band, start, copies, pace), len(copies) / 20)
             for band, (start, *copies) in enumerate(files)
         ]
 
@@ -187,13 +201,9 @@ class Trainer:
             "tokens": sum(part.tokens for part in self.corpus.parts),
         }
         about = {"settings": settings, "corpus": corpus, "pairs": sum(self.prepared.sizes)}
-        task = {
-            "run": checkpoint.run,
-            "training": asdict(self.training),
-            "vocabulary": self.prepared.vocabulary,
-            "about": about,
-        }
-        workspace, needs = self.folder.workspace("publish"), Needs(self._memory(PUBLISHED_COPIES))
+        task = PublishTask(checkpoint.run, self.training, self.prepared.vocabulary, about)
+        workspace = Workspace(self.draft / FOLDER / "publish")
+        needs = Needs(self._memory(PUBLISHED_COPIES))
         tasks = [Task.of(task, 1)]
         return Stage("publish", workspace, tasks, publish_model, lambda done: done[0], needs)
 

@@ -1,8 +1,10 @@
 """Reading a sealed store."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,19 @@ import zarr
 from numpy.typing import NDArray
 from upath import UPath
 
-from cuebank.errors import InputError
-from cuebank.storage.attention.schema import ROOT_METADATA, STIMULI, STORE
-from cuebank.storage.attention.shards import read_rows
-from cuebank.storage.files import Json
+from cuebank.errors import InputError, listing
+from cuebank.storage.attention.schema import (
+    BLOCK_TOKENS,
+    ROOT_METADATA,
+    SHARD_LAGS,
+    STIMULI,
+    STORE,
+    arrays_of,
+)
+from cuebank.storage.attention.shards import is_as_written, read_rows
+from cuebank.storage.attention.writer import KIND
+from cuebank.storage.files import Json, sizes_under
+from cuebank.storage.inventory import read_inventory
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.tables.table import Table
 from cuebank.storage.workspace import Workspace
@@ -22,9 +33,14 @@ Integers = NDArray[np.int64]
 
 
 class AttentionStore:
-    def __init__(self, root: UPath) -> None:
+    """Zarr reads a missing chunk as padding, so a store that lacks one is refused.
+
+    A partition passes `is_checked`, since its plan has looked for every chunk.
+    """
+
+    def __init__(self, root: UPath, *, is_checked: bool = False) -> None:
         self.root = root
-        if not (root / ROOT_METADATA).exists() and Workspace.inside(root).stage() == "attend":
+        if not (root / ROOT_METADATA).exists() and _is_begun(root):
             raise InputError(
                 f"The store {root} is unfinished. Run the same `cuebank attend` command again: "
                 "it does only what is missing."
@@ -35,6 +51,28 @@ class AttentionStore:
             problem = "is not an attention store" if root.exists() else "does not exist"
             raise InputError(f"{root} {problem}. `cuebank attend` makes one.") from None
         self.manifest: Json = STORE.unstamp(dict(self._group.attrs), root)
+        if not is_checked and (missing := self.missing_files()):
+            raise self._damaged(listing(missing, 3))
+
+    def missing_files(self) -> list[str]:
+        """The chunks and other files that the store should have and lacks."""
+        present = {name for name, size in sizes_under(self.root).items() if size}
+        expected = [STIMULI]
+        for name in arrays_of(self.manifest["convention"]["start_token"]):
+            with self._reading(name) as array:
+                cells = self._shards(array) if name == "attention" else _cells(array)
+                chunks = map(array.metadata.encode_chunk_key, cells)
+                expected += [f"{name}/{file}" for file in (ROOT_METADATA, *chunks)]
+        return [name for name in expected if name not in present]
+
+    def _shards(self, array: Any) -> Iterator[tuple[int, ...]]:
+        """A block has shards only for the lags that its tokens reach."""
+        if not is_as_written(array):  # a missing chunk then shows as NaN when it is read
+            return
+        contexts = self._read("context").clip(max=array.shape[3] - 1)
+        reaches = np.maximum.reduceat(contexts, range(0, len(contexts), BLOCK_TOKENS))
+        for block, reach in enumerate(reaches.tolist()):
+            yield from product([block], range(array.shape[1]), [0], range(reach // SHARD_LAGS + 1))
 
     @cached_property
     def stimuli(self) -> Table:
@@ -64,9 +102,9 @@ class AttentionStore:
     def attention(
         self, tokens: Integers, contexts: Integers, layers: list[int]
     ) -> NDArray[np.float32]:
-        """Weights over (token, layer, head, lag), for tokens with so many pieces of context.
+        """Weights over (token, layer, head, lag), for tokens with so many tokens of context.
 
-        A start token's weight stands at the lag after the first of those pieces. Heads and lags
+        A start token's weight stands at the lag after the first of those tokens. Heads and lags
         that the store does not keep are NaN.
         """
         kept, heads = contexts.clip(max=self.manifest["max_lag"]), self.manifest["heads"]
@@ -104,8 +142,19 @@ class AttentionStore:
         return damaged_store(self.root, part)
 
 
+def _cells(array: Any) -> Iterator[tuple[int, ...]]:
+    sizes = zip(array.shape, array.shards or array.chunks, strict=True)
+    return product(*(range(math.ceil(size / chunk)) for size, chunk in sizes))
+
+
+def _is_begun(root: UPath) -> bool:
+    workspace = Workspace.inside(root)
+    inventory = read_inventory(workspace.root)
+    return workspace.stage() == "attend" or bool(inventory and inventory.kind == KIND.name)
+
+
 def damaged_store(root: UPath, part: str) -> InputError:
     return InputError(
-        f"The store {root} is damaged: some of {part} is missing or corrupt. Run `cuebank verify` "
-        "on it, and then `cuebank attend` again to rebuild what that names."
+        f"The store {root} is damaged: {part} is missing or corrupt. Run `cuebank verify` "
+        "on it, and then the same `cuebank attend` again to rebuild what that names."
     )

@@ -70,8 +70,12 @@ class Shape:
 
     @property
     def variables(self) -> dict[str, Variable]:
-        every = TOKEN_COORDINATES | MEASUREMENTS | INDEXES
-        return {name: v for name, v in every.items() if name != "start_attention" or self.has_start}
+        return arrays_of(self.has_start)
+
+
+def arrays_of(has_start: bool) -> dict[str, Variable]:
+    every = TOKEN_COORDINATES | MEASUREMENTS | INDEXES
+    return {name: v for name, v in every.items() if name != "start_attention" or has_start}
 
 
 def metadata_files(shape: Shape, manifest: Json) -> dict[str, bytes]:

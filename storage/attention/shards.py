@@ -25,7 +25,7 @@ def read_rows(
     array: Any, folder: UPath, tokens: NDArray[np.int64], layers: list[int], lags: int
 ) -> NDArray[np.float32]:
     """`array[tokens, layers, :, :lags]`, each axis selected alone. What is unwritten is NaN."""
-    if not _is_as_written(array):
+    if not is_as_written(array):
         return array.oindex[tokens, layers, :, :lags].astype(np.float32)
     heads, lags = array.shape[2], min(lags, array.shape[3])
     rows = np.full((len(tokens), len(layers), heads, lags), np.nan, np.float32)
@@ -43,14 +43,15 @@ def read_rows(
         for (down, across), packed in _chunks(folder.fs, path, cells).items():
             values = np.frombuffer(blosc.decompress(packed), array.dtype)
             values = values.reshape(CHUNK_TOKENS, heads, CHUNK_LAGS)
-            own, start = blocks[block][down], starts[across]
-            rows[own, place, :, start : start + CHUNK_LAGS] = values[within[own], :, : lags - start]
+            chosen, start = blocks[block][down], starts[across]
+            part = values[within[chosen], :, : lags - start]
+            rows[chosen, place, :, start : start + CHUNK_LAGS] = part
 
     for_each(folder, fill, product(blocks, range(len(layers)), range(0, lags, SHARD_LAGS)))
     return rows
 
 
-def _is_as_written(array: Any) -> bool:
+def is_as_written(array: Any) -> bool:
     """A copy that another tool made may be cut or compressed in another way."""
     heads, outer = array.shape[2], array.metadata.codecs[0].to_dict().get("configuration", {})
     return (

@@ -1,5 +1,7 @@
 """Writing a store. It has no root metadata until it is sealed, so no tool opens it half-made."""
 
+import json
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -9,7 +11,6 @@ from numpy.typing import NDArray
 from upath import UPath
 from zarr.core.buffer import default_buffer_prototype
 
-from cuebank.errors import InputError
 from cuebank.storage.attention.schema import (
     BLOCK_TOKENS,
     INDEXES,
@@ -17,27 +18,66 @@ from cuebank.storage.attention.schema import (
     ROOT_METADATA,
     SHARD_LAGS,
     STIMULI,
+    STORE,
     TOKEN_COORDINATES,
     Shape,
     metadata_files,
 )
-from cuebank.storage.files import Json, names_in, read_bytes, remove, write_bytes
+from cuebank.storage.files import (
+    Json,
+    Stamp,
+    names_in,
+    read_bytes,
+    remove,
+    sizes_under,
+    write_bytes,
+)
 from cuebank.storage.formats import Format
-from cuebank.storage.workspace import FOLDER, Workspace
+from cuebank.storage.outputs import Kind
+from cuebank.storage.workspace import FOLDER
 
 _BLOCKS = Format("cuebank-blocks", 1)
 
+_ARRAYS = [*TOKEN_COORDINATES, *MEASUREMENTS, *INDEXES]
+_STORE_FILE = re.compile(
+    rf"{ROOT_METADATA}|{STIMULI}|({'|'.join(_ARRAYS)})/({ROOT_METADATA}|c(/\d+)+)"
+)
 
-def check_destination(root: UPath) -> None:
-    """Refuse to write over anything but an earlier store."""
-    if root.is_file() or (set(names_in(root)) - {FOLDER} and not _is_a_store(root)):
-        raise InputError(
-            f"{root} exists and is not an attention store. Choose a new or empty folder."
-        )
+
+def finished_manifest(root: UPath) -> Json | None:
+    """None unless there is a sealed store."""
+    if not (root / ROOT_METADATA).exists():
+        return None
+    content = read_bytes(root / ROOT_METADATA)
+    try:
+        attributes = json.loads(content)["attributes"]
+        is_store = attributes["format"] == STORE.name
+    except (ValueError, KeyError, TypeError):
+        return None
+    return STORE.unstamp(attributes, root) if is_store else None
+
+
+def store_files(root: UPath) -> list[str]:
+    return list(filter(_STORE_FILE.fullmatch, sizes_under(root))) if _is_a_store(root) else []
+
+
+def _is_a_store(root: UPath) -> bool:
+    return finished_manifest(root) is not None or _blocks_file(root).exists()
+
+
+KIND = Kind(
+    "attention store",
+    [*_ARRAYS, ROOT_METADATA, STIMULI],
+    ROOT_METADATA,
+    _is_a_store,
+    store_files,
+    partitioned=["*"],
+    shares_folder=False,
+)
 
 
 def earlier_blocks(root: UPath) -> list[tuple[int, str]]:
-    """How many texts each block of an earlier plan held, and its key."""
+    """How many texts each block of the last plan held, and its key."""
     earlier = _BLOCKS.read_if_whole(_blocks_file(root)) or {"blocks": []}
     return [(count, key) for count, key in earlier["blocks"]]
 
@@ -45,7 +85,7 @@ def earlier_blocks(root: UPath) -> list[tuple[int, str]]:
 def open_for_writing(
     root: UPath, shape: Shape, blocks: list[tuple[int, str]], finished: Collection[int]
 ) -> None:
-    """Unseal the store, clear every block that is not finished, and give the arrays their shape."""
+    """In a draft, clear every block that is not finished, and give the arrays their shape."""
     _BLOCKS.write(_blocks_file(root), {"blocks": blocks})
     remove(root / ROOT_METADATA)
     for name in TOKEN_COORDINATES | MEASUREMENTS:
@@ -65,24 +105,24 @@ class BlockWriter:
     def __init__(self, root: UPath, block: int, tokens: int) -> None:
         self._root = root
         self._tokens = slice(block * BLOCK_TOKENS, block * BLOCK_TOKENS + tokens)
-        self._attention = _Array(root, "attention")
-        self.files: list[UPath] = []
+        self._attention = _Array(root, "attention", write_empty_chunks=False)
+        self.files: dict[UPath, Stamp] = {}
 
     def write_layer(self, layer: int, weights: NDArray[np.float32]) -> None:
         """`weights` are over (token, head, lag)."""
         for first in range(0, weights.shape[-1], SHARD_LAGS):
             lags = slice(first, min(first + SHARD_LAGS, weights.shape[-1]))
             place = (self._tokens, layer, slice(None), lags)
-            self.files += self._attention.write(place, weights[:, :, lags])
+            self.files |= self._attention.write(place, weights[:, :, lags])
 
     def write(self, name: str, values: Any) -> None:
-        self.files += _Array(self._root, name, write_empty_chunks=True).write(self._tokens, values)
+        self.files |= _Array(self._root, name).write(self._tokens, values)
 
 
 class _Array:
     """Encodes in memory, so that each shard is written whole, at once and with a checksum."""
 
-    def __init__(self, root: UPath, name: str, *, write_empty_chunks: bool = False) -> None:
+    def __init__(self, root: UPath, name: str, *, write_empty_chunks: bool = True) -> None:
         self._folder = root / name
         metadata = default_buffer_prototype().buffer.from_bytes(
             read_bytes(self._folder / ROOT_METADATA)
@@ -91,12 +131,15 @@ class _Array:
         array = zarr.open_array(zarr.storage.MemoryStore(self._encoded), mode="r+", zarr_format=3)
         self._array: Any = array.with_config({"write_empty_chunks": write_empty_chunks})
 
-    def write(self, place: Any, values: Any) -> list[UPath]:
+    def write(self, place: Any, values: Any) -> dict[UPath, Stamp]:
         self._array[place] = np.asarray(values)
         names = sorted(self._encoded.keys() - {ROOT_METADATA})
-        for name in names:
-            write_bytes(self._folder / name, self._encoded.pop(name).to_bytes())
-        return [self._folder / name for name in names]
+        return {
+            self._folder / name: write_bytes(
+                self._folder / name, self._encoded.pop(name).to_bytes()
+            )
+            for name in names
+        }
 
 
 def seal(
@@ -112,9 +155,5 @@ def seal(
     write_bytes(root / ROOT_METADATA, metadata_files(shape, manifest)[ROOT_METADATA])
 
 
-def _is_a_store(root: UPath) -> bool:
-    return _blocks_file(root).exists() or Workspace.inside(root).stage() == "attend"
-
-
 def _blocks_file(root: UPath) -> UPath:
-    return Workspace.inside(root).root / "blocks.json"
+    return root / FOLDER / "blocks.json"

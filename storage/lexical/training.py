@@ -20,9 +20,8 @@ from upath import UPath
 
 from cuebank.storage.files import Json, names_in, remove, write_bytes
 from cuebank.storage.formats import Format
-from cuebank.storage.weights import WEIGHTS, claim_folder
 from cuebank.storage.working import working_file
-from cuebank.storage.workspace import Workspace
+from cuebank.storage.workspace import Workspace, published
 
 TABLE = Format("cuebank-training-table", 1)
 CHECKPOINT = Format("cuebank-checkpoint", 1)
@@ -47,16 +46,8 @@ class TrainingFolder:
     root: UPath
 
     @classmethod
-    def claim(cls, model: UPath) -> "TrainingFolder":
-        return cls(claim_folder(model, ["count"]))
-
-    @classmethod
     def around(cls, workspace: Workspace) -> "TrainingFolder":
-        return cls(workspace.root.parent)
-
-    @property
-    def weights(self) -> UPath:
-        return self.root.parent / WEIGHTS
+        return cls(published(workspace.root.parent))
 
     def workspace(self, stage: str, number: int | None = None) -> Workspace:
         return Workspace(self.root / (stage if number is None else f"{stage}-{number}"))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 from upath import UPath
 
-from cuebank.storage.files import Json, names_in, remove
-from cuebank.storage.folders import Inputs, ReportFolder
+from cuebank.storage.files import Json
+from cuebank.storage.folders import ReportFolder
 from cuebank.storage.formats import Format
 from cuebank.storage.reading.job import ReadingJob
 from cuebank.storage.tables.files import write_table
@@ -19,29 +19,17 @@ _LABELS = ("predictor", "corpus", "controls", "fit", "problems")
 @dataclass(frozen=True)
 class ReadingFolder(ReportFolder):
     FORMAT, STATE_FILE, HOLDS = Format("cuebank-reading", 1), "reading.json", "study"
+    RESULTS = ("corpora", *(f"{name}.csv" for name in TABLES))
 
     @property
     def corpora(self) -> UPath:
-        return self.root / "corpora"
+        return self.results / "corpora"
 
     def corpus(self, name: str) -> UPath:
         return self.corpora / name
 
     def table(self, name: str) -> UPath:
-        return self.root / f"{name}.csv"
-
-    def check_destination(self, inputs: Inputs) -> None:
-        written = [self.corpora, *map(self.table, TABLES)]
-        self._check_free([*written, self.report, self.figures], inputs)
-
-    def begin(self, names: list[str]) -> None:
-        """Earlier results, and corpora that the job no longer has, would pass for its own."""
-        for name in self._read_state()["names"] if self.exists() else []:
-            if name not in names and name in names_in(self.corpora):
-                remove(self.corpus(name))
-        self._write_state({"finished": False, "names": names})
-        for file in (self.report, *map(self.table, TABLES)):
-            remove(file)
+        return self.results / f"{name}.csv"
 
     def seal(self, job: ReadingJob, tables: dict[str, pd.DataFrame], record: Json) -> None:
         for name in TABLES:

@@ -6,6 +6,7 @@ from glob import has_magic
 from stat import S_ISCHR, S_ISDIR, S_ISFIFO
 
 import aiohttp
+from fsspec.utils import glob_translate
 from upath import UPath
 
 from cuebank.errors import InputError, listing
@@ -36,8 +37,11 @@ def list_source(source: UPath, output: UPath) -> tuple[list[SourceFile], list[st
         root = source
         while has_magic(root.path) and not root.exists():
             root = root.parent
-        search = source.fs.find if root == source else source.fs.glob
-        found: dict[str, Json] = search(source.path, detail=True)
+        found: dict[str, Json] = (
+            source.fs.find(source.path, detail=True)
+            if root == source
+            else _matching(root, source.path.removeprefix(root.path))
+        )
         files, passed_over = [], []
         for path, info in sorted(found.items()):
             name = path.removeprefix(root.path.rstrip("/")).lstrip("/")
@@ -64,6 +68,18 @@ def list_source(source: UPath, output: UPath) -> tuple[list[SourceFile], list[st
             "MediaWiki XML, WikiExtractor, CoNLL-U or .txt files."
         )
     return files, passed_over
+
+
+def _matching(folder: UPath, pattern: str) -> dict[str, Json]:
+    """Brackets in the name of a folder that exists are no part of the pattern."""
+    if not has_magic(folder.path):
+        return folder.fs.glob(folder.path + pattern, detail=True)
+    matches = re.compile(re.escape(folder.path) + glob_translate(pattern)).match
+    return {
+        path: info
+        for path, info in folder.fs.find(folder.path, detail=True).items()
+        if matches(path)
+    }
 
 
 def _file(path: UPath, name: str, info: Json) -> SourceFile:

@@ -1,93 +1,104 @@
 """The run folder: everything that a job made, and all that its report is drawn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from glob import escape
 
 import pandas as pd
 from upath import UPath
 
-from cuebank.errors import InputError
-from cuebank.storage.files import Json, remove
+from cuebank.storage.attention.writer import store_files
+from cuebank.storage.files import Json
 from cuebank.storage.fits import StoredFit
-from cuebank.storage.folders import Inputs, ReportFolder
+from cuebank.storage.folders import ReportFolder
 from cuebank.storage.formats import Format
+from cuebank.storage.outputs import Kind
 from cuebank.storage.study.job import Job
 from cuebank.storage.tables.files import write_table
 from cuebank.storage.tables.stored import read_stored_parquet
+
+_STORE = "attention.zarr"
+_TABLES = ("verdicts", "design-check", "factorial", "mixing", "key-correlations")
 
 
 @dataclass(frozen=True)
 class RunFolder(ReportFolder):
     FORMAT, STATE_FILE, HOLDS = Format("cuebank-run", 1), "run.json", "run"
+    RESULTS = (
+        _STORE,
+        "scores.csv",
+        "scores.parquet",
+        "scores.parquet.cuebank",
+        "fits",
+        "workings.parquet",
+        "keys.parquet",
+    )
+    DRAWN = (*ReportFolder.DRAWN, *(f"{name}.csv" for name in _TABLES))
 
     @property
     def store(self) -> UPath:
-        return self.root / "attention.zarr"
+        return self.results / _STORE
+
+    @property
+    def drafted_store(self) -> UPath:
+        """Known before the draft is begun, for planning."""
+        return self.root / _STORE
 
     @property
     def scores(self) -> UPath:
-        return self.root / "scores.parquet"
+        return self.results / "scores.parquet"
 
     @property
     def readable_scores(self) -> UPath:
         """A copy for people, which nothing reads back."""
-        return self.root / "scores.csv"
+        return self.results / "scores.csv"
 
     @property
     def fits(self) -> UPath:
-        return self.root / "fits"
+        return self.results / "fits"
 
     @property
     def workings(self) -> UPath:
-        return self.root / "workings.parquet"
+        return self.results / "workings.parquet"
 
     @property
     def keys(self) -> UPath:
-        return self.root / "keys.parquet"
+        return self.results / "keys.parquet"
 
     @property
     def tables(self) -> dict[str, UPath]:
-        names = ("verdicts", "design_check", "factorial", "mixing", "key_correlations")
-        return {name: self.root / f"{name.replace('_', '-')}.csv" for name in names}
+        return {name.replace("-", "_"): self.root / f"{name}.csv" for name in _TABLES}
 
     def fit(self, name: str) -> StoredFit:
         return StoredFit(self.fits / name)
 
-    def check_destination(self, inputs: Inputs) -> None:
-        ours = [self.store, self.scores, self.readable_scores, self.fits]
-        ours += [self.workings, self.keys, *self.tables.values(), self.figures, self.report]
-        self._check_free(ours, inputs)
-
-    def record(self, job: Job, provenance: Json, *, finished: bool) -> None:
-        if self.exists():  # fits that the job no longer has would pass for its own
-            earlier = Job.model_validate(self._read_state()["job"])
-            for name in {fit.name for fit in earlier.fit} - {fit.name for fit in job.fit}:
-                remove(self.fits / name)
-        self._write_state({"finished": finished, "job": job.model_dump(), **provenance})
+    def record(self, job: Job, provenance: Json) -> None:
+        self._write_state({"finished": True, "job": job.model_dump(), **provenance})
 
     def write_tables(self, **tables: pd.DataFrame | None) -> None:
         """A table that is None is one that the job does not have."""
         for name, table in tables.items():
-            _replace_table(table, self.tables[name])
+            _write_if_any(table, self.tables[name])
 
     def write_workings(self, workings: pd.DataFrame | None) -> None:
-        _replace_table(workings, self.workings)
+        _write_if_any(workings, self.workings)
 
     def read_workings(self) -> pd.DataFrame | None:
         return _read_table(self.workings)
 
     def write_keys(self, keys: pd.DataFrame | None) -> None:
-        _replace_table(keys, self.keys)
+        _write_if_any(keys, self.keys)
 
     def read_keys(self) -> pd.DataFrame | None:
         return _read_table(self.keys)
 
     def load(self) -> tuple[Job, Json]:
         """The job of a finished run, and its provenance."""
-        if not self.exists():
-            raise InputError(f"{self.root} is not a run folder. `cuebank run` makes one.")
         state = self._finished_state()
         return Job.model_validate(state.pop("job")), state
+
+    def _kind(self) -> Kind:
+        return replace(super()._kind(), lists=_store_files, partitioned=[_STORE])
 
 
 @dataclass(frozen=True)
@@ -96,21 +107,35 @@ class StudiesFolder(ReportFolder):
 
     FORMAT, STATE_FILE, HOLDS = Format("cuebank-studies", 1), "studies.json", "demo"
 
-    def claim(self, title: str, names: Sequence[str]) -> None:
-        self._check_free([self.report])
-        self._write_state({"title": title, "runs": list(names)})
+    DRAWN = ("report.html", *(f"*/{name}" for name in RunFolder.DRAWN))
+
+    runs: Sequence[str] = ()  # the names of those that are to be written
+
+    def record(self, title: str) -> None:
+        self._write_state({"title": title, "runs": list(self.runs)})
 
     def load(self) -> tuple[str, dict[str, RunFolder]]:
         state = self._read_state()
         return state["title"], {name: RunFolder(self.root / name) for name in state["runs"]}
+
+    def _kind(self) -> Kind:
+        runs = self.runs or self._read_state()["runs"]
+
+        def stores(root: UPath) -> list[str]:
+            return [f"{run}/{name}" for run in runs for name in _store_files(root / run)]
+
+        names = [self.STATE_FILE, "report.html", *map(escape, runs)]
+        return Kind(self.HOLDS, names, self.STATE_FILE, self._is_in, stores, [f"*/{_STORE}"])
+
+
+def _store_files(run: UPath) -> list[str]:
+    return [f"{_STORE}/{name}" for name in store_files(run / _STORE)]
 
 
 def _read_table(file: UPath) -> pd.DataFrame | None:
     return read_stored_parquet(file) if file.exists() else None
 
 
-def _replace_table(table: pd.DataFrame | None, file: UPath) -> None:
-    if table is None or table.columns.empty:
-        remove(file)
-    else:
+def _write_if_any(table: pd.DataFrame | None, file: UPath) -> None:
+    if table is not None and not table.columns.empty:
         write_table(table, file)

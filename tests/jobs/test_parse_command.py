@@ -115,10 +115,10 @@ def test_a_damaged_file_is_named_before_anything_is_parsed(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["a.txt", "--pipeline", "xx_absent_sm"], "-m spacy download xx_absent_sm"),
+        (["a.txt", "--overwrite", "--pipeline", "xx_absent_sm"], "-m spacy download xx_absent_sm"),
         (["a.txt", "--encoding", "klingon"], "no encoding 'klingon'"),
         (["absent.txt"], "nothing to parse"),
-        (["empty.txt"], "holds no text"),
+        (["empty.txt", "--overwrite"], "holds no text"),
     ],
 )
 def test_a_refusal_leaves_the_earlier_corpus_whole(cli, tmp_path, arguments, message):
@@ -264,15 +264,15 @@ def test_a_killed_parse_on_two_workers_resumes_with_the_same_rows(tmp_path):
     for n in range(6):
         article = (n, "t" * 1_000_000, "".join(map(text.format, range(n, n + 200))))
         saved(tmp_path, f"in/wiki_{n}", as_json_lines([article]))
-    output = tmp_path / "out"
+    output, draft = tmp_path / "out", tmp_path / "out/.cuebank/draft"
     command = [sys.executable, "-m", "cuebank", "parse", "in", "-o", "out", "--workers", "2"]
     with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as process:
-        while process.poll() is None and not list(output.glob(".cuebank/done/*.json")):
+        while process.poll() is None and not list(draft.glob(".cuebank/done/*.json")):
             time.sleep(0.01)
         os.killpg(process.pid, signal.SIGKILL)
-    records = [json.loads(path.read_bytes()) for path in output.glob(".cuebank/done/*.json")]
+    records = [json.loads(path.read_bytes()) for path in draft.glob(".cuebank/done/*.json")]
     finished = [output / record["report"]["part"]["name"] for record in records]
-    written = [part.stat().st_mtime_ns for part in finished]
+    written = [(draft / part.name).stat().st_mtime_ns for part in finished]
     assert 0 < len(finished) < 6
 
     cuebank.parse(tmp_path / "in", output, workers=0)

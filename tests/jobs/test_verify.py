@@ -53,7 +53,7 @@ def test_a_rerun_mends_a_stores_working_files(narrow, tmp_path, name, damage):
     whole = cuebank.attend(toy_items(4), tmp_path, model=narrow).load()
     damage(file := tmp_path / ".cuebank" / name)
     faults = cuebank.verify(tmp_path)["file"].tolist()
-    assert faults == [str(file)] * (name == "plan.json" and file.exists())
+    assert faults == ([str(file)] if name == "plan.json" and file.exists() else [])
     xr.testing.assert_equal(cuebank.attend(toy_items(4), tmp_path, model=narrow), whole)
     assert (cuebank.verify(tmp_path).empty, json.loads(file.read_text())["version"]) == (True, 1)
 
@@ -80,9 +80,7 @@ def test_records_without_checksums_are_still_used_and_checked_by_size(tmp_path):
     assert record.read_text() == old
 
 
-def test_a_rerun_that_was_refused_leaves_it_whole_and_one_that_broke_off_does_not(
-    tmp_path, monkeypatch
-):
+def test_a_rerun_that_was_refused_or_broke_off_leaves_it_whole(tmp_path, monkeypatch):
     cuebank.score(toy_items(4), "target@uniform", output=(file := tmp_path / "scores.csv"))
     with pytest.raises(cuebank.InputError):
         cuebank.score(toy_items(4), "target@nothing", output=file)
@@ -90,7 +88,10 @@ def test_a_rerun_that_was_refused_leaves_it_whole_and_one_that_broke_off_does_no
     monkeypatch.setattr("cuebank.jobs.api.score.write_scores", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         cuebank.score(toy_items(6), "target@uniform", output=file)
-    assert "not finished" in cuebank.verify(file)["problem"].item()
+    assert cuebank.verify(file).empty
+    with pytest.raises(ZeroDivisionError):
+        cuebank.score(toy_items(6), "target@uniform", output=tmp_path / "first.csv")
+    assert "not finished" in cuebank.verify(tmp_path / "first.csv")["problem"].item()
 
 
 def test_what_is_no_output_is_refused(tmp_path, cli):

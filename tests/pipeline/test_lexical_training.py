@@ -15,7 +15,7 @@ from cuebank.models.lexical.names import UNKNOWN
 from cuebank.models.lexical.settings import Training
 from cuebank.pipeline.train import pairs, replica
 from cuebank.pipeline.train.pairs import prepare_pairs, read_rows
-from cuebank.pipeline.train.rounds import Parallel, Trainer
+from cuebank.pipeline.train.rounds import Parallel, Trainer, lexical_output
 from cuebank.pipeline.weights.lexical import load_lexical
 from cuebank.storage.corpus import SCHEMA, part_name, seal, write_part
 from cuebank.storage.files import locate
@@ -57,10 +57,13 @@ def small_partitions(monkeypatch):
 
 
 def train(corpus, output, training=SMALL, workers=1, runner=None, merge_every=6000):
-    runner, folder = runner or Recorder(), TrainingFolder.claim(locate(output))
-    prepared = prepare_pairs(corpus, training.min_count, folder, runner)
-    parallel = Parallel(merge_every=merge_every)
-    Trainer(corpus, prepared, training, parallel, folder, runner, print).train(lambda _: workers)
+    runner, parallel = runner or Recorder(), Parallel(merge_every=merge_every)
+    model = lexical_output(corpus, training, parallel, locate(output), overwrite=True)
+    with model.claimed() as draft:
+        folder = TrainingFolder(model.working)
+        prepared = prepare_pairs(corpus, training.min_count, folder, runner)
+        trainer = Trainer(corpus, prepared, training, parallel, folder, draft, runner, print)
+        trainer.train(lambda _: workers)
     return load_lexical(output)
 
 
@@ -72,7 +75,7 @@ def same(one, other):
 
 def test_slices_and_buckets_change_neither_vocabulary_nor_pairs(corpus, tmp_path, monkeypatch):
     def prepare(name):
-        folder = TrainingFolder.claim(locate(tmp_path / name))
+        folder = TrainingFolder(locate(tmp_path / name))
         prepared = prepare_pairs(corpus, 5, folder, Recorder())
         blocks = pd.concat(read_rows(folder, *block) for block in prepared.blocks)
         return read_rows(folder, prepared.vocabulary), blocks.value_counts().sort_index()

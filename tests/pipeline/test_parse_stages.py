@@ -4,16 +4,14 @@ import pytest
 from corpus_sources import ARTICLES, as_json_lines, needs_pipeline, rows_of, saved
 
 from cuebank.errors import InputError
-from cuebank.pipeline.parse.split import plan_split
-from cuebank.pipeline.parse.stage import plan_parse
-from cuebank.pipeline.stage import run_stage
+from cuebank.pipeline.parse.corpus import Parsing
 from cuebank.storage.corpus import open_corpus
 from cuebank.storage.files import locate
 
 pytestmark = needs_pipeline
 
 
-def parse(source, output, characters=1, stop_after=None):
+def parse(source, output, characters=1, stop_after=None, overwrite=False):
     """By default a part for each article. Returns how many were parsed."""
     parsed = []
 
@@ -25,9 +23,8 @@ def parse(source, output, characters=1, stop_after=None):
                 parsed.append(key)
             batch.run(key)
 
-    root = locate(output)
-    split = run_stage(plan_split(locate(source), root, chunk_characters=characters), runner)
-    run_stage(plan_parse(split, root, "en_core_web_sm", tags=False), runner)
+    options = {"overwrite": overwrite, "chunk_characters": characters}
+    Parsing.prepare(locate(source), locate(output), "en_core_web_sm", **options).run(runner)
     return len(parsed)
 
 
@@ -58,7 +55,7 @@ def test_only_changed_text_and_lost_parts_are_parsed_again(source, tmp_path):
     (output / "part-00001.parquet").write_bytes(b"cut")
     assert parse(source, output) == 1
     source.write_bytes(as_json_lines([ARTICLES[0], ("5", "Mill", "The mill burned.")]))
-    assert parse(source, output) == 1
+    assert parse(source, output, overwrite=True) == 1
     assert {row["article_id"] for row in rows_of(output)} == {"007", "5"}
     assert len(list(output.rglob("*.arrow"))) == 2
 

@@ -13,7 +13,7 @@ from oracle import at_cue, load
 import cuebank
 from cuebank import CuebankError, InputError
 from cuebank.models.conventions import DEFAULT_CONVENTION
-from cuebank.pipeline.attend import Keeping, plan_attend
+from cuebank.pipeline.attend import Keeping, plan_attend, store_output
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.stage import run_stage
 from cuebank.pipeline.stimuli import read_stimuli
@@ -26,9 +26,9 @@ PREDICTORS = ["relret@each", "entropy@all", "nae@2", "correct@1-3", "surprisal"]
 
 def attend_with(name, runner, items, root):
     model = PlannedModel(name, DEFAULT_CONVENTION)
-    return run_stage(
-        plan_attend(read_stimuli(items), locate(root), model, DEFAULT_CONVENTION, Keeping()), runner
-    )
+    stimuli, settings = read_stimuli(items), (model, DEFAULT_CONVENTION, Keeping())
+    with store_output(stimuli, locate(root), *settings, overwrite=True).claimed() as draft:
+        return run_stage(plan_attend(stimuli, draft, *settings), runner)
 
 
 @pytest.fixture(scope="module")
@@ -141,16 +141,12 @@ def test_new_rows_are_appended_and_nothing_is_rewritten(narrow, copy):
 
 def test_a_task_that_outlives_its_plan_writes_nothing(narrow, tmp_path):
     root, items = tmp_path / "store", few_items()
-    stage = plan_attend(
-        read_stimuli(items),
-        locate(root),
-        PlannedModel(narrow, DEFAULT_CONVENTION),
-        DEFAULT_CONVENTION,
-        Keeping(),
-    )
+    late = []
+    with pytest.raises(CuebankError, match="is unfinished"):
+        attend_with(narrow, late.append, items, root)
     newer = cuebank.attend(items[::-1], root, model=narrow).load()
-    with pytest.raises(CuebankError, match="A later run"):
-        stage.partition(stage.workspace, stage.tasks[0].key, json.loads(stage.tasks[0].content))
+    with pytest.raises(CuebankError):
+        late[0].run(late[0].keys[0])
     xr.testing.assert_equal(xr.open_zarr(root), newer)
 
 
@@ -161,7 +157,7 @@ def test_a_broken_model_or_scheduler_or_a_fit_spares_the_store(narrow, blocks, c
     with pytest.raises(InputError, match="could not be loaded"):
         cuebank.attend(few_items(), copy, model=tmp_path / "model")
     with pytest.raises(InputError, match="Cannot join"):
-        cuebank.attend(few_items(), copy, model=narrow, scheduler="nonsense://")
+        cuebank.attend(few_items(), copy, model=narrow, overwrite=True, scheduler="nonsense://")
     with pytest.raises(InputError, match="holds other work"):
         cuebank.fit(pd.DataFrame({"y": [1, 2, 4]}), "y ~ 1", output=copy)
     xr.testing.assert_equal(xr.open_zarr(copy), xr.open_zarr(blocks))
@@ -169,7 +165,7 @@ def test_a_broken_model_or_scheduler_or_a_fit_spares_the_store(narrow, blocks, c
 
 def test_other_stimuli_leave_nothing_of_the_earlier_ones(narrow, copy, tmp_path):
     fresh = cuebank.attend(few_items(), tmp_path / "fresh", model=narrow)
-    xr.testing.assert_equal(cuebank.attend(few_items(), copy, model=narrow), fresh)
+    xr.testing.assert_equal(cuebank.attend(few_items(), copy, model=narrow, overwrite=True), fresh)
 
 
 @pytest.mark.parametrize(
@@ -188,7 +184,7 @@ def test_a_store_refuses_what_it_cannot_give(blocks, predictor, options, message
 
 def test_another_programs_folder_is_left_alone(narrow, tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
-    with pytest.raises(InputError, match="is not an attention store"):
+    with pytest.raises(InputError, match="no attention store"):
         cuebank.attend(few_items(), tmp_path, model=narrow)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 

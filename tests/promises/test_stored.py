@@ -304,7 +304,11 @@ def test_supertagger(example):
     tags = call("supertag", "two-trees.conllu", weights=example)["category"].tolist()
     assert tags[3:] == ["NP/N", "N", r"(NP\NP)/NP", "NP/N", "N", r"S[dcl]\NP"]
     assert call("evaluate_supertagger", "two-trees.conllu", weights=example)["score"] == 1
-    assert call("train_supertagger", "two-trees.conllu", example, layer=1, epochs=1)["tokens"] == 9
+    options = {"layer": 1, "epochs": 1}
+    with pytest.raises(cuebank.InputError, match="settings: epochs was 200, and is now 1"):
+        cuebank.train_supertagger("two-trees.conllu", example, **options)
+    again = call("train_supertagger", "two-trees.conllu", example, overwrite=True, **options)
+    assert again["tokens"] == 9
 
 
 @each("grammar")

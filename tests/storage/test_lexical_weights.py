@@ -9,8 +9,7 @@ from cuebank.models.lexical.model import LexicalModel
 from cuebank.pipeline.weights.lexical import load_lexical, save_lexical
 from cuebank.storage.files import locate
 from cuebank.storage.formats import Format
-from cuebank.storage.lexical.training import TrainingFolder
-from cuebank.storage.weights import FORMATS
+from cuebank.storage.weights import FORMATS, model_output
 
 WORDS = ["<UNK>", "null", "zoë", "a\nb"]
 CONTEXTS = ["<UNK>/obj", "ac/dc/obj", "<UNK>/prep:in", "<UNK>/nmod"]
@@ -58,10 +57,8 @@ def test_a_newer_version_is_refused(model, tmp_path, monkeypatch):
         load_lexical(tmp_path / "new")
 
 
-@pytest.mark.parametrize("name", ["model.safetensors", ".cuebank/plan.json"])
-def test_training_keeps_out_of_what_is_not_its_own(tmp_path, name):
-    (tmp_path / name).parent.mkdir(exist_ok=True)
-    (tmp_path / name).write_text("someone else's")
-    for output in (tmp_path, tmp_path / name):
-        with pytest.raises(InputError, match="new folder"):
-            TrainingFolder.claim(locate(output))
+def test_training_keeps_out_of_what_is_not_its_own(tmp_path):
+    (file := tmp_path / "model.safetensors").write_text("someone else's")
+    for output, message in ((tmp_path, "holds other work"), (file, "is a file")):
+        with pytest.raises(InputError, match=message):
+            model_output(locate(output), "lexical", {}, overwrite=True).check()

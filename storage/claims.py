@@ -1,0 +1,81 @@
+"""One writer at a time for an output. A writer that was killed does not block the next.
+
+A claim is an attempt like a job's, judged by the same rules: by its process on this machine, and by
+its heartbeat on any other. It is removed when the command ends.
+"""
+
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from upath import UPath
+
+from cuebank.errors import CuebankError
+from cuebank.storage.files import Json, remove
+from cuebank.storage.service.attempts import SECONDS_BETWEEN_BEATS, Attempts, this_process
+
+# Claims that this process gave up but could not remove, because storage was away.
+_abandoned: set[str] = set()
+
+
+@dataclass(frozen=True)
+class _Claims(Attempts):
+    working: UPath
+
+    @property
+    def root(self) -> UPath:
+        return self.working / "claims"
+
+    def file(self, number: int, name: str) -> UPath:
+        return self.root / (f"{number:04}" if name == "status.json" else name)
+
+    def take(self, status: Json) -> int:
+        while True:
+            latest = self.latest()
+            if latest and latest.get("token") not in _abandoned and self.has_living_driver(latest):
+                holder = latest["driver"]
+                raise CuebankError(
+                    f"Another command is writing {self.run} (process {holder['pid']} on "
+                    f"{holder['host']}). Wait until it has ended, or choose another output."
+                )
+            number = latest["attempt"] + 1 if latest else 1
+            if self.create(number, status | {"order": number}):
+                return number
+
+    def is_held_by(self, token: str) -> bool:
+        return (self.latest() or {}).get("token") == token
+
+
+@contextmanager
+def claim(output: UPath, working: UPath) -> Iterator[Callable[[], None]]:
+    """Hold `output` for the block. Yields a function that raises if the claim has been lost."""
+    claims, token, ended = _Claims(output, working), uuid.uuid4().hex, threading.Event()
+    status = {"state": "running", "driver": this_process(), "token": token}
+
+    def check() -> None:
+        if not claims.is_held_by(token):
+            raise CuebankError(f"Another command has taken over {output}, so this one has stopped.")
+
+    def beat() -> None:
+        while not ended.wait(SECONDS_BETWEEN_BEATS):
+            with suppress(CuebankError):
+                check()
+                claims.write(number, status | {"order": number})
+
+    heart = threading.Thread(target=beat, daemon=True)
+    try:
+        number = claims.take(status)
+        heart.start()
+        yield check
+    finally:
+        ended.set()
+        if heart.is_alive():
+            heart.join()
+        try:
+            if claims.is_held_by(token):
+                for earlier in claims.numbers():
+                    remove(claims.file(earlier, "status.json"))
+        except CuebankError:
+            _abandoned.add(token)
