@@ -20,7 +20,7 @@ _SPECIAL_TOKEN = re.compile(
     rf"|(?!(?<= )<\|)(?:{_START_OR_END})$",
     re.IGNORECASE,
 )
-_ATTRIBUTES = r"""(?: +[\w-]+ *= *(?:"[^"<>]*"|'[^'<>]*'|[^ <>]+))* */?>"""
+_ATTRIBUTES = r"""(?: +[\w-]+ *= *(?:"[^"<>]*"|'[^'<>]*'|[^ <>"']+))* */?>"""
 _LINE_TAG = re.compile(rf"</?(?:br|hr|p|div|li|ul|ol|h[1-6]|center|tr|td){_ATTRIBUTES}", re.I)
 _STYLE_TAG = re.compile(
     rf"</?(?:a|b|i|u|em|strong|span|font|mark|small|big|sub|sup|tt|code|nobr|wbr){_ATTRIBUTES}",
@@ -35,6 +35,7 @@ _ADDRESS = re.compile(
     r"[A-Za-z]://|\bwww\.|\w@[\w-]+\.[A-Za-z]{2}|^\W*[A-Za-z]:\\|\w\.[a-z]{2,4}(?:/|\W*$)"
     r"|^<\|\w+\|>\W*$"
 )
+_COMMA_AFTER = re.compile("%2C$")
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,6}|#[xX][0-9A-Fa-f]{1,5});")
 _PERCENT = re.compile(
     r"%(?:0[9AD]|2[0-9A-F]|3[A-F]|40|5[B-F]|60|7[B-E])|%[C-F][0-9A-F](?:%[89AB][0-9A-F])+", re.I
@@ -50,7 +51,8 @@ _EDGE_SLASH = re.compile(r"^/+(?=[^/\s]+/*$)|(?<=[^/\s])/+$")
 _UNDERSCORE = re.compile(r"(?<!_)_{1,2}(?!_)")  # more are a blank to be filled in
 _STAR = re.compile(r"^\*+(?=[A-Za-z]{2}|[AI]$)|(?<=[A-Za-z.,!?])\*+(?=\W*$)")
 
-_REGION_MARKS = frozenset(["/", "//", "*", "^", "~", "@"])
+_REGION_MARKS = frozenset(["/", "//", "*", "^", "~", "@", "#"])
+_ALSO_WORDS = "~@#"  # about, at and number
 _WORDS_A_REGION = 20  # at most; prose has these marks too, but far apart
 _ALTERNATIVES = frozenset(["and or", "he she", "his her", "him her", "either or", "yes no"])
 _FUNCTION_WORD = 5.5  # on the Zipf scale; nobody's user name is so common a word
@@ -84,7 +86,7 @@ def _seen(word: str) -> list[str]:
     if len(parts := word.split()) != 1:
         return [seen for part in parts for seen in _seen(part)]
     if _ADDRESS.search(word):
-        return parts
+        return [_COMMA_AFTER.sub(",", parts[0].strip("|"))]
     word = _PERCENT.sub(lambda escape: unquote(escape[0]), word)
     word = _CODE_POINT.sub(lambda code: chr(int(code[code.lastindex or 0], 16)), word)
     check_legible(word)
@@ -120,11 +122,15 @@ def _region_boundaries(words: Sequence[str]) -> set[int]:
     for place, word in enumerate(words):
         if word in _REGION_MARKS:
             before, after = "".join(words[place - 1 : place]), "".join(words[place + 1 : place + 2])
-            is_sum = after.lstrip("$(")[:1].isdigit() and (word in "~@" or before[-1:].isdigit())
+            is_sum = after.lstrip("$(")[:1].isdigit() and (
+                word in _ALSO_WORDS or before[-1:].isdigit()
+            )
             if not is_sum and f"{before} {after}".lower().strip(".,?") not in _ALTERNATIVES:
                 places.add(place)
     if len(places) * _WORDS_A_REGION <= len(words):
         return set()
     if len(places) == 1:
-        raise InputError(f"'{words[min(places)]}' may mark the boundary of a region. {_REMEDY}")
+        if (mark := words[min(places)]) in _ALSO_WORDS:
+            return set()
+        raise InputError(f"'{mark}' may mark the boundary of a region. {_REMEDY}")
     return places

@@ -42,6 +42,7 @@ def test_typography_is_read_in_its_plain_form(typed, plain):
         ("The key| to|it | was", "The key to it was"),
         ("The key / to it / was", "The key to it was"),
         ("The key * to it * was", "The key to it was"),
+        ("Mail a_b@x.org%2C or www.x.org| now", "Mail a_b@x.org, or www.x.org now"),
         ("*The key *are* here", "The key are here"),
         (r"The key \n was\nrusty.\r\n It\'s \"so\"", 'The key was rusty. It\'s "so"'),
         ("<|endoftext|>The key.<|endoftext|> It", "The key. It"),
@@ -68,6 +69,8 @@ def test_marks_and_garbling_give_way_to_what_was_shown(typed, shown):
         r"Open my_file.txt in /usr/bin or C:\new\table for @user_42 at 3 @ $5.",
         "AT&T and R&D; if x < y and y > z, press <Enter> for #1 or C#.",
         "The key ____ rusty. Was it? It's 5'10\".",
+        "We meet @ noon.",
+        "It has <a" + ' b="c"' * 60,
         "It printed <|endoftext|> twice.",
     ],
 )
