@@ -49,15 +49,41 @@ def pool_studies(effects: Floats, errors: Floats) -> Interval:
     return Interval.around(np.average(effects, weights=weights), weights.sum() ** -0.5, freedom)
 
 
-def reliability(means: Floats, variances: Floats) -> float:
+def plain_reliability(means: Floats, variances: Floats) -> float:
+    """The share of the variance of plain by-item means that is not sampling error.
+
+    It is 1 - mean(variances) / var(means), and at least 0. Its root is the correlation that the
+    true effects, and so a perfect model, would have with the means.
+    """
+    if len(means) < 2:
+        return math.nan
+    observed, error = means.var(ddof=1), variances.mean()
+    return float(1 - error / observed) if observed > error else 0.0
+
+
+def shrunken_reliability(means: Floats, variances: Floats) -> float:
     """The share of the true effects' variance that their posterior means hold.
 
-    That variance is the means' own plus the mean posterior variance. The share's root is the
-    correlation that the true effects, and so a perfect model, would have with the means.
+    It is var(means) / (var(means) + mean(variances)), and its root is the ceiling, as above.
     """
     if len(means) < 2:
         return math.nan
     return float(means.var(ddof=1) / (means.var(ddof=1) + variances.mean()))
+
+
+def vary_too_little(means: Floats, variances: Floats) -> bool:
+    """Whether plain means would vary more than these from sampling error alone (Cochran's Q)."""
+    weights = 1 / variances
+    spread = weights @ (means - np.average(means, weights=weights)) ** 2
+    return len(means) > 1 and bool(stats.chi2.cdf(spread, len(means) - 1) < 0.001)
+
+
+def are_symmetric(means: Floats, lower: Floats, upper: Floats) -> bool:
+    """Whether every mean is in the middle of its interval, as far as their rounding can show."""
+    values = np.concatenate([means, lower, upper])
+    places = (n for n in range(7) if np.allclose(values, values.round(n), rtol=0, atol=1e-9))
+    rounding = 1.5 * 10.0 ** -next(places, 6) + 0.002 * (upper - lower)
+    return bool((abs(lower + upper - 2 * means) <= rounding).all())
 
 
 def correlation(one: Floats, other: Floats) -> tuple[Interval, float]:

@@ -35,11 +35,11 @@ class Comparison:
 def item_effects(effect: EffectSection, scores: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """The contrast within each item. One that lacks a value in any of its cells has none."""
     cues = effect.at or scores["at"].unique().tolist()
-    own = scores[scores["at"].isin(cues) & scores["condition"].isin(list(effect.contrast))]
-    weighted = own[columns].mul(own["condition"].map(effect.contrast), axis=0)
+    rows = scores[scores["at"].isin(cues) & scores["condition"].isin(list(effect.contrast))]
+    weighted = rows[columns].mul(rows["condition"].map(effect.contrast), axis=0)
     cells = len(set(cues)) * len(effect.contrast)
     # Rounding keeps a contrast of equal values from passing for a tiny, certain effect.
-    return weighted.groupby(own["item"], sort=False).sum(min_count=cells).round(10) + 0.0
+    return weighted.groupby(rows["item"], sort=False).sum(min_count=cells).round(10) + 0.0
 
 
 def check_contrast(effect: EffectSection, table: Table) -> list[str]:
@@ -64,8 +64,8 @@ def compare(
 ) -> Tables:
     """`scores` and `columns` are by set; the latter names each predictor's column there."""
     effects, correlations, items, links = [], [], [], job.links
-    for own in comparisons:
-        effect, human, name = own.effect, own.human, own.effect.stimuli or ""
+    for comparison in comparisons:
+        effect, human, name = comparison.effect, comparison.human, comparison.effect.stimuli or ""
         if name not in scores:
             continue
         values = item_effects(effect, scores[name], list(dict.fromkeys(columns[name].values())))
@@ -122,20 +122,21 @@ def _people(comparisons: Sequence[Comparison], scores: Mapping[str, pd.DataFrame
     results = _results(comparisons)
     return pd.DataFrame(
         {
-            "effect": own.effect.name,
-            "title": own.effect.title,
-            "stimuli": own.effect.stimuli if own.effect.stimuli in scores else "",
-            "basis": own.human.basis,
-            "source": own.source,
-            "n": len(own.human.rows),
-            **dict(zip(("ms", "lower", "upper"), own.human.ms, strict=True)),
-            "direction": own.human.direction,
-            "reliability": own.human.reliability,
-            "ceiling": own.human.reliability**0.5,
-            "counted": own.effect.counted,
-            "result": results[own.effect.name],
+            "effect": comparison.effect.name,
+            "title": comparison.effect.title,
+            "stimuli": comparison.effect.stimuli if comparison.effect.stimuli in scores else "",
+            "basis": comparison.human.basis,
+            "source": comparison.source,
+            "n": len(comparison.human.rows),
+            **dict(zip(("ms", "lower", "upper"), comparison.human.ms, strict=True)),
+            "direction": comparison.human.direction,
+            "reliability": comparison.human.reliability,
+            "ceiling": comparison.human.reliability**0.5,
+            "counted": comparison.effect.counted,
+            "result": results[comparison.effect.name],
+            "estimates": comparison.human.estimates,
         }
-        for own in comparisons
+        for comparison in comparisons
     )
 
 
@@ -145,12 +146,12 @@ def _sized(
     """Effects that share people's rows are held out together, so none is fitted to its answer."""
     sized = {c.effect.name: c for c in comparisons if c.human.rows and c.effect.counted}
     scales, results = pd.Series(np.nan, effects.index), _results(comparisons)
-    for predictor, own in effects[effects["effect"].isin(sized)].groupby("predictor"):
-        known = [sized[name] for name in own["effect"]]
-        groups = pd.factorize(own["effect"].map(results))[0]
+    for predictor, rows in effects[effects["effect"].isin(sized)].groupby("predictor"):
+        known = [sized[name] for name in rows["effect"]]
+        groups = pd.factorize(rows["effect"].map(results))[0]
         people = np.array([c.human.ms.mean for c in known])
         given = job.links[str(predictor)].ms_per_unit
-        scales[own.index] = given or held_out_scales(own["slowdown"].to_numpy(), people, groups)
+        scales[rows.index] = given or held_out_scales(rows["slowdown"].to_numpy(), people, groups)
     return effects.assign(
         ms_per_unit=scales,
         ms=scales * effects["slowdown"],
@@ -167,12 +168,12 @@ def _tally(effects: pd.DataFrame, people: pd.DataFrame, predictors: list[str]) -
     joined = effects.join(people.set_index("effect")[["basis", "counted"]], on="effect")
     rows = []
     for predictor in predictors:
-        own = joined[(joined["predictor"] == predictor) & joined["counted"]]
-        judged = own[own["verdict"].isin((AGREES, OPPOSITE, NO_EFFECT))]
+        counted = joined[(joined["predictor"] == predictor) & joined["counted"]]
+        judged = counted[counted["verdict"].isin((AGREES, OPPOSITE, NO_EFFECT))]
         read, suites = (
             judged["verdict"][(judged["basis"] == PREDICTED) == s] for s in (False, True)
         )
-        sized = own.dropna(subset="ms")
+        sized = counted.dropna(subset="ms")
         rows.append(
             {
                 "predictor": predictor,

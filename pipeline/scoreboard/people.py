@@ -1,6 +1,7 @@
 """What people do: effects pooled over studies, or measured item by item."""
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
@@ -12,16 +13,24 @@ from cuebank.models.retrieval.spread import Floats
 from cuebank.models.scoreboard import (
     NORMAL_WIDTH,
     Interval,
+    are_symmetric,
     mean_of_items,
+    plain_reliability,
     pool_studies,
-    reliability,
+    shrunken_reliability,
+    vary_too_little,
 )
 from cuebank.pipeline.scoreboard.sets import label
 from cuebank.storage.scoreboard.job import EffectSection, PeopleSection
 from cuebank.storage.tables.files import read_table
-from cuebank.storage.tables.table import Table
+from cuebank.storage.tables.table import Table, spelling
 
 STUDIES, ITEMS, REPORTED, PREDICTED = "studies", "items", "reported", "predicted"
+PLAIN, SHRUNKEN = "plain", "shrunken"
+
+# Columns that tables of a hierarchical model's random effects have, and those of any model.
+_OF_RANDOM_EFFECTS = re.compile("condval|condsd|blup|ranef|posterior|shrunk")
+_OF_A_MODEL = re.compile("coef|coefficient|parameter|esterror|rhat|q2.?5|hdi.*")
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Human:
     rows: tuple[int, ...] = ()  # of the file
     by_item: dict[str, float] = field(default_factory=dict)
     reliability: float = math.nan
+    estimates: str = ""  # whether the effects by item are plain or shrunken
 
     @classmethod
     def stated(cls, effect: EffectSection) -> "Human":
@@ -54,10 +64,8 @@ def human_effect(
     chosen = replace(table, frame=table.frame.iloc[list(rows)])
 
     def require(is_good: Collection[bool], fault: str) -> None:
-        for name in (
-            name for name, good in zip(chosen.frame.index, is_good, strict=True) if not good
-        ):
-            raise InputError(f"{table.source}, row {name}: {fault}")
+        if len(bad := chosen.frame.index[~np.array(is_good, bool)]):
+            raise InputError(f"{table.source}, row {bad[0]}: {fault}")
 
     def numbers(column: str) -> Floats:
         values = chosen.numbers(column)
@@ -83,18 +91,46 @@ def human_effect(
         f"its item is not among the stimuli '{effect.stimuli}'. Number both alike.",
     )
     variances = ((upper - lower) / NORMAL_WIDTH) ** 2
-    overall, by_item = mean_of_items(means, variances), dict(zip(names, means, strict=True))
-    return Human(ITEMS, overall.direction, overall, rows, by_item, reliability(means, variances))
+    kind = section.estimates or _kind(table, are_symmetric(means, lower, upper), means, variances)
+    if kind is None:
+        raise InputError(
+            f"{table.source}: the effects by item of '{effect.name}' could be plain differences "
+            "between means, or a hierarchical model's shrunken estimates, and the noise ceiling "
+            f"depends on which. In the [[people]] table '{section.name}', write "
+            'estimates = "plain" or estimates = "shrunken".'
+        )
+    if kind == PLAIN:
+        overall, reliability = mean_of_items(means), plain_reliability(means, variances)
+    else:
+        overall = mean_of_items(means, variances)
+        reliability = shrunken_reliability(means, variances)
+    by_item = dict(zip(names, means, strict=True))
+    return Human(ITEMS, overall.direction, overall, rows, by_item, reliability, kind)
+
+
+def _kind(table: Table, is_symmetric: bool, means: Floats, variances: Floats) -> str | None:
+    """Whether effects by item are plain or shrunken, or None if the file does not show it.
+
+    A mean plus or minus a multiple of its standard error is symmetric. Quantiles of draws are not,
+    but they may come from a bootstrap of plain means as well as from a model.
+    """
+    columns = [spelling(column) for column in table.frame.columns]
+    if any(map(_OF_RANDOM_EFFECTS.search, columns)):
+        return SHRUNKEN
+    if is_symmetric:
+        return None if vary_too_little(means, variances) else PLAIN
+    return SHRUNKEN if any(map(_OF_A_MODEL.fullmatch, columns)) else None
 
 
 def _chosen(effect: EffectSection, table: Table) -> tuple[int, ...]:
     is_kept = np.ones(len(table.frame), bool)
     for column, values in effect.where.items():
         given = table.texts(column)
-        cells, wanted = ([label(text).casefold() for text in own] for own in (given, values))
-        for absent in (value for value in values if label(value).casefold() not in cells):
+        cells = [label(text).casefold() for text in given]
+        wanted = [label(text).casefold() for text in values]
+        if absent := [value for value in values if label(value).casefold() not in cells]:
             raise InputError(
-                f"{table.source} has no '{absent}' in the column '{column}', which the effect "
+                f"{table.source} has no '{absent[0]}' in the column '{column}', which the effect "
                 f"'{effect.name}' asks for. It has: {listing(sorted(set(given)))}."
             )
         is_kept &= np.isin(cells, wanted)

@@ -52,7 +52,7 @@ def read_set(section: SetSection, path: UPath) -> Stimuli:
     for place in section.places:
         _locate(place, rows, table)
 
-    features = {own.condition: own for own in section.features}
+    features = {given.condition: given for given in section.features}
     if features and (lacking := set(conditions) - set(features)):
         raise InputError(f"The job gives no features for {listing(sorted(lacking))} of {path}.")
     records, labels = [], []
@@ -62,8 +62,8 @@ def read_set(section: SetSection, path: UPath) -> Stimuli:
             record = {"item": row.item, "condition": row.condition, "at": cue}
             record["sentence"] = " ".join(row.words)
             record |= {role: str(row.places[name] + 1) for role, name in roles.items() if name}
-            if own := features.get(row.condition):
-                record |= {column: getattr(own, role) for role, column in FEATURE_COLUMNS.items()}
+            if given := features.get(row.condition):
+                record |= {column: getattr(given, role) for role, column in FEATURE_COLUMNS.items()}
             records.append(record)
             labels.append(table.frame.index[row.number])
     return Stimuli(Table(pd.DataFrame(records, labels), table.source, table.sha256), {})
@@ -89,13 +89,15 @@ def _rows(section: SetSection, table: Table) -> dict[tuple[str, str], _Row]:
     for column in (_region(name, table, list(texts)) for name in section.lower_case):
         texts[column] = [text.lower() for text in texts[column]]
     for old, new in section.replace.items():
-        texts = {name: [text.replace(old, new) for text in own] for name, own in texts.items()}
+        texts = {name: [text.replace(old, new) for text in cells] for name, cells in texts.items()}
     factors = [list(map(label, table.texts(name))) for name in section.condition]
     items = [] if section.item_word else table.texts(section.item)
     rows: dict[tuple[str, str], _Row] = {}
     for number, levels in enumerate(zip(*factors, strict=True)):
         condition = " ".join(section.relabel.get(level, level) for level in levels)
-        row = _Row(number, "", condition, {n: split_words(own[number]) for n, own in texts.items()})
+        row = _Row(
+            number, "", condition, {name: split_words(texts[name][number]) for name in texts}
+        )
         at = section.item_word
         row.item = "".join(row.cores[at - 1 : at]) if at else label(items[number])
         with _in_row(table, number):
@@ -135,7 +137,7 @@ def _anchor(place: PlaceSection, row: _Row, cell: str, table: Table) -> int:
         return find_role(row.words, place.name, cell)
     if name := place.first_of or place.last_of:
         region = _region(name, table, names := list(row.regions))
-        start = sum(len(row.regions[own]) for own in names[: names.index(region)])
+        start = sum(len(row.regions[earlier]) for earlier in names[: names.index(region)])
         if not row.regions[region]:
             raise InputError(f"'{region}' is empty, and should hold the place '{place.name}'.")
         return start if place.first_of else start + len(row.regions[region]) - 1
@@ -149,7 +151,7 @@ def _anchor(place: PlaceSection, row: _Row, cell: str, table: Table) -> int:
 
 
 def _same_word(word: str, near: int, row: _Row) -> int:
-    found = sorted((abs(at - near), at) for at, own in enumerate(row.cores) if own == word)
+    found = sorted((abs(at - near), at) for at, core in enumerate(row.cores) if core == word)
     if not found or (len(found) > 1 and found[0][0] == found[1][0]):
         raise InputError(f"'{word}' should occur once, as in the item's other condition.")
     return found[0][1]

@@ -85,6 +85,7 @@ class PeopleSection(FileSection):
     item: str | None = None
     lower: str = "lower"
     upper: str = "upper"
+    estimates: Literal["plain", "shrunken"] | None = None  # by item; else found from the file
 
 
 class EffectSection(Section):

@@ -8,8 +8,9 @@ from statsmodels.stats.meta_analysis import combine_effects
 from cuebank.models.scoreboard import (
     held_out_scales,
     mean_of_items,
+    plain_reliability,
     pool_studies,
-    reliability,
+    shrunken_reliability,
     weakest_correlation,
 )
 
@@ -39,7 +40,10 @@ def test_the_true_effects_reach_the_ceiling(noise):
     trust = 20**2 / (20**2 + errors**2)
     means, variances = trust * random.normal(truth, errors), trust * errors**2
     expected = np.corrcoef(truth, means)[0, 1]
-    assert reliability(means, variances) ** 0.5 == pytest.approx(expected, abs=0.015)
+    assert shrunken_reliability(means, variances) ** 0.5 == pytest.approx(expected, abs=0.015)
+    plain = means / trust
+    expected = np.corrcoef(truth, plain)[0, 1]
+    assert plain_reliability(plain, errors**2) ** 0.5 == pytest.approx(expected, abs=0.015)
 
 
 def test_a_scale_never_sees_its_own_group_and_is_never_negative():
