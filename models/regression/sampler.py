@@ -122,8 +122,8 @@ def _check_finite(draws: list[Floats]) -> None:
         )
 
 
-def _deviation(name: str, overlaps: Any = 1.0, **shape: Any) -> Any:
-    return pm.HalfStudentT(name, nu=SD_PRIOR_DEGREES, sigma=SD_PRIOR_SCALE * overlaps, **shape)
+def _deviation(name: str, overlaps: Any = 1.0, **options: Any) -> Any:
+    return pm.HalfStudentT(name, nu=SD_PRIOR_DEGREES, sigma=SD_PRIOR_SCALE * overlaps, **options)
 
 
 def _partial_correlations(beta_shapes: Any, count: Any) -> Any:
@@ -136,7 +136,9 @@ def _covariance_factor(layout: Layout) -> Any:
         partials = _partial_correlations(layout.beta_shapes, len(layout.rows))
         factor = correlation_factor((partials @ layout.placement).reshape((size, size)), size, pt)
     if size:
-        factor = _deviation("sd", layout.overlaps, shape=size)[:, None] * factor
+        # A widened prior would otherwise start the chains at enormous effects.
+        start = np.full(size, SD_PRIOR_SCALE)
+        factor = _deviation("sd", layout.overlaps, shape=size, initval=start)[:, None] * factor
     return pm.Deterministic("factor", pt.as_tensor(factor))
 
 

@@ -32,6 +32,7 @@ name = "times"
 path = "times.csv"
 item = "item"
 effect = "mean"
+estimates = "shrunken"
 [[people]]
 name = "studies"
 path = "studies.csv"
