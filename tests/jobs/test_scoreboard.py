@@ -34,7 +34,7 @@ def test_planted_effects_are_recovered_and_the_report_is_redrawn(cli, toy):
     assert board.loc["target@uniform", ["error_ms", "error_of_zero_ms"]].tolist() == [35, 35]
     found = pd.read_csv("out/correlations.csv").set_index("predictor")
     assert found.loc["length", "r"] == pytest.approx(1)
-    assert found.loc["length", "ceiling"] == pytest.approx((350 / 450) ** 0.5, abs=1e-4)
+    assert found.loc["length", "ceiling"] == pytest.approx((1 - 100 / 350) ** 0.5, abs=1e-4)
     assert found["r"].count() == 1  # the others are the same in every item
 
     page = (report := Path("out/report.html")).read_text("utf-8")
@@ -106,7 +106,7 @@ def bundled():
 
 
 def read(job, name):
-    section = next(own for own in job.stimuli if own.name == name)
+    section = next(section for section in job.stimuli if section.name == name)
     frame = read_set(section, locate(public(section.path))).table.frame
     words = [
         s.split()[int(cue) - 1] for s, cue in zip(frame["sentence"], frame["cue"], strict=True)
@@ -115,8 +115,8 @@ def read(job, name):
 
 
 def test_the_public_sets_are_read_past_their_traps(bundled):
-    sets = {own.name: read(bundled, own.name) for own in bundled.stimuli}
-    assert [len(own) for own in sets.values()] == [96, 216, 128, 288, 36, 144, 76, 76, 112]
+    sets = {section.name: read(bundled, section.name) for section in bundled.stimuli}
+    assert [len(rows) for rows in sets.values()] == [96, 216, 128, 288, 36, 144, 76, 76, 112]
     for name in ("gordon", "sap-relatives"):
         assert (sets[name].groupby(["item", "at"])["word"].nunique() == 1).all()
     cues = sets["gordon"].query("at == 'inner-verb'").groupby("condition")["cue"].agg(set)
@@ -124,7 +124,7 @@ def test_the_public_sets_are_read_past_their_traps(bundled):
     relatives = sets["sap-relatives"].pivot(index="item", columns=["condition", "at"], values="cue")
     assert (relatives["RC_Obj", "verb"] - relatives["RC_Obj", "noun"] == 1).all()
     assert sets["laurinavichyute"]["word"].str.islower().all()
-    assert not any(own["sentence"].str.contains("\\", regex=False).any() for own in sets.values())
+    assert not any(rows["sentence"].str.contains("\\", regex=False).any() for rows in sets.values())
 
 
 @pytest.mark.parametrize(
@@ -132,10 +132,14 @@ def test_the_public_sets_are_read_past_their_traps(bundled):
     [("relative-verb", 51.6), ("relative-determiner", 4.7), ("violation", 57.4)],
 )
 def test_peoples_means_are_the_benchmarks(bundled, name, ms):
-    effect = next(own for own in bundled.effect if own.name == name)
-    section = next(own for own in bundled.people if own.name == effect.people)
+    effect = next(effect for effect in bundled.effect if effect.name == name)
+    section = next(people for people in bundled.people if people.name == effect.people)
     table = read_people(section, locate(public(section.path)))
-    assert human_effect(effect, section, table, None).ms.mean == pytest.approx(ms, abs=0.5)
+    human = human_effect(effect, section, table, None)
+    assert human.ms.mean == pytest.approx(ms, abs=0.5)
+    assert (
+        human_effect(effect, section.model_copy(update={"estimates": None}), table, None) == human
+    )
 
 
 def test_the_bundled_job_runs_on_the_sets_that_are_there(tmp_path):

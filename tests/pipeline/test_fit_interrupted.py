@@ -75,6 +75,7 @@ def test_a_signal_during_sampling_leaves_the_earlier_fit(tmp_path, earlier, sent
     assert process.returncode != 0
     assert (output, "Traceback" in errors) == ("", False)
     assert earlier() == before
+    assert cuebank.verify(tmp_path / "out").empty
 
 
 @pytest.mark.parametrize(

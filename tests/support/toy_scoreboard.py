@@ -32,7 +32,6 @@ name = "times"
 path = "times.csv"
 item = "item"
 effect = "mean"
-estimates = "shrunken"
 [[people]]
 name = "studies"
 path = "studies.csv"

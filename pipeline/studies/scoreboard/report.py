@@ -40,7 +40,12 @@ _NOTES = (
 _BY_BASIS = {
     "studies": "Studies are pooled with random effects (Paule and Mandel's estimate) and a t "
     "interval. Comparisons from one paper are taken as independent.",
-    "items": "Effects by item are taken as posterior means of a hierarchical model, and each one's "
+}
+_BY_ESTIMATES = {
+    "plain": "Plain differences by item include sampling error, whose variance comes from each "
+    "one's interval. Their reliability is the share of their variance that is not error, and the "
+    "ceiling is its square root.",
+    "shrunken": "Shrunken effects by item are posterior means of a hierarchical model. Each one's "
     "variance comes from its interval. The true effects' variance is then the means' variance plus "
     "the mean posterior variance. Reliability is the first part's share, and the ceiling is its "
     "square root. The interval of the overall effect is an approximation from the same total.",
@@ -71,6 +76,11 @@ def report_of(job: ScoreboardJob, tables: Tables, record: Json) -> Report:
         for link in job.link
     ]
     methods = [said for basis, said in _BY_BASIS.items() if basis in set(people["basis"])]
+    # The first release recorded no kind, and took all effects by item to be shrunken.
+    kinds = {
+        row.get("estimates", "shrunken") for _, row in people.query("basis == 'items'").iterrows()
+    }
+    methods += [said for kind, said in _BY_ESTIMATES.items() if kind in kinds]
     compared = people.loc[people["stimuli"] != "", ["effect", "title"]].to_numpy()
     sections = [
         common.predictors_section(job.predictors, Convention.from_record(first["convention"])),
