@@ -20,8 +20,8 @@ from cuebank.storage.tables.files import columns_among, is_table, read_table
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.roles import columns_by_role
 
-# Corpora hold some. Those above 0x7F are left, since they are usually garbled punctuation.
-_STRAY_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
+# Colour codes and control characters. Those above 0x7F are usually garbled punctuation, and stay.
+_STRAY_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
 
 
 def kind_of(

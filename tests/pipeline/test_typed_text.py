@@ -150,7 +150,7 @@ def test_a_comma_region_is_read_without_a_space(tmp_path):
 def test_texts_keep_their_spelling_and_score_as_plain(tmp_path):
     names = ["surprisal", "entropy@mixed", "frequency", "length"]
     (file := tmp_path / "a.txt").write_text(
-        "The_ﬁles | weren’t%2C sadly.\nThe files weren't, sadly.\n", "utf-8"
+        "The_ﬁles | weren’t%2C sadly.\nThe \x1b[32mfiles\x1b[0m weren't, sadly.\n", "utf-8"
     )
     marked, plain = (rows for _, rows in cuebank.annotate(file, names).groupby("text_id"))
     assert marked["word"].tolist() == ["The", "ﬁles", "weren’t,", "sadly."]
