@@ -39,7 +39,3 @@ def decode(content: bytes, source: object, encoding: str | None = None, remedy: 
             f"{source}, line {line}: the text is not in the encoding {text.encoding}. Save it as "
             f"UTF-8{remedy}."
         ) from None
-
-
-def codec_of(_: bytes, encoding: str | None) -> str:
-    return codec_named(encoding)

@@ -11,7 +11,7 @@ from cuebank.pipeline.parse.split import CHUNK_CHARACTERS, Split, chunk_folder, 
 from cuebank.pipeline.parse.stage import describe_parser, plan_parse
 from cuebank.pipeline.stage import Runner, Stage, run_stage
 from cuebank.storage import corpus
-from cuebank.storage.decoding import codec_of
+from cuebank.storage.decoding import codec_named
 from cuebank.storage.files import Json, names_in, remove
 from cuebank.storage.outputs import Output, differences
 from cuebank.storage.sources.chunks import read_chunk
@@ -39,7 +39,7 @@ class Parsing:
         chunk_characters: int = CHUNK_CHARACTERS,
     ) -> "Parsing":
         """Check all that can be known without reading the source. It writes nothing."""
-        encoding, (files, passed_over) = codec_of(b"", encoding), list_source(source, root)
+        encoding, (files, passed_over) = codec_named(encoding), list_source(source, root)
         sizes = {file.name or source.name: file.size for file in files}
         output = Output(
             root, corpus.KIND, partial(_differences, root, sizes, pipeline, tags), overwrite
