@@ -14,7 +14,7 @@ from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.garbling import repaired
 from cuebank.models.roles import check_order, find_word, position_in, split_marks
 from cuebank.models.seen import seen_words
-from cuebank.models.spacing import attachments, is_dependent
+from cuebank.models.spacing import attachments, is_dependent, join_attached
 from cuebank.models.typography import plain_form
 from cuebank.models.words import bare, split_words
 
@@ -96,22 +96,7 @@ class _Typed:
         return named
 
     def joined(self, cue: int | None) -> tuple[list[str], list[int]]:
-        """The joined words, and each present word's place among them.
-
-        Punctuation or a clitic that is itself the cue stays a word of its own.
-        """
-        if not any(self._attached):
-            return self.words, list(range(len(self.words)))
-        apart = (cue, cue + 1) if cue is not None and is_dependent(self.words[cue]) else ()
-        words: list[str] = []
-        places = []
-        for place, word in enumerate(self.words):
-            if self._attached[place] and place not in apart:
-                words[-1] += word
-            else:
-                words.append(word)
-            places.append(len(words) - 1)
-        return words, places
+        return join_attached(self.words, self._attached, cue)
 
     def _legible(self, text: str) -> str:
         """Garbled text is repaired before it is split, since it may hold false spaces."""

@@ -56,6 +56,27 @@ def join_words(words: Sequence[str], attached: Sequence[bool]) -> tuple[str, lis
     return "".join(parts), starts
 
 
+def join_attached(
+    parts: Sequence[str], attached: Sequence[bool], cue: int | None
+) -> tuple[list[str], list[int]]:
+    """The words that the parts make once joined, and each part's place among them.
+
+    Punctuation or a clitic that is itself the cue stays a word of its own.
+    """
+    if not any(attached):
+        return list(parts), list(range(len(parts)))
+    apart = (cue, cue + 1) if cue is not None and is_dependent(parts[cue]) else ()
+    words: list[str] = []
+    places = []
+    for place, part in enumerate(parts):
+        if attached[place] and place not in apart:
+            words[-1] += part
+        else:
+            words.append(part)
+        places.append(len(words) - 1)
+    return words, places
+
+
 def is_mark(word: str) -> bool:
     """Whether a word has neither letters nor digits."""
     return not any(map(str.isalnum, word))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,28 +12,36 @@ from upath import UPath
 from cuebank.errors import InputError, suggestion
 from cuebank.models.conventions import Convention
 from cuebank.models.grammar.fitting import find_arcs
-from cuebank.models.retrieval.asking import Ask, asks_of, spread_of
+from cuebank.models.retrieval.attention import attention_spreads, word_queries
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.seen import seen_words
 from cuebank.models.words import clean_word
 from cuebank.pipeline.grammar.gold import trees_of
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.score.sources import read_cues
+from cuebank.pipeline.score.sources import AttentionSource, ModelInput, read_cues
 from cuebank.pipeline.stage import Stage, Task, provenance
 from cuebank.pipeline.stimuli import Sentence
 from cuebank.storage.files import Json
 from cuebank.storage.sentences import Entry, SentenceFile
 from cuebank.storage.workspace import Workspace
 
-REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
-PARTITION_PIECES = 2048
+REVISION = 4  # raise it when a change alters results, so that no earlier part is reused
+PARTITION_TOKENS = 2048
 
 Arcs = dict[int, list[tuple[int, int]]]  # by sentence: head word and dependent, from 0
 
 
+@dataclass(frozen=True)
+class HeadsTask:
+    source: AttentionSource
+    convention: Convention
+    sentences: list[ModelInput]  # with a query for each arc, whose target is the dependent
+    revision: int = REVISION
+
+
 def relation_arcs(file: SentenceFile, relation: str) -> Arcs:
     trees = trees_of(file)
-    if arcs := {n: own for n, tree in enumerate(trees) if (own := find_arcs(tree, relation))}:
+    if arcs := {n: found for n, tree in enumerate(trees) if (found := find_arcs(tree, relation))}:
         return arcs
     before = {node.relation for t in trees for at, node in enumerate(t, 1) if at < node.head}
     raise InputError(
@@ -52,8 +60,8 @@ def plan_heads(
     """A row for each head. The result carries its manifest in `attrs["cuebank"]`."""
     convention, info = replace(convention, word_value="cue", context_pieces=0), model.info
     up_to_last_cue = {
-        n: Sentence(_spelt(file.entries[n].words[: max(own)[0] + 1], convention), {})
-        for n, own in arcs.items()
+        n: Sentence(_spelt(file.entries[n].words[: max(of_sentence)[0] + 1], convention), {})
+        for n, of_sentence in arcs.items()
     }
     encoded, problems = model.encode(up_to_last_cue, {n: _unspaced(file.entries[n]) for n in arcs})
     for n, text in list(encoded.items()):
@@ -66,23 +74,22 @@ def plan_heads(
     ]
     if not encoded:
         raise InputError(f"{file.source}, line {skipped[0]['line']}: {skipped[0]['reason']}")
-    rows: list[Json] = [
-        {
-            "ids": text.pieces.ids,
-            "owners": text.pieces.owners,
-            "arcs": [
-                (asks_of(text.pieces, cue, convention, whole=True)[0].place, dependent)
-                for cue, dependent in arcs[n]
-            ],
-        }
-        for n, text in encoded.items()
-    ]
-    settings = {"revision": REVISION, "convention": convention.record(), **model.record()}
+    sentences = []
+    for n, text in encoded.items():
+        queries = [
+            query
+            for cue, dependent in arcs[n]
+            for query in word_queries(
+                text.pieces, cue, {"target": dependent}, convention, whole=True
+            )
+        ]
+        sentences.append(ModelInput(text.pieces.ids, text.pieces.owners, queries))
     tasks = [
         Task.of(
-            {**settings, "rows": run}, info.seconds(sum(len(r["ids"]) for r in run), info.layers, 0)
+            HeadsTask(AttentionSource.of(model), convention, list(run)),
+            info.seconds(sum(len(sentence.ids) for sentence in run), info.layers, 0),
         )
-        for run in _partitions(rows)
+        for run in _partitions(sentences)
     ]
     scored = [arc for n in encoded for arc in arcs[n]]
 
@@ -115,18 +122,14 @@ def _unspaced(tree: Entry) -> set[int]:
     return {place + 1 for place, cells in enumerate(tree.cells) if "SpaceAfter=No" in cells[-1]}
 
 
-def count_right(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+def count_right(workspace: Workspace, key: str, task: HeadsTask) -> tuple[list[UPath], Json]:
     """For each head, on how many of the arcs it is right. That is small enough for the report."""
-    convention, layers = Convention(**task["convention"]), range(task["model"]["layers"])
-    places = [[place for place, _ in row["arcs"]] for row in task["rows"]]
-    by_layer = read_cues(task, places, layers, predicts=False).weights
-    arcs = [(row["owners"], *arc) for row in task["rows"] for arc in row["arcs"]]
-    right = np.zeros(len(layers) * task["model"]["heads"])
-    for number, (owners, place, dependent) in enumerate(arcs):
-        row_at = {place: np.concatenate([by_layer[layer][number] for layer in layers])}.__getitem__
-        spread = spread_of(row_at, owners, Ask(place, -1), {"target": dependent}, convention, False)
-        right += MEASURES["correct"].of(spread)
-    return [], {"right": right.tolist()}
+    layers = range(task.source.model.layers)
+    positions = [sentence.positions(with_previous=False) for sentence in task.sentences]
+    by_layer = read_cues(task.source, task.sentences, positions, layers).weights
+    weights = map(np.concatenate, zip(*(by_layer[layer] for layer in layers), strict=True))
+    spreads = attention_spreads(weights, task.sentences, positions, task.convention)
+    return [], {"right": np.sum(list(map(MEASURES["correct"].of, spreads)), axis=0).tolist()}
 
 
 def best_heads(table: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -143,9 +146,9 @@ def _baselines(arcs: list[tuple[int, int]]) -> Json:
     }
 
 
-def _partitions(rows: list[Json]) -> Iterator[tuple[Json, ...]]:
+def _partitions(sentences: list[ModelInput]) -> Iterator[tuple[ModelInput, ...]]:
     """Sentences that begin alike are kept together, since they share work."""
-    ordered = sorted(rows, key=lambda row: row["ids"])
+    ordered = sorted(sentences, key=lambda sentence: sentence.ids)
     return constrained_batches(
-        ordered, PARTITION_PIECES, get_len=lambda row: len(row["ids"]), strict=False
+        ordered, PARTITION_TOKENS, get_len=lambda sentence: len(sentence.ids), strict=False
     )

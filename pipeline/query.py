@@ -15,7 +15,7 @@ from cuebank.pipeline.stored import StoredStimuli
 
 START = "<start>"
 MAX_ROWS = 20_000_000
-ASKERS_AT_ONCE = 512
+QUERIES_AT_ONCE = 512
 
 
 def query_store(
@@ -35,29 +35,31 @@ def query_store(
     numbering = np.append(0, units + 1)
     tokens_of = pieces.of if store.manifest["running_text"] else pieces.core
     end = 0 if convention.cue_piece == "first" else -1
-    askers = np.array(
+    positions = np.array(
         [(tokens_of(word) or pieces.of(word))[end] for word in units] if level == "word" else owners
     )
-    contexts = np.array(store.coordinate("context", tokens))[askers]
-    firsts = askers - contexts.clip(max=store.manifest["max_lag"])
-    count = len(heads) * int((owners[askers] - owners[firsts] + 1 + convention.start_token).sum())
+    contexts = np.array(store.coordinate("context", tokens))[positions]
+    firsts = positions - contexts.clip(max=store.manifest["max_lag"])
+    count = len(heads) * int(
+        (owners[positions] - owners[firsts] + 1 + convention.start_token).sum()
+    )
     if count > MAX_ROWS:
         raise InputError(
             f"That would be {count:,} rows, and the limit is {MAX_ROWS:,}. "
             "Choose fewer heads, or open the store with xarray."
         )
     spellings = store.coordinate(level, tokens)
-    names = np.array([START, *(spellings[at] for at in askers)], dtype=object)
+    names = np.array([START, *(spellings[at] for at in positions)], dtype=object)
 
     def rows_of(layer: int, numbers: list[int]) -> Iterator[tuple[NDArray[np.intp], np.ndarray]]:
         """For each query, its keys and their weights by head."""
-        for start in range(0, len(askers), ASKERS_AT_ONCE):
-            run = slice(start, start + ASKERS_AT_ONCE)
-            by_lag = store.attention(tokens.start + askers[run], contexts[run], [layer])[
+        for start in range(0, len(positions), QUERIES_AT_ONCE):
+            run = slice(start, start + QUERIES_AT_ONCE)
+            by_lag = store.attention(tokens.start + positions[run], contexts[run], [layer])[
                 :, 0, numbers
             ]
             for lags, at, first, context in zip(
-                by_lag, askers[run], firsts[run], contexts[run], strict=True
+                by_lag, positions[run], firsts[run], contexts[run], strict=True
             ):
                 seen = owners[first : at + 1]
                 in_order = lags[:, at - first :: -1].astype(np.float64)
@@ -71,9 +73,9 @@ def query_store(
 
     frames = []
     for layer in sorted({layer for layer, _ in heads}):
-        numbers = [head for own_layer, head in heads if own_layer == layer]
+        numbers = [head for its_layer, head in heads if its_layer == layer]
         by_query, weights = zip(*rows_of(layer, numbers), strict=True)
-        queries = np.arange(1, len(askers) + 1).repeat(list(map(len, by_query)))
+        queries = np.arange(1, len(positions) + 1).repeat(list(map(len, by_query)))
         keys = np.concatenate(by_query)
         frames += [
             pd.DataFrame(

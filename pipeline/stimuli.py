@@ -35,6 +35,8 @@ class Stimuli:
     table: Table
     columns: Mapping[str, str]  # the table's own names for `sentence` and the roles
     convention: Convention = DEFAULT_CONVENTION  # its text choices decide how a sentence is read
+    # Keeps a row that some predictor cannot model, and leaves only that predictor empty in it.
+    allow_unmodelled: bool = False
 
     def under(self, convention: Convention) -> "Stimuli":
         return replace(self, convention=convention)
@@ -61,6 +63,30 @@ class Stimuli:
             except InputError as error:
                 problems[row] = str(error)
         return sentences, problems
+
+    def given_roles(self) -> tuple[dict[int, dict[str, int]], Problems]:
+        """Every role that each row with a cue gives, and the rows that name one in vain."""
+        texts = self.table.texts(self.columns.get("sentence", "sentence"))
+        roles: dict[int, dict[str, int]] = {}
+        problems: Problems = {}
+        for role in ROLES:
+            try:
+                cells, (found, failed) = (
+                    self._role_cells(role, texts),
+                    self.sentences({"cue", role}),
+                )
+            except InputError:  # nothing marks it
+                continue
+            for row, sentence in found.items():
+                roles[row] = roles.get(row, {}) | sentence.roles
+            # A column that names a word in no row is a factor that shares the role's name.
+            is_role_column = bool(found) or role in self.columns
+            for row, problem in failed.items():
+                cell = cells[row]
+                is_named = is_role_column and (cell.text if isinstance(cell, Region) else cell)
+                if is_named or f"{{{role}:" in texts[row].lower().replace(" ", ""):
+                    problems.setdefault(row, problem)
+        return roles, problems
 
     def refuse(self, problems: Problems, *, can_skip: bool = True) -> InputError:
         """One error that names each fault once, with its rows."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from more_itertools import flatten
@@ -12,7 +12,7 @@ from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.grammar.tokens import tokenise
 from cuebank.models.seen import seen_words
 from cuebank.models.words import clean_word
-from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.stimuli import Stimuli, read_stimuli
 from cuebank.storage.files import Location
 from cuebank.storage.reading.texts import WORD_COLUMNS, Texts, read_lines, read_word_table
 from cuebank.storage.sentences import SentenceFile
@@ -22,6 +22,13 @@ from cuebank.storage.tables.roles import columns_by_role
 
 # Colour codes and control characters. Those above 0x7F are usually garbled punctuation, and stay.
 _STRAY_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
+
+
+@dataclass(frozen=True)
+class StimulusTexts(Texts):
+    """A text for each row of a table of stimuli, which may also mark roles."""
+
+    stimuli: Stimuli
 
 
 def kind_of(
@@ -93,7 +100,8 @@ def read_texts(
     if problems:
         raise stimuli.refuse(problems, can_skip=False)
     texts = {str(row + 1): sentence.words for row, sentence in sentences.items()}
-    return Texts.of(texts, stimuli.table.source, stimuli.table.sha256)
+    read = Texts.of(texts, stimuli.table.source, stimuli.table.sha256)
+    return StimulusTexts(read.words, read.source, read.sha256, stimuli)
 
 
 def as_read(texts: Texts, convention: Convention = DEFAULT_CONVENTION) -> dict[str, list[str]]:

@@ -21,7 +21,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 
 from cuebank.errors import InputError, announce_download
 from cuebank.mirror import mirrored
-from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
+from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo, WeightingUnavailable
 from cuebank.models.language.tuned import TreeAttention
 from cuebank.models.language.weighting import Parts
 from cuebank.models.language.word_marks import WordMarks, find_word_marks
@@ -190,7 +190,7 @@ class Network:
         block = self._block(layer)
         found = (m for name, m in block.named_modules() if name.endswith(_PROJECTIONS))
         if (projection := next(found, None)) is None:
-            raise InputError(
+            raise WeightingUnavailable(
                 ":norm cannot find this model's output projection. Use the raw weights."
             )
         weight = (

@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+from cuebank.errors import InputError
+
 DEFAULT_MODEL = "openai-community/gpt2"
+
+
+class WeightingUnavailable(InputError):
+    """A model gives its raw attention, but not its attention under `:norm` or `:residual`."""
 
 
 @dataclass(frozen=True)

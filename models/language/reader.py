@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cuebank.errors import InputError
 from cuebank.models import gpu
 from cuebank.models.language.hub import Network, load_tokenizer
-from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.info import ModelInfo, WeightingUnavailable
 from cuebank.models.language.probe import Results, agree, measure_rounding, run_probe
 from cuebank.models.language.surprisal import plain_surprisal, tree_surprisal
 from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY, OnLayer, Request, View, prefix_tree
@@ -113,7 +113,7 @@ class Reader:
         """The model's own forward pass, a text at a time."""
         raw = [view for view in layers if isinstance(view, int)]
         if len(raw) < len(layers):
-            raise InputError(
+            raise WeightingUnavailable(
                 f":norm and :residual need the tuned path, which '{self.info.name}' cannot take "
                 "for these texts. Use the raw weights."
             )

@@ -43,7 +43,7 @@ def split_files(retriever: str) -> tuple[str, str]:
     return (found[1], found[2] or "") if found else ("", retriever)
 
 
-def suggestion_or_own(given: str, known: Iterable[str]) -> str:
+def predictor_hint(given: str, known: Iterable[str]) -> str:
     hint = suggestion(given, known)
     if hint.endswith("?") or not given.isidentifier():
         return hint
@@ -57,7 +57,7 @@ def is_selection(name: str) -> bool:
 def check_selection(selection: str, others: tuple[str, ...] = ()) -> None:
     """Refuse what is no head selection for any model. `others` are further names to suggest."""
     if not is_selection(selection):
-        hint = suggestion_or_own(selection, NAMED_SELECTIONS + others)
+        hint = predictor_hint(selection, NAMED_SELECTIONS + others)
         raise InputError(
             f"'{selection}' is not a head (4.3), a layer (11), a range of layers (8-11), a file "
             f"of heads (.json) or a name. {hint}"

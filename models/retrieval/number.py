@@ -36,7 +36,14 @@ _UNMARKED = word_set(
     "slept slid slit sold sought spat spent split spoke sprang spread spun stank stole stood "
     "strode strove struck stuck stung swam swept swore swung taught thought threw thrust told took "
     "tore understood undertook underwent undid upheld upset went wept withdrew withheld woke won "
-    "wore wove wrote"
+    "wore wove wrote "
+    # Participles that differ from the past tense.
+    "beaten been begun bitten blown born broken chosen done drawn driven eaten fallen flown "
+    "forgotten frozen given gone grown hidden known ridden risen seen shaken shown spoken stolen "
+    "sung sworn taken thrown torn worn written"
+)
+_REFLEXIVES = word_set(
+    "myself yourself himself herself itself oneself themself ourselves yourselves themselves"
 )
 
 
@@ -61,7 +68,7 @@ def always_agrees(verb: str) -> bool:
 
 
 def verb_numbers(verb: str) -> set[str]:
-    """What a finite verb asks of its subject.
+    """The number that a finite verb requires of its subject.
 
     >>> [verb_numbers(word) for word in ("opens", "miss", "were", "opened", "will")]
     [{'singular'}, {'plural'}, {'plural'}, set(), set()]
@@ -73,11 +80,5 @@ def verb_numbers(verb: str) -> set[str]:
     return {SINGULAR if word.endswith("s") and not word.endswith(("ss", "us")) else PLURAL}
 
 
-def reflexive_numbers(word: str) -> set[str]:
-    """Empty for a word that is no reflexive."""
-    owner, self, ending = word.lower().partition("sel")
-    if owner not in ("my", "your", "him", "her", "it", "one", "our", "them") or not self:
-        return set()
-    if ending == "f":
-        return {PLURAL if owner == "your" else SINGULAR}  # as 'you' agrees
-    return {PLURAL} if ending == "ves" else set()
+def is_reflexive(word: str) -> bool:
+    return word.lower() in _REFLEXIVES

@@ -22,15 +22,15 @@ OF_MEASURES, OF_RETRIEVERS = ("weights", *_ROLES), ("words", "cue", *_TAGS)  # t
 
 
 def own_measure(function: Function, name: str) -> Measure:
-    own = ScriptFunction.of(function, f"measure '{name}'", OF_MEASURES)
-    roles = tuple(role for parameter, role in _ROLES.items() if parameter in own.takes)
-    return Measure(_Measuring(own), roles, paired=False, step=False)
+    wrapped = ScriptFunction.of(function, f"measure '{name}'", OF_MEASURES)
+    roles = tuple(role for parameter, role in _ROLES.items() if parameter in wrapped.takes)
+    return Measure(_Measuring(wrapped), roles, paired=False, step=False)
 
 
 def own_retriever(function: Function, name: str) -> Retriever:
-    own = ScriptFunction.of(function, f"retriever '{name}'", OF_RETRIEVERS)
-    models = ("supertagger",) if set(own.takes) & set(_TAGS) else ()
-    return Retriever(name, _Retrieving(own), models, variant="", has_vocabulary=False)
+    wrapped = ScriptFunction.of(function, f"retriever '{name}'", OF_RETRIEVERS)
+    models = ("supertagger",) if set(wrapped.takes) & set(_TAGS) else ()
+    return Retriever(name, _Retrieving(wrapped), models, variant="", has_vocabulary=False)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from cuebank.models.retrieval.heads import (
     WEIGHTINGS,
     SavedHeads,
     check_selection,
+    predictor_hint,
     select_heads,
     split_files,
-    suggestion_or_own,
 )
 from cuebank.models.retrieval.measures import MEASURES, Measure
 from cuebank.models.retrieval.retrievers import RETRIEVERS, Retriever
@@ -50,7 +50,7 @@ class Predictor:
     @property
     def is_built_in(self) -> bool:
         parts: list[Measure | Retriever | None] = [self.measure, self.word_retriever]
-        return all(_is_ours(part.compute) for part in parts if part)
+        return all(_is_built_in(part.compute) for part in parts if part)
 
     @property
     def is_step(self) -> bool:
@@ -81,7 +81,7 @@ class Predictor:
         return [f"{measure}@{layer}.{head}{suffix}" for layer, head in select_heads("each", model)]
 
 
-def _is_ours(compute: object) -> bool:
+def _is_built_in(compute: object) -> bool:
     """A script's function is wrapped in an object."""
     return isinstance(compute, FunctionType) and compute.__module__.startswith("cuebank.")
 
@@ -113,7 +113,7 @@ def _parse(name: str, open_heads: OpenHeads | None) -> Predictor:
             raise InputError(f"'{measure}' takes no retriever: write '{measure}', not '{name}'.")
         return Predictor(name, None)
     if measure not in MEASURES:
-        hint = suggestion_or_own(measure, [*MEASURES, *PROPERTIES])
+        hint = predictor_hint(measure, [*MEASURES, *PROPERTIES])
         raise InputError(f"The predictor '{name}' names no known measure. {hint}")
     if not retriever:
         example = "latency@actr" if measure == "latency" else f"{measure}@4.3 or {measure}@all"

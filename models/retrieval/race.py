@@ -22,20 +22,24 @@ class Chunk(NamedTuple):
 
 
 class Probe(NamedTuple):
-    """One retrieval: what is asked for, and what memory holds."""
+    """One retrieval: what is searched for, and what memory holds."""
 
     cues: Collection[str]
     chunks: Sequence[Chunk]
 
 
 def activations(probe: Probe, cue_place: int, convention: Convention) -> Floats:
-    """Before noise, one for each chunk."""
+    """Before noise, one for each chunk (Vasishth & Engelmann 2021).
+
+    A = ln sum(age ** -decay) + sum(S) / number of cues - penalty * mismatched cues, where a cue
+    that the chunk matches gives S = strength - ln(the number of chunks that match it).
+    """
     cues, chunks = sorted(set(probe.cues)), probe.chunks
     ages = [
         chunk.ages or [convention.actr_age + convention.actr_pace * (cue_place - chunk.place)]
         for chunk in chunks
     ]
-    base = [np.logaddexp.reduce(-convention.actr_decay * np.log(own)) for own in ages]
+    base = [np.logaddexp.reduce(-convention.actr_decay * np.log(uses)) for uses in ages]
     matches = np.array([[cue in chunk.features for cue in cues] for chunk in chunks], bool)
     strengths = convention.actr_strength - np.log(np.maximum(matches.sum(axis=0), 1))
     spreading = (matches * strengths).sum(axis=1) / max(len(cues), 1)

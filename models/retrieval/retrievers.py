@@ -1,4 +1,4 @@
-"""Retrievers that weigh whole words and need no language model."""
+"""Retrievers that weigh the whole words of the cue's sentence."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,9 @@ class Tags(NamedTuple):
 
 
 class Stimulus(NamedTuple):
-    is_marked: bool = False  # someone chose this cue; on running text every word is one
+    """What is known of a cue besides its words."""
+
+    target: int | None = None  # the place of the word that it should retrieve
     probe: Probe | None = None  # from the feature columns
 
 
@@ -49,14 +51,14 @@ class Retrieval:
     weights: Floats  # one for each word before the cue
     unknown: Sequence[int] = ()  # 0-based places of words outside the vocabulary
     latency: float = np.nan  # in ms, if it registered as timed
+    fault: str = ""  # why the retriever does not model this cue's retrieval, if it does not
 
 
 def word_spread(
     found: Retrieval, roles: Roles, convention: Convention, before: Spread | None = None
 ) -> Spread:
     """One head, no start token, and no weight on the cue."""
-    weights, start = np.append(found.weights, 0.0)[None], np.empty((1, 0))
-    return Spread(weights, range(weights.size), start, roles, convention, before, found.latency)
+    return Spread.of_words(np.append(found.weights, 0.0), roles, convention, before, found.latency)
 
 
 Retrieve = Callable[[Cue], Retrieval]
@@ -76,6 +78,10 @@ class Retriever:
         return (self.name, self.variant) == ("actr", COLUMNS)
 
     @property
+    def reads_english_spelling(self) -> bool:
+        return self.name == "actr" and not self.reads_features
+
+    @property
     def kinds(self) -> tuple[str, ...]:
         """The trained models that this variant needs."""
         return () if self.reads_features else self.models
@@ -88,8 +94,8 @@ class Retriever:
         tags: Tags | None,
         stimulus: Stimulus = UNMARKED,
     ) -> Retrieval:
-        own = {kind: model for kind, model in models.items() if kind in self.models}
-        found = self.compute(Cue(words, self.variant, own, convention, tags, stimulus))
+        needed = {kind: model for kind, model in models.items() if kind in self.models}
+        found = self.compute(Cue(words, self.variant, needed, convention, tags, stimulus))
         if np.shape(found.weights) != (len(words) - 1,) or np.any(np.less(found.weights, 0)):
             raise InputError(
                 f"The retriever '{self.name}' must give a weight of 0 or more to each of the "
@@ -121,26 +127,92 @@ def retriever(
 
 @retriever()
 def uniform(cue: Cue) -> Retrieval:
-    """Knows only how many words there are, so it shows what length alone does to a measure."""
+    """The same weight on every earlier word: 1 / n for each of n words.
+
+    It knows only how many words there are, so it shows what length alone does to a measure.
+
+    Args:
+        cue: The sentence's words, up to the cue.
+
+    Returns:
+        A weight for each earlier word. They sum to 1.
+
+    Example:
+        >>> import cuebank, pandas
+        >>> sentence = "The {target:key} to the {distractor:doors} {cue:was} lost."
+        >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "target@uniform")
+        >>> scores["target@uniform"].round(2).tolist()
+        [0.2]
+    """
     return Retrieval(np.ones(len(cue.words) - 1) / max(len(cue.words) - 1, 1))
 
 
 @retriever()
 def recency(cue: Cue) -> Retrieval:
-    """Weight falls as 1 / distance, so it shows what the words' places alone do to a measure."""
+    """A weight in proportion to 1 / distance, counted in words.
+
+    It shows what the words' places alone do to a measure.
+
+    Args:
+        cue: The sentence's words, up to the cue.
+
+    Returns:
+        A weight for each earlier word. They sum to 1.
+
+    Example:
+        >>> import cuebank, pandas
+        >>> sentence = "The {target:key} to the {distractor:doors} {cue:was} lost."
+        >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "relret@recency")
+        >>> scores["relret@recency"].round(2).tolist()
+        [0.2]
+    """
     nearness = 1 / np.arange(len(cue.words) - 1, 0, -1)
     return Retrieval(nearness / max(nearness.sum(), 1))
 
 
 @retriever("supertagger", "grammar")
 def grammar(cue: Cue) -> Retrieval:
-    """Yue & Hale's grammar-bilinear model: a softmax over how well two windows of tags match."""
+    """Yue & Hale's grammar-bilinear model.
+
+    A word's score is x' W y, where x codes the window of supertags that ends at the word, and y the
+    window that ends at the cue. The weights are the softmax of the scores.
+
+    Args:
+        cue: The supertags up to the cue, and the trained grammar model.
+
+    Returns:
+        A weight for each earlier word. They sum to 1.
+
+    Example:
+        >>> import cuebank, pandas
+        >>> sentence = "The {target:key} to the {distractor:doors} {cue:was} lost."
+        >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "correct@grammar")
+        >>> scores["correct@grammar"].round(2).tolist()
+        [1.0]
+    """
     return Retrieval(_shares(_grammar_scores(cue)))
 
 
 @retriever("supertagger", "grammar", "lexical", has_vocabulary=True)
 def mixed(cue: Cue) -> Retrieval:
-    """Yue & Hale's mixed model: one softmax over a weighted sum of the other two's scores."""
+    """Yue & Hale's mixture of the grammar model and the lexical model.
+
+    The weights are softmax(grammar_weight * grammar score + lexical_weight * lexical score).
+
+    Args:
+        cue: The words and supertags up to the cue, both trained models, and the convention.
+
+    Returns:
+        A weight for each earlier word. They sum to 1. Words outside the lexical model's vocabulary
+        are listed.
+
+    Example:
+        >>> import cuebank, pandas
+        >>> sentence = "The {target:key} to the {distractor:doors} {cue:was} lost."
+        >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "correct@mixed")
+        >>> scores["correct@mixed"].round(2).tolist()
+        [1.0]
+    """
     relation = cue.models["grammar"].relation
     scores, unknown = lexical_scores(cue.models["lexical"], cue.words, relation)
     return Retrieval(_shares(mix(_grammar_scores(cue), scores, cue.convention)), unknown)
@@ -148,19 +220,55 @@ def mixed(cue: Cue) -> Retrieval:
 
 @retriever("lexical", variant="nsubj", has_vocabulary=True)
 def lexical(cue: Cue) -> Retrieval:
-    """Yue & Hale's Asymw2v: a softmax over how well each word suits the cue in a relation."""
+    """Yue & Hale's lexical model, Asymw2v.
+
+    A word's score is the dot product of the cue's vector and the word's vector as a dependent in
+    one relation. The weights are the softmax of the scores.
+
+    Args:
+        cue: The words up to the cue, the trained lexical model, and the relation as the variant.
+
+    Returns:
+        A weight for each earlier word. They sum to 1. Words outside the vocabulary are listed.
+
+    Example:
+        >>> import cuebank, pandas
+        >>> sentence = "The {target:key} to the {distractor:doors} {cue:was} lost."
+        >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "relret@lexical")
+        >>> scores["relret@lexical"].round(2).tolist()
+        [0.97]
+    """
     scores, unknown = lexical_scores(cue.models["lexical"], cue.words, cue.variant)
     return Retrieval(_shares(scores), unknown)
 
 
 @retriever("supertagger", variant="tags", timed=True)
 def actr(cue: Cue) -> Retrieval:
-    """Lewis & Vasishth's model: each noun's probability of winning a noisy race."""
+    """Lewis & Vasishth's (2005) model: each noun's probability of winning a noisy race.
+
+    A noun's activation is its base level, plus the activation that spreads from the features that
+    it matches, less a penalty for each that it does not. `race.activations` has the formula.
+
+    Args:
+        cue: The words and supertags up to the cue, or with the variant `columns` the user's
+            features; and the model's parameters, in the convention.
+
+    Returns:
+        A probability for each earlier word, which is 0 unless it is a noun, and the expected time
+        in ms. Without columns, a cue that is no verb's retrieval of its subject has a `fault`.
+
+    Example:
+        >>> import cuebank, pandas
+        >>> sentence = "The {target:key} to the {distractor:doors} {cue:was} lost."
+        >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "latency@actr")
+        >>> scores["latency@actr"].round(2).tolist()
+        [47.66]
+    """
     if cue.variant == COLUMNS:
-        probe = cue.stimulus.probe or Probe((), ())
+        probe, fault = cue.stimulus.probe or Probe((), ()), ""
     elif cue.variant == "tags":
         assert cue.tags is not None
-        probe = tagged_probe(cue.words, *cue.tags, is_marked=cue.stimulus.is_marked)
+        probe, fault = tagged_probe(cue.words, *cue.tags, cue.stimulus.target)
     else:
         raise InputError(f"There is no retriever 'actr:{cue.variant}'. Write actr or actr:columns.")
     weights, convention = np.zeros(len(cue.words) - 1), cue.convention
@@ -169,7 +277,12 @@ def actr(cue: Cue) -> Retrieval:
     if probe.chunks:
         shares, time = run_race(activations(probe, len(weights), convention), convention)
         weights[[chunk.place for chunk in probe.chunks]] = shares
-    return Retrieval(weights, latency=time if probe.cues else np.nan)
+    if fault:
+        fault = (
+            f"actr models only a verb's retrieval of its subject, but {fault}. Give the features "
+            "yourself, with actr:columns."
+        )
+    return Retrieval(weights, latency=time if probe.cues else np.nan, fault=fault)
 
 
 def lexical_scores(

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import Parameter
 from typing import Any
 
 import cloudpickle
@@ -12,6 +13,9 @@ import cloudpickle
 from cuebank.errors import InputError, listing, suggestion
 
 Function = Callable[..., Any]
+
+_BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,10 @@ class ScriptFunction:
     @classmethod
     def of(cls, function: Function, label: str, offered: Sequence[str]) -> "ScriptFunction":
         takes = []
-        for name, own in inspect.signature(function).parameters.items():
-            if name in offered and own.kind in (own.POSITIONAL_OR_KEYWORD, own.KEYWORD_ONLY):
+        for name, parameter in inspect.signature(function).parameters.items():
+            if name in offered and parameter.kind in _BY_NAME:
                 takes.append(name)
-            elif own.default is own.empty and own.kind not in (own.VAR_POSITIONAL, own.VAR_KEYWORD):
+            elif parameter.default is Parameter.empty and parameter.kind not in _VARIADIC:
                 raise InputError(
                     f"Your {label} takes '{name}', which cuebank cannot give it by that name. "
                     f"{suggestion(name, offered)}"
@@ -44,8 +48,8 @@ class ScriptFunction:
             return function(**{name: given[name] for name in self.takes})
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)[1:]
-            own = [frame for frame in frames if frame.filename == frames[0].filename]
-            place = f" in line {own[-1].lineno}" if own else ""
+            in_script = [frame for frame in frames if frame.filename == frames[0].filename]
+            place = f" in line {in_script[-1].lineno}" if in_script else ""
             raise InputError(
                 f"Your {self.label} raised {error!r}{place} for {case()}. Mend the function and "
                 "run again."

@@ -1,23 +1,53 @@
 """Where running text calls for a retrieval: each verb, its subject and the nouns between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from cuebank.errors import InputError
 from cuebank.models.grammar.tree import Tree
-from cuebank.models.texts import (
-    letters,
-)
+from cuebank.models.retrieval.spread import RolePlaces
+from cuebank.models.texts import letters, sentence_spans
 
 WORDS_PER_SLIP = 2000  # a parse may respell so few by one letter
 
 
 class Site(NamedTuple):
-    """0-based places of words."""
+    """0-based places of words. A parse gives every role, but a user may mark only some."""
 
     cue: int
-    target: int
-    distractors: list[int]
+    target: int | None
+    distractors: list[int] | None
+
+    @property
+    def roles(self) -> RolePlaces:
+        given = {"target": self.target, "distractor": self.distractors}
+        return {role: places for role, places in given.items() if places is not None}
+
+    def mapped(self, to: Callable[[int], int]) -> "Site":
+        target = None if self.target is None else to(self.target)
+        distractors = None if self.distractors is None else list(map(to, self.distractors))
+        return Site(to(self.cue), target, distractors)
+
+    def moved(self, by: int) -> "Site":
+        return self.mapped(lambda place: place + by)
+
+
+def retrieval_spans(words: Sequence[str], marked: Collection[int] = ()) -> list[range]:
+    """The stretches of a text within which the retrievers of whole words search.
+
+    Each is a sentence, except that the sentences from the first `marked` word to the last are one.
+
+    >>> words = "It rained. Ann left. She ran.".split()
+    >>> retrieval_spans(words, [4, 5]), retrieval_spans(words, [2, 5])
+    ([range(0, 2), range(2, 4), range(4, 6)], [range(0, 2), range(2, 6)])
+    """
+    spans: list[range] = []
+    for span in sentence_spans(words):
+        if marked and min(marked) < span.start <= max(marked):
+            spans[-1] = range(spans[-1].start, span.stop)
+        else:
+            spans.append(span)
+    return spans
 
 
 def find_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
@@ -56,11 +86,13 @@ def words_of_tokens(words: Sequence[str], tokens: Sequence[str]) -> tuple[list[i
         raise Mismatch(len(words) - 1, spelt[at - len(ours[-1]) : at + 10])
     owners = [place for place, word in enumerate(ours) for _ in word] + [len(words) - 1]
     found_words, at = [], 0
-    for token, own in zip(tokens, theirs, strict=True):
+    for token, token_letters in zip(tokens, theirs, strict=True):
         # A sign such as % has no letters, and belongs to the word that it ends.
-        is_suffix = not own and at and words[owners[at - 1]].rstrip(".,;:!?)").endswith(token)
+        is_suffix = (
+            not token_letters and at and words[owners[at - 1]].rstrip(".,;:!?)").endswith(token)
+        )
         found_words.append(owners[at - bool(is_suffix)])
-        at += len(own)
+        at += len(token_letters)
     return found_words, slips
 
 

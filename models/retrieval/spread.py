@@ -7,24 +7,38 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cuebank.models.conventions import Convention
+from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 
 Floats = NDArray[np.float64]
 Owners = Sequence[int] | NDArray[np.intp]
 Roles = Mapping[str, ArrayLike]  # 0-based places of words; running text may have many distractors
+RolePlaces = dict[str, int | list[int]]  # the same, as a task stores it
 
 
 @dataclass(frozen=True)
 class Spread:
-    """A row of weights for each head. A retriever of whole words has one head, and no pieces."""
+    """A row of weights for each head. A retriever of whole words has one head, and no tokens."""
 
-    pieces: Floats  # heads x pieces, the asking piece last
-    owners: Owners  # the 0-based place of each piece's word
+    pieces: Floats  # heads x tokens, the query position last
+    owners: Owners  # the 0-based place of each token's word
     start: Floats  # heads x 1 for the start token, or heads x 0 without one
     roles: Roles
     convention: Convention
-    before: "Spread | None" = None  # of the word or piece that asked last
+    before: "Spread | None" = None  # at the query position before this one
     latency: float = np.nan  # in ms, from a retriever that takes time
+
+    @classmethod
+    def of_words(
+        cls,
+        weights: ArrayLike,
+        roles: Roles | None = None,
+        convention: Convention = DEFAULT_CONVENTION,
+        before: "Spread | None" = None,
+        latency: float = np.nan,
+    ) -> "Spread":
+        """One head, with no start token, from a weight for each word. The cue's comes last."""
+        row, start = np.array(weights, np.float64, ndmin=2), np.empty((1, 0))
+        return cls(row, range(row.size), start, roles or {}, convention, before, latency)
 
     @cached_property
     def words(self) -> Floats:
@@ -49,7 +63,7 @@ class Spread:
 
 
 def pool_pieces(weights: Floats, owners: Owners, pooling: str) -> Floats:
-    """Turn the last axis from pieces into words."""
+    """Turn the last axis from tokens into words."""
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     if not len(owners) or len(firsts) == len(owners) == owners[-1] + 1:
         return weights

@@ -53,13 +53,13 @@ def by_choice(
     `alone` the standardised estimate when the reference makes that one change.
     """
     reference, rows = settings[0], []
-    at = {tuple(own.values()): int(n) for own, n in zip(settings, stands_for, strict=True)}
+    at = {tuple(made.values()): int(n) for made, n in zip(settings, stands_for, strict=True)}
     effect = curve["standardised"].to_dict()
     for place, choice in enumerate(reference):
         if curve[choice].nunique() < 2:
             continue
         for value in dict.fromkeys(own[choice] for own in settings):
-            if (own := curve[curve[choice] == value]).empty:
+            if (chosen := curve[curve[choice] == value]).empty:
                 continue
             changed = {
                 key: at.get((*key[:place], value, *key[place + 1 :]))
@@ -69,8 +69,8 @@ def by_choice(
             pairs = {(at[key], n) for key, n in changed.items() if n not in (None, at[key])}
             flips = np.mean([effect[a] * effect[b] < 0 for a, b in pairs]) if pairs else np.nan
             alone = effect.get(changed[tuple(reference.values())], np.nan)
-            shares = own["agrees"].mean(), (own["agrees"] & own["clear"]).mean()
-            rows.append((choice, value, len(own), *shares, flips, alone))
+            shares = chosen["agrees"].mean(), (chosen["agrees"] & chosen["clear"]).mean()
+            rows.append((choice, value, len(chosen), *shares, flips, alone))
     return pd.DataFrame(rows, columns=CHOICE_COLUMNS)
 
 

@@ -74,16 +74,16 @@ def choices_for(
     if predictor.uses_heads:
         names = [*_OF_HEADS, *_OF_MEASURE.get(measure_name(predictor), ())]
     elif predictor.word_retriever:
-        names = ["tagging"] * ("supertagger" in predictor.word_retriever.kinds)
+        names = ["tagging"] if "supertagger" in predictor.word_retriever.kinds else []
     else:
         names = list(_OF_WORD.get(predictor.of_word, ()))
     others: dict[str, Sequence[str]] = {name: DEFENSIBLE[name] for name in names}
     for given, values in vary.items():
         name = given.strip().lower().replace("-", "_")
         others[name] = [_checked(name, value, predictor) for value in values]
-    own = asdict(reference) | {"weighting": predictor.weighting or RAW}
+    current = asdict(reference) | {"weighting": predictor.weighting or RAW}
     return {
-        name: list(dict.fromkeys([as_typed(own[name]), *rest])) for name, rest in others.items()
+        name: list(dict.fromkeys([as_typed(current[name]), *rest])) for name, rest in others.items()
     }
 
 
@@ -91,11 +91,11 @@ def selections_for(
     predictor: Predictor, models: Sequence[ModelInfo], given: Sequence[str]
 ) -> dict[ModelInfo, list[str]]:
     """Each model's head selections. Numbered heads mean something in the first model only."""
-    first, own = models[0], predictor.selection
-    if "each" in (own, *given):
+    first, named = models[0], predictor.selection
+    if "each" in (named, *given):
         raise InputError("'each' is a predictor for every head. Choose one selection, such as 4.3.")
-    layers = {layer for layer, _ in select_heads(own, first)}
-    selections = {model: [own] if model == first or own == "all" else [] for model in models}
+    layers = {layer for layer, _ in select_heads(named, first)}
+    selections = {model: [named] if model == first or named == "all" else [] for model in models}
     for selection in given:
         if isinstance(selection, SavedHeads):
             owners = [model for model in models if model.revision == selection.revision]
@@ -107,7 +107,9 @@ def selections_for(
         if model == first and len(layers) == 1:
             selections[model].append(str(min(layers)))
         last_third = f"{2 * model.layers // 3}-{model.layers - 1}"
-        selections[model] += [*["syntactic"] * model.is_gpt2_small, last_third, "all"]
+        if model.is_gpt2_small:
+            selections[model].append("syntactic")
+        selections[model] += [last_third, "all"]
     for model, listed in selections.items():
         if not listed:
             raise InputError(
@@ -125,7 +127,7 @@ def combine(
     selections: Mapping[ModelInfo, Sequence[str]],
 ) -> list[Combination]:
     """Every combination that exists, the reference first. A model may have no selections."""
-    sources = [(model, own) for model, listed in selections.items() for own in listed or [""]]
+    sources = [(model, one) for model, listed in selections.items() for one in listed or [""]]
     if (count := max(len(sources), 1) * math.prod(map(len, choices.values()))) > MOST_COMBINATIONS:
         raise InputError(
             f"The choices make {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}. "

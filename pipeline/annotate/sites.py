@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -21,9 +22,16 @@ from cuebank.storage.reading.texts import Texts
 from cuebank.storage.sentences import SentenceFile
 from cuebank.storage.workspace import Workspace
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 SECONDS_PER_WORD = 1e-4
 LONGEST_WORD = 100  # characters that the parser is given of a word
+
+
+@dataclass(frozen=True)
+class SitesTask:
+    parser: Json  # as `describe_pipeline` gives it
+    sentences: list[list[str]]
+    revision: int = REVISION
 
 
 def given_sites(texts: Texts, parse: SentenceFile) -> tuple[list[list[Site]], list[str]]:
@@ -59,24 +67,22 @@ def plan_sites(
     parts = [sentences[part] for part in partitions(sentences)]
     sizes = [sum(map(len, part)) for part in parts]
     tasks = [
-        Task.of(
-            {"revision": REVISION, "parser": parser, "sentences": part}, SECONDS_PER_WORD * size
-        )
+        Task.of(SitesTask(parser, part), SECONDS_PER_WORD * size)
         for part, size in zip(parts, sizes, strict=True)
     ]
 
     def finalise(reports: list[Json]) -> tuple[list[list[Site]], Json]:
         firsts = zip(reports, accumulate(sizes, initial=0), strict=False)
-        sites = (_moved(Site(*site), first) for report, first in firsts for site in report["sites"])
+        sites = (Site(*site).moved(first) for report, first in firsts for site in report["sites"])
         return _by_text(texts, sites), parser
 
     return Stage("sites", workspace, tasks, parse_sites, finalise, Needs(1.5e9))
 
 
-def parse_sites(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
+def parse_sites(workspace: Workspace, key: str, task: SitesTask) -> tuple[list[UPath], Json]:
     """Places count over all the partition's words."""
-    sentences = [[word[:LONGEST_WORD] for word in words] for words in task["sentences"]]
-    parser = load_parser(find_pipeline(DEFAULT_PIPELINE), task["parser"]["sha256"], True)
+    sentences = [[word[:LONGEST_WORD] for word in words] for words in task.sentences]
+    parser = load_parser(find_pipeline(DEFAULT_PIPELINE), task.parser["sha256"], True)
     trees = parser(list(map(" ".join, sentences)))
     firsts = list(accumulate(map(len, sentences), initial=0))
     ends = [list(accumulate(len(word) + 1 for word in words)) for words in sentences]
@@ -101,11 +107,7 @@ def _by_text(texts: Sequence[list[str]], sites: Iterable[Site]) -> list[list[Sit
     for words in texts:
         found.append([])
         for span in sentence_spans(words):
-            own = (_moved(nearest[first + at], -first) for at in span if first + at in nearest)
-            found[-1] += [site for site in own if site.target in span]
+            inside = (nearest[first + at].moved(-first) for at in span if first + at in nearest)
+            found[-1] += [site for site in inside if site.target in span]
         first += len(words)
     return found
-
-
-def _moved(site: Site, by: int) -> Site:
-    return Site(site.cue + by, site.target + by, [at + by for at in site.distractors])

@@ -10,6 +10,7 @@ from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.measures import Measure
 from cuebank.models.retrieval.retrievers import RETRIEVERS, word_spread
 from cuebank.models.retrieval.spread import Roles, Spread
+from cuebank.pipeline.score.sentences import CueSentence
 from cuebank.pipeline.stimuli import Sentence
 
 BASELINES = ("uniform", "recency")
@@ -21,11 +22,18 @@ def baseline_scores(
     """A row for each sentence and a column for each baseline, missing where it gives nothing."""
     by_places: dict[frozenset[tuple[str, int]], list[float]] = {}
     rows = []
-    for sentence in sentences.values():
+    for sentence in map(_within_sentence, sentences.values()):
         if (places := frozenset(sentence.roles.items())) not in by_places:
             by_places[places] = [_score(measure, name, sentence, convention) for name in BASELINES]
         rows.append(by_places[places])
     return pd.DataFrame(rows, index=list(sentences), columns=BASELINES, dtype=float)
+
+
+def _within_sentence(stimulus: Sentence) -> Sentence:
+    if "cue" not in stimulus.roles:
+        return stimulus
+    sentence = CueSentence.of(stimulus)
+    return Sentence(sentence.words, sentence.roles)
 
 
 def _score(measure: Measure, name: str, sentence: Sentence, convention: Convention) -> float:

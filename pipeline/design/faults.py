@@ -12,7 +12,7 @@ from more_itertools import map_reduce
 
 from cuebank.errors import listing
 from cuebank.pipeline.design.conditions import Conditions
-from cuebank.pipeline.design.properties import UNKNOWN, read_words, unlisted_words
+from cuebank.pipeline.design.properties import UNKNOWN, english_rows, read_words, unlisted_words
 from cuebank.pipeline.stimuli import Problems, Sentence
 
 _SHOWN = 8
@@ -136,7 +136,7 @@ def _sets(check: str, what: str, sets: list[list[int]]) -> Fault:
 
 def _unknown(sentences: Mapping[int, Sentence]) -> Iterator[Fault]:
     rows: dict[str, list[int]] = defaultdict(list)
-    for row, sentence in sentences.items():
+    for row, sentence in english_rows(sentences).items():
         for word in unlisted_words(sentence):
             rows[word].append(row)
     if rows:

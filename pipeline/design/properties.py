@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from cuebank.models.english import not_english
 from cuebank.models.language.pieces import Pieces
 from cuebank.models.retrieval.properties import frequency
 from cuebank.models.roles import ROLES
@@ -51,13 +52,22 @@ def count_properties(
     unknown_roles: Mapping[int, int],
 ) -> pd.DataFrame:
     """A row for each sentence, and a column for each property that any of them has."""
-    rows = {}
+    rows, english = {}, english_rows(sentences)
     for row, sentence in sentences.items():
         found = _of_words(sentence) | (_of_pieces(sentence, pieces[row]) if row in pieces else {})
+        found |= _of_english_words(sentence) if row in english else {}
         found |= {_OUTSIDE: unknown_roles[row]} if row in unknown_roles else {}
         rows[row] = {each.name: value for each, value in found.items()}
     table = pd.DataFrame(list(rows.values()), index=list(rows), dtype=float)
     return table[[name for name in PROPERTIES if name in table]]
+
+
+def english_rows(sentences: Mapping[int, Sentence]) -> dict[int, Sentence]:
+    """Those that the English word list can judge."""
+    verdicts = not_english([sentence.words for sentence in sentences.values()])
+    return {
+        row: sentences[row] for row, foreign in zip(sentences, verdicts, strict=True) if not foreign
+    }
 
 
 def read_words(sentence: Sentence) -> Sequence[str]:
@@ -72,13 +82,16 @@ def unlisted_words(sentence: Sentence) -> list[str]:
 
 
 def _of_words(sentence: Sentence) -> dict[Property, float]:
-    roles = sentence.roles
-    found: dict[Property, float] = {_UNLISTED: len(unlisted_words(sentence))}
-    if not roles:
-        return found | {_ALL_WORDS: len(sentence.words)}
-    found |= {_DISTANCES[role]: roles["cue"] - at for role, at in roles.items() if role != "cue"}
-    found |= {_FREQUENCIES[role]: frequency(sentence.words[at]) for role, at in roles.items()}
-    return found | {WORDS: roles["cue"]}
+    if not (roles := sentence.roles):
+        return {_ALL_WORDS: len(sentence.words)}
+    found = {_DISTANCES[role]: roles["cue"] - at for role, at in roles.items() if role != "cue"}
+    return {**found, WORDS: roles["cue"]}
+
+
+def _of_english_words(sentence: Sentence) -> dict[Property, float]:
+    words, roles = sentence.words, sentence.roles
+    found = {_FREQUENCIES[role]: frequency(words[at]) for role, at in roles.items()}
+    return found | {_UNLISTED: len(unlisted_words(sentence))}
 
 
 def _of_pieces(sentence: Sentence, pieces: Pieces) -> dict[Property, float]:

@@ -6,8 +6,9 @@ to the rows of attention that one pass has kept.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from more_itertools import chunked
@@ -15,18 +16,23 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import INPUT_CHOICES, TEXT_CHOICES, Convention
-from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.info import ModelInfo, WeightingUnavailable
 from cuebank.models.language.pieces import Pieces
 from cuebank.models.language.tree import View
-from cuebank.models.retrieval.asking import asks_of, pool_asks, spread_of
+from cuebank.models.retrieval.attention import (
+    Passage,
+    attention_spreads,
+    pool_queries,
+    word_queries,
+)
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.measures import Measure
-from cuebank.models.retrieval.spread import Floats, Spread, pool_heads
+from cuebank.models.retrieval.spread import Floats, RolePlaces, Spread, pool_heads
 from cuebank.models.robustness.choices import Way
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.score.plan import align
-from cuebank.pipeline.score.scoring import Scoring
-from cuebank.pipeline.score.sources import read_cues
+from cuebank.pipeline.score.scoring import Scoring, ScoringKey
+from cuebank.pipeline.score.sources import AttentionSource, ModelInput, read_cues
 from cuebank.pipeline.stage import Stage, Task
 from cuebank.pipeline.stimuli import Stimuli
 from cuebank.storage.files import Json
@@ -37,6 +43,38 @@ REVISION = 2  # raise it when a change alters results, so that no earlier part i
 UNITS = 128  # rows, or pairs of rows, in a partition
 SECONDS_PER_SPREAD = 1e-4
 VALUES = "values.safetensors"
+
+
+class WayToMeasure(NamedTuple):
+    convention: int  # its place among the task's conventions
+    weighting: str
+    selection: str
+
+
+@dataclass(frozen=True)
+class CuedText:
+    """A stimulus up to its cue. Its query positions depend on the convention."""
+
+    ids: list[int]
+    owners: list[int]
+    punctuation: list[bool]
+    cue: int
+    roles: RolePlaces
+
+    def passage(self, convention: Convention) -> Passage:
+        pieces = Pieces(self.ids, self.owners, self.punctuation)
+        queries = word_queries(pieces, self.cue, self.roles, convention, whole=False)
+        return Passage(self.ids, self.owners, queries)
+
+
+@dataclass(frozen=True)
+class ValuesTask:
+    reference: ScoringKey
+    source: AttentionSource
+    conventions: list[Convention]
+    ways: list[WayToMeasure]
+    rows: list[CuedText]  # for a paired measure, partners are adjacent
+    revision: int = REVISION
 
 
 def plan_values(
@@ -50,7 +88,7 @@ def plan_values(
     readings = defaultdict(list)
     for number, way in enumerate(ways):
         readings[way.model, *(getattr(way.convention, c) for c in INPUT_CHOICES)].append(number)
-    tasks, blocks = [], []
+    tasks, blocks, reference = [], [], scoring.key()
     for numbers in readings.values():
         info, convention = ways[numbers[0]].model, ways[numbers[0]].convention
         assert info is not None
@@ -59,17 +97,18 @@ def plan_values(
             stimuli, replace(scoring, convention=_reading(scoring, convention)), model
         )
         conventions = list(dict.fromkeys(ways[n].convention for n in numbers))
-        own = [
-            (conventions.index(ways[n].convention), ways[n].weighting, ways[n].selection)
-            for n in numbers
+        wanted = [
+            WayToMeasure(conventions.index(way.convention), way.weighting, way.selection)
+            for way in (ways[number] for number in numbers)
         ]
-        settings = {"revision": REVISION, "reference": scoring.record(), **model.record()}
-        settings |= {"conventions": [one.record() for one in conventions], "ways": own}
+        spreads_per_row = len({(way.convention, way.weighting) for way in wanted})
         for some in chunked(units, UNITS):
             run = [row for unit in some for row in unit]
-            seconds = info.seconds(sum(len(rows[row]["ids"]) for row in run), info.layers, 0)
-            seconds += SECONDS_PER_SPREAD * len(run) * len({way[:2] for way in own})
-            tasks.append(Task.of({**settings, "rows": [rows[row] for row in run]}, seconds))
+            texts = [rows[row] for row in run]
+            seconds = info.seconds(sum(len(text.ids) for text in texts), info.layers, 0)
+            seconds += SECONDS_PER_SPREAD * len(run) * spreads_per_row
+            task = ValuesTask(reference, AttentionSource.of(model), conventions, wanted, texts)
+            tasks.append(Task.of(task, seconds))
             blocks.append(np.ix_(numbers, run))
 
     def finalise(_: list[Json]) -> Floats:
@@ -91,80 +130,75 @@ def _reading(scoring: Scoring, way: Convention) -> Convention:
 
 def _rows(
     stimuli: Stimuli, scoring: Scoring, model: PlannedModel
-) -> tuple[dict[int, Json], list[tuple[int, ...]]]:
+) -> tuple[dict[int, CuedText], list[tuple[int, ...]]]:
     """The good rows, and their units: pairs for a paired measure. Like beginnings are adjacent."""
     (predictor,) = scoring.predictors
     any_heads = replace(predictor, retriever="all", saved=None)
     aligned = align(stimuli, model, replace(scoring, predictors=[any_heads]))
     encoded, _ = model.encode(aligned.sentences)
-    rows = {
-        number: {key: row[key] for key in ("ids", "owners", "roles")}
-        | {"punctuation": encoded[number].pieces.punctuation[: len(row["ids"])]}
-        for number, row in aligned.rows.items()
-    }
+    rows = {}
+    for number in aligned.rows:
+        pieces, roles = encoded[number].pieces, aligned.sentences[number].roles
+        kept = slice(pieces.span(roles["cue"]).stop)
+        ids, owners, punctuation = pieces.ids[kept], pieces.owners[kept], pieces.punctuation[kept]
+        rows[number] = CuedText(ids, owners, punctuation, roles["cue"], dict(roles))
     units: list[tuple[int, ...]] = [*aligned.pairs] if predictor.is_paired else [*zip(rows)]
-    return rows, sorted(units, key=lambda unit: rows[unit[0]]["ids"])
+    return rows, sorted(units, key=lambda unit: rows[unit[0]].ids)
 
 
 def measure_ways(
-    measure: Measure, workspace: Workspace, key: str, task: Json
+    measure: Measure, workspace: Workspace, key: str, task: ValuesTask
 ) -> tuple[list[UPath], Json]:
-    info, rows = ModelInfo(**task["model"]), task["rows"]
-    conventions = [Convention(**record) for record in task["conventions"]]
-    texts = [(Pieces(r["ids"], r["owners"], r["punctuation"]), r["roles"]["cue"]) for r in rows]
-    asks = [[asks_of(*text, own, whole=False) for text in texts] for own in conventions]
-    places = [
-        sorted({at for own in of_row for ask in own for at in ask[: 1 + measure.step] if at >= 0})
-        for of_row in zip(*asks, strict=True)
+    rows, conventions = task.rows, task.conventions
+    passages = [[row.passage(convention) for row in rows] for convention in conventions]
+    positions = [
+        sorted({at for passage in of_row for at in passage.positions(with_previous=measure.step)})
+        for of_row in zip(*passages, strict=True)
     ]
-    selected = {selection: select_heads(selection, info) for *_, selection in task["ways"]}
+    selected = {way.selection: select_heads(way.selection, task.source.model) for way in task.ways}
     heads = sorted(set().union(*selected.values()))
-    picks = {name: [heads.index(head) for head in own] for name, own in selected.items()}
-    ways: dict[str, dict[int, list[tuple[int, list[int]]]]] = defaultdict(lambda: defaultdict(list))
-    for number, (convention, weighting, selection) in enumerate(task["ways"]):
-        ways[weighting][convention].append((number, picks[selection]))
+    picks = {name: list(map(heads.index, chosen)) for name, chosen in selected.items()}
+    ways: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, way in enumerate(task.ways):
+        ways[way.weighting][way.convention].append(number)
 
     def view(layer: int, weighting: str) -> View:
         return (layer, weighting) if weighting else layer
 
+    inputs = [ModelInput(row.ids, row.owners, []) for row in rows]
+    views = {view(layer, weighting) for layer, _ in heads for weighting in ways}
     try:
-        cues = read_cues(task, places, {view(h[0], w) for h in heads for w in ways}, predicts=False)
-    except InputError as error:
-        remedy = " For a curve, add --vary weighting=raw." * (":norm" in str(error))
-        raise InputError(f"{error}{remedy}") from None
-    values = np.empty((len(task["ways"]), len(rows)))
+        cues = read_cues(task.source, inputs, positions, views)
+    except WeightingUnavailable as error:
+        raise InputError(f"{error} For a curve, add --vary weighting=raw.") from None
+    values = np.empty((len(task.ways), len(rows)))
     for weighting, by_convention in ways.items():
-        stacked = [cues.weights[view(layer, weighting)][:, head] for layer, head in heads]
-        weights = iter(np.stack(stacked, axis=1))
-        row_at = [dict(zip(own, weights, strict=False)).__getitem__ for own in places]
-        for at, wanted in by_convention.items():
-            spreads = [
-                [
-                    spread_of(get, r["owners"], a, r["roles"], conventions[at], measure.step)
-                    for a in own
-                ]
-                for get, r, own in zip(row_at, rows, asks[at], strict=True)
-            ]
-            numbers, chosen = zip(*wanted, strict=True)
-            values[list(numbers)] = _by_selection(measure, spreads, chosen, conventions[at])
+        weights = np.stack([cues.weights[view(at, weighting)][:, head] for at, head in heads], 1)
+        for at, numbers in by_convention.items():
+            spreads = attention_spreads(
+                weights, passages[at], positions, conventions[at], with_previous=measure.step
+            )
+            selections = [picks[task.ways[number].selection] for number in numbers]
+            values[numbers] = _by_selection(measure, list(spreads), passages[at], selections)
     write_arrays(file := workspace.part(key) / VALUES, values=values)
     return [file], {"path": cues.path}
 
 
 def _by_selection(
     measure: Measure,
-    spreads: list[list[Spread]],
+    spreads: list[Spread],
+    passages: Sequence[Passage],
     selections: Sequence[list[int]],
-    convention: Convention,
 ) -> Floats:
     """Selections x rows. Each head is measured once, however many selections have it."""
+    convention = spreads[0].convention
 
     def pooled(by_head: Floats) -> Floats:
-        return np.vstack([pool_heads(by_head[own], convention.head_pooling) for own in selections])
+        return np.vstack([pool_heads(by_head[h], convention.head_pooling) for h in selections])
 
     if measure.paired:
-        weights = [pooled(own[0].whole("words")) for own in spreads]
+        weights = [pooled(spread.whole("words")) for spread in spreads]
         return np.transpose(list(map(measure.compute, weights[::2], weights[1::2]))).repeat(2, 1)
-    by_ask = np.array([measure.of(spread) for own in spreads for spread in own])
-    rows = [number for number, own in enumerate(spreads) for _ in own]
-    return pool_asks(pooled(by_ask.T).T, rows, len(spreads), convention).T
+    by_query = np.array(list(map(measure.of, spreads)))
+    rows = [number for number, passage in enumerate(passages) for _ in passage.queries]
+    return pool_queries(pooled(by_query.T).T, rows, len(passages), convention).T

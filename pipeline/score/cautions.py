@@ -1,23 +1,17 @@
 """Input that is valid, but seldom what its author meant."""
 
 import re
-from collections.abc import Mapping
 
 from cuebank.pipeline.score.scoring import Scoring
-from cuebank.storage.files import Json
-
-_LONG_RETRIEVAL = 10  # seconds
 
 
-def cautions(rows: Mapping[int, Json], scoring: Scoring, unit: str = "Row") -> list[str]:
+def cautions(scoring: Scoring) -> list[str]:
     predictors, trained = scoring.predictors, {model.kind: model for model in scoring.trained}
     notes = [
         f"'{p.name}' means two whole layers. One head is written {p.selection.replace(',', '.')}."
         for p in predictors
         if re.fullmatch(r"\d+,\d+", p.selection)
     ]
-    if scoring.uses_actr and (factor := scoring.convention.actr_factor) >= _LONG_RETRIEVAL:
-        notes.append(f"actr_factor is in seconds. For {factor:g} ms, give {factor / 1000:g}.")
     if {"supertagger", "grammar"} <= trained.keys() and (
         trained["grammar"].load().about.get("tags_sha256") != trained["supertagger"].sha256
     ):

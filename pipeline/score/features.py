@@ -2,26 +2,41 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 from cuebank.errors import InputError, listing
 from cuebank.models.retrieval.race import Chunk, Probe
-from cuebank.models.retrieval.retrievers import Stimulus
 from cuebank.models.roles import ROLES
 from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
-from cuebank.storage.files import Json
 
 FEATURE_COLUMNS = {role: f"{role}_features" for role in ROLES}
 NOUNS = ("target", "distractor")
 _SECONDS = re.compile(r"[0-9]{0,6}[.,]?[0-9]{1,20}")
 
 
+@dataclass(frozen=True)
+class Features:
+    """One row's cells, by role."""
+
+    names: dict[str, list[str]]
+    ages: dict[str, list[float]]
+
+    def probe(self, roles: Mapping[str, int], place: int) -> Probe:
+        """At the word in `place`. Measures of change also need the word before the cue."""
+        chunks = [
+            Chunk(roles[role], self.names[role], self.ages.get(role, ()))
+            for role in NOUNS
+            if roles[role] < place
+        ]
+        return Probe(self.names["cue"] if place == roles["cue"] else [], chunks)
+
+
 def plan_features(
     stimuli: Stimuli, sentences: Mapping[int, Sentence], scoring: Scoring
-) -> tuple[dict[int, Json], Problems]:
-    """What to add to each row, for `stimulus_of`."""
+) -> tuple[dict[int, Features], Problems]:
     if not scoring.reads_features:
         return {}, {}
     table = stimuli.table
@@ -35,10 +50,10 @@ def plan_features(
     rows, problems = {}, {}
     for row in sentences:
         try:
-            own = {role: _features(cells[row]) for role, cells in features.items()}
-            if not own["cue"]:
-                raise InputError("cue_features is empty. Name what the cue asks for.")
-            rows[row] = {"features": own, "ages": {r: _ages(c[row], r) for r, c in ages.items()}}
+            names = {role: _features(cells[row]) for role, cells in features.items()}
+            if not names["cue"]:
+                raise InputError("cue_features is empty. Name what the cue searches for.")
+            rows[row] = Features(names, {r: _ages(c[row], r) for r, c in ages.items()})
         except InputError as error:
             problems[row] = str(error)
     return rows, problems
@@ -60,29 +75,13 @@ def _ages(cell: str, role: str) -> list[float]:
     return ages
 
 
-def stimulus_of(row: Json) -> Stimulus:
-    """The word before a cue, which measures of change look at, has no features to ask for."""
-    is_marked = "is_earlier" not in row
-    if "features" not in row:
-        return Stimulus(is_marked)
-    cues = row["features"]["cue"] if is_marked else []
-    chunks = [
-        Chunk(place, row["features"][role], row["ages"].get(role, ()))
-        for role in NOUNS
-        if (place := row["roles"][role]) < len(row["words"]) - 1
-    ]
-    return Stimulus(is_marked, Probe(cues, chunks))
-
-
-def feature_notes(stimuli: Stimuli, rows: Mapping[int, Json], scoring: Scoring) -> list[str]:
+def feature_notes(stimuli: Stimuli, rows: Collection[Features], scoring: Scoring) -> list[str]:
     if not scoring.reads_features:
         if scoring.uses_actr and stimuli.table.find(FEATURE_COLUMNS["cue"]):
             return ["actr reads features from the sentence. For your columns, write actr:columns."]
         return []
-    asked = {name for row in rows.values() for name in row["features"]["cue"]}
-    held = Counter(
-        name for row in rows.values() for role in NOUNS for name in row["features"][role]
-    )
+    asked = {name for row in rows for name in row.names["cue"]}
+    held = Counter(name for row in rows for role in NOUNS for name in row.names[role])
     notes = [
         f"The feature '{name}' occurs once, and no cue asks for it. Does it mean '{meant}'?"
         for name, count in held.items()

@@ -46,3 +46,10 @@ def pair_rows(
             continue
         problems |= {row: problem for row in rows if row in sentences}
     return pairs, problems
+
+
+def with_partners(problems: Problems, pairs: Sequence[tuple[int, int]]) -> Problems:
+    """A pair is measured together, so a row's partner is lost with it."""
+    partners = {one: other for pair in pairs for one, other in (pair, pair[::-1])}
+    lost = (row for row in problems if row in partners)
+    return {partners[row]: f"its partner, row {row + 1}, has no scores." for row in lost} | problems

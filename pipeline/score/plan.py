@@ -1,5 +1,6 @@
-"""The plan and the finalise step of `score`. Every fault of the input is found here."""
+"""The plan and the finalise step of `score`."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -8,19 +9,21 @@ import numpy as np
 import pandas as pd
 from more_itertools import constrained_batches
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, listing
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.pieces import Pieces
-from cuebank.models.retrieval.asking import asks_of
+from cuebank.models.retrieval.attention import word_queries
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor, saved_heads
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.language import PlannedModel, without_a_token
 from cuebank.pipeline.score.cautions import cautions
 from cuebank.pipeline.score.features import feature_notes, plan_features
-from cuebank.pipeline.score.pairs import pair_rows
-from cuebank.pipeline.score.partition import VALUES, score_rows
+from cuebank.pipeline.score.pairs import pair_rows, with_partners
+from cuebank.pipeline.score.partition import VALUES, Row, ScoreTask, WordInput, score_rows
 from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.score.sentences import CueSentence, cue_sentences, foreign_rows
+from cuebank.pipeline.score.sources import AttentionSource, ModelInput, Predictions
 from cuebank.pipeline.score.supertags import plan_tags
 from cuebank.pipeline.score.unknown import coverage, unknown_columns
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
@@ -30,36 +33,31 @@ from cuebank.storage.files import Json
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace
 
-REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
-PARTITION_PIECES = 4096
+PARTITION_TOKENS = 4096
 REASON_COLUMN = "skip_reason"
 
 # Where attention comes from; None when no predictor needs any.
 Source = PlannedModel | StoredStimuli | None
+Unit = tuple[int, ...]  # a row, or a pair of rows that are measured together
 
 
 @dataclass(frozen=True)
 class Alignment:
-    rows: dict[int, Json]  # each good row as a partition takes it
+    rows: dict[int, Row]  # each good row as a partition takes it
     sentences: dict[int, Sentence]
+    cue_sentences: dict[int, CueSentence]  # empty if no predictor needs them
     pairs: list[tuple[int, int]]
     problems: Problems
+    foreign: Problems  # rows that are kept, although the predictors for English cannot score them
     columns: list[str]
     notes: list[str]
 
 
 def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
-    """Check everything that can be checked without running the model."""
-    info = source.info if source else None
-    _layers(scoring.predictors, info)
-    columns = list(dict.fromkeys(c for p in scoring.predictors for c in p.columns(info)))
-    for column in [*columns, *scoring.note_columns, *[REASON_COLUMN] * scoring.skip_bad_rows]:
-        if column in stimuli.table.frame.columns:
-            raise InputError(
-                f"{stimuli.table.source} already has a column '{column}', which the scores would "
-                "replace. Rename it."
-            )
-    sentences, problems = stimuli.under(scoring.convention).sentences(scoring.roles)
+    """Check everything that can be checked without running a model."""
+    columns = _new_columns(stimuli, source.info if source else None, scoring)
+    stimuli = stimuli.under(scoring.convention)
+    sentences, problems = stimuli.sentences(scoring.roles)
     pieces: Mapping[int, Pieces] = {}
     if isinstance(source, PlannedModel):
         source.check_weightings(scoring.predictors)
@@ -73,9 +71,13 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
             if not stored.core(cue := sentences[row].roles["cue"]):
                 problems[row] = without_a_token(sentences[row].words[cue])
     models = {trained.kind: trained.load() for trained in scoring.trained}
-    tags, untagged = plan_tags(stimuli, sentences, scoring, models)
+    at_cues = cue_sentences(stimuli, sentences, scoring)
+    tags, untagged = plan_tags(stimuli, at_cues, scoring, models)
     features, unreadable = plan_features(stimuli, sentences, scoring)
     problems = untagged | unreadable | problems
+    foreign = foreign_rows(at_cues, scoring.english_only)
+    if not stimuli.allow_unmodelled:
+        problems, foreign = foreign | problems, {}
     sentences = {row: sentence for row, sentence in sentences.items() if row not in problems}
 
     pairs: list[tuple[int, int]] = []
@@ -84,79 +86,93 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
         problems |= unpaired
     if problems and not scoring.skip_bad_rows:
         raise stimuli.refuse(problems)
-    rows = {
-        row: _row(sentence, pieces.get(row), source, scoring)
-        | tags.get(row, {})
-        | features.get(row, {})
-        for row, sentence in sentences.items()
-        if row not in problems
-    }
-    if isinstance(source, StoredStimuli):
-        for row, described in rows.items():
-            described["first_token"] = source.store.texts[row].start
-    for first in list(rows.values())[:1]:
-        scoring.try_retrievers(first["words"], models)
-    notes = cautions(rows, scoring) + feature_notes(stimuli, rows, scoring)
+
+    def word_input(row: int) -> WordInput:
+        marked = at_cues[row].roles
+        roles = {role: marked[role] for role in sentences[row].roles}
+        words = at_cues[row].up_to_cue
+        return WordInput(words, roles, marked.get("target"), tags.get(row), features.get(row))
+
+    rows, has_retrievers = {}, bool(scoring.retrievers)
+    for row, sentence in sentences.items():
+        if row not in problems:
+            cue = sentence.roles["cue"]
+            rows[row] = Row(
+                sentence.words[: cue + 1],
+                len(pieces[row].span(cue)) if source else 0,
+                _model_input(row, sentence, pieces[row], source, scoring) if source else None,
+                word_input(row) if has_retrievers else None,
+            )
+    if rows:
+        scoring.try_retrievers(next(iter(rows.values())).words, models)
+    notes = cautions(scoring)
+    notes += feature_notes(stimuli, [features[row] for row in rows if row in features], scoring)
     if isinstance(source, StoredStimuli):
         notes += source.notes()
-    return Alignment(rows, sentences, pairs, problems, columns, notes)
+    return Alignment(rows, sentences, at_cues, pairs, problems, foreign, columns, notes)
 
 
 def plan_score(
     stimuli: Stimuli, source: Source, scoring: Scoring, workspace: Workspace
 ) -> Stage[pd.DataFrame]:
     """The result carries its manifest in `attrs["cuebank"]`."""
-    alignment = align(stimuli, source, scoring)
-    settings = {"revision": [REVISION, tagging.REVISION], **scoring.record()}
-    needs = Needs()
-    if isinstance(source, PlannedModel):
-        settings, needs = settings | source.record(), source.needs
-    elif source is not None:
-        store = {
-            "path": str(source.store.root),
-            "fingerprint": source.store.manifest["fingerprint"],
-        }
-        settings |= {"model": asdict(source.info), "store": store}
-
+    alignment, key = align(stimuli, source, scoring), scoring.key()
+    attention = AttentionSource.of(source) if source else None
+    needs = source.needs if isinstance(source, PlannedModel) else Needs()
     if scoring.uses_tags:
         needs = replace(needs, memory=needs.memory + tagging.NEEDS.memory)
     partitions = list(_partitions(alignment, by_prefix=isinstance(source, PlannedModel)))
-    tasks = [_task(units, alignment, settings, source, scoring) for units in partitions]
+    numbers = [[row for unit in units for row in unit] for units in partitions]
+    tasks = []
+    for units, of_task in zip(partitions, numbers, strict=True):
+        rows, firsts = [alignment.rows[row] for row in of_task], {u[0] for u in units if u[1:]}
+        pairs = [place for place, row in enumerate(of_task) if row in firsts]
+        task = ScoreTask(key, attention, rows, pairs)
+        tasks.append(Task.of(task, _seconds(rows, source, scoring)))
 
     def finalise(reports: list[Json]) -> pd.DataFrame:
         frame = stimuli.table.frame.reset_index(drop=True)
         values = np.full((len(frame), len(alignment.columns)), np.nan)
         notes = np.full((len(frame), len(scoring.note_columns)), "", dtype=object)
-        for units, task in zip(partitions, tasks, strict=True):
-            file = workspace.part(task.key) / VALUES
-            part = read_stored_parquet(file)
-            rows = [row for unit in units for row in unit]
+        for rows, task in zip(numbers, tasks, strict=True):
+            part = read_stored_parquet(workspace.part(task.key) / VALUES)
             values[rows] = part[alignment.columns].to_numpy()
             notes[rows] = part[scoring.note_columns].to_numpy()
+        problems, unmodelled = alignment.problems, _unmodelled(alignment, scoring, numbers, reports)
+        if stimuli.allow_unmodelled:
+            for name, reasons in unmodelled.items():
+                values[list(reasons), alignment.columns.index(name)] = np.nan
+        elif unmodelled:
+            for reasons in unmodelled.values():
+                problems = reasons | problems
+            if not scoring.skip_bad_rows:
+                raise stimuli.refuse(problems)
+            problems, unmodelled = with_partners(problems, alignment.pairs), {}
+            values[list(problems)], notes[list(problems)] = np.nan, ""
         frame = pd.concat([frame, pd.DataFrame(values, columns=alignment.columns)], axis=1)
         frame = frame.join(pd.DataFrame(notes, columns=scoring.note_columns, dtype="str"))
-        problems = alignment.problems
         if scoring.skip_bad_rows:
             frame[REASON_COLUMN] = [problems.get(row, "") for row in range(len(frame))]
+        scored = [row for row in alignment.rows if row not in problems]
         frame.attrs["cuebank"] = {
             **provenance(),
             "input": stimuli.record(),
-            "model": settings.get("model"),
-            "store": settings.get("store"),
-            "weights": settings["weights"],
-            "encoder": settings["encoder"],
+            "model": asdict(attention.model) if attention else None,
+            "store": asdict(attention.store) if attention and attention.store else None,
+            "weights": list(map(asdict, key.weights)),
+            "encoder": key.encoder,
             "tags": scoring.tags and {"source": scoring.tags.source, "sha256": scoring.tags.sha256},
             "coverage": {
-                retriever: coverage(frame[roles].iloc[list(alignment.rows)], scoring.roles)
+                retriever: coverage(frame[roles].iloc[scored], scoring.roles)
                 for retriever, (roles, _) in unknown_columns(scoring.predictors).items()
             },
             "convention": scoring.choices,
-            "predictors": settings["predictors"],
+            "predictors": key.predictors,
             **saved_heads(scoring.predictors),
             "roles": sorted(scoring.roles),
             "contrast": scoring.contrast,
             "pair_by": list(scoring.pair_by),
-            "notes": alignment.notes,
+            "notes": alignment.notes + _unmodelled_notes(unmodelled, len(frame)),
             "paths": sorted({report["path"] for report in reports}),
             "skipped": skipped_rows(problems),
         }
@@ -167,56 +183,92 @@ def plan_score(
     )
 
 
-def _row(sentence: Sentence, pieces: Pieces | None, source: Source, scoring: Scoring) -> Json:
-    """A row up to its cue: nothing after the cue can change a score."""
-    cue = sentence.roles["cue"]
-    row: Json = {"words": sentence.words[: cue + 1], "roles": sentence.roles}
-    if pieces is not None:
-        span = pieces.span(cue)
-        row["ids"], row["cue_start"] = pieces.ids[: span.stop], span.start
-        row["owners"] = pieces.owners[: span.stop]
-        row["asks"] = asks_of(pieces, cue, scoring.convention, whole=False)
-        if isinstance(source, PlannedModel) and scoring.wants("surprisal"):
-            row["costs"] = source.predictions(pieces, 0, span, whole=False)
-    return row
+def _new_columns(stimuli: Stimuli, info: ModelInfo | None, scoring: Scoring) -> list[str]:
+    """The predictors' columns. Neither they nor the columns of notes may replace the user's."""
+    _layers(scoring.predictors, info)
+    columns = list(dict.fromkeys(c for p in scoring.predictors for c in p.columns(info)))
+    added = [*columns, *scoring.note_columns, *([REASON_COLUMN] if scoring.skip_bad_rows else [])]
+    if taken := [column for column in added if column in stimuli.table.frame.columns]:
+        raise InputError(
+            f"{stimuli.table.source} already has a column '{taken[0]}', which the scores would "
+            "replace. Rename it."
+        )
+    return columns
 
 
-def _size(row: Json) -> int:
-    return len(row["ids" if "ids" in row else "words"])
+def _model_input(
+    row: int,
+    sentence: Sentence,
+    pieces: Pieces,
+    source: PlannedModel | StoredStimuli,
+    scoring: Scoring,
+) -> ModelInput:
+    """A stimulus up to its cue, since nothing after the cue can change a score."""
+    cue, convention = sentence.roles["cue"], scoring.convention
+    span, predictions, first_token = pieces.span(cue), Predictions(), 0
+    if isinstance(source, StoredStimuli):
+        first_token = source.store.texts[row].start
+        # Without a start token nothing predicts a first word, so its surprisal stays missing.
+        if scoring.wants("surprisal") and (convention.start_token or span.start):
+            predictions = Predictions(list(span), [], [1] * len(span))
+    elif scoring.wants("surprisal"):
+        predictions = Predictions.of(source.predictions(pieces, 0, span, whole=False))
+    queries = word_queries(pieces, cue, dict(sentence.roles), convention, whole=False)
+    ids, owners = pieces.ids[: span.stop], pieces.owners[: span.stop]
+    return ModelInput(ids, owners, queries, predictions, first_token)
 
 
-def _partitions(alignment: Alignment, by_prefix: bool) -> Iterator[list[tuple[int, ...]]]:
+def _unmodelled(
+    alignment: Alignment, scoring: Scoring, numbers: list[list[int]], reports: list[Json]
+) -> dict[str, Problems]:
+    """By predictor, the rows that it does not model. Only supertags show some of them."""
+    faults: dict[str, Problems] = {}
+    for rows, report in zip(numbers, reports, strict=True):
+        for retriever, place, reason in report["faults"]:
+            faults.setdefault(retriever, {})[rows[place]] = reason
+    found = {p.name: faults[p.retriever] for p in scoring.predictors if p.retriever in faults}
+    for predictor in scoring.english_only if alignment.foreign else ():
+        found[predictor.name] = found.get(predictor.name, {}) | alignment.foreign
+    return found
+
+
+def _unmodelled_notes(unmodelled: Mapping[str, Problems], rows: int) -> list[str]:
+    alike: dict[tuple[int, str], list[str]] = {}
+    for name, reasons in unmodelled.items():
+        for reason, count in Counter(reasons.values()).items():
+            alike.setdefault((count, reason), []).append(name)
+    return [
+        f"{count} of {rows} cues are not modelled by {listing(names)}: {reason}"
+        for (count, reason), names in alike.items()
+    ]
+
+
+def _size(row: Row) -> int:
+    return len(row.for_model.ids if row.for_model else row.words)
+
+
+def _partitions(alignment: Alignment, by_prefix: bool) -> Iterator[list[Unit]]:
     """Runs of single rows and pairs. For a model, rows that begin alike are kept together."""
     rows, paired = alignment.rows, {row for pair in alignment.pairs for row in pair}
-    units: list[tuple[int, ...]] = [*alignment.pairs, *((r,) for r in rows if r not in paired)]
-    units.sort(key=lambda unit: rows[unit[0]]["ids"] if by_prefix else unit[0])
+    units: list[Unit] = [*alignment.pairs, *((row,) for row in rows if row not in paired)]
+    ids = {number: row.for_model.ids for number, row in rows.items() if row.for_model}
+    units.sort(key=lambda unit: ids[unit[0]] if by_prefix else unit[0])
 
-    def size(unit: tuple[int, ...]) -> int:
+    def size(unit: Unit) -> int:
         return sum(_size(rows[row]) for row in unit)
 
-    return map(list, constrained_batches(units, PARTITION_PIECES, get_len=size, strict=False))
+    return map(list, constrained_batches(units, PARTITION_TOKENS, get_len=size, strict=False))
 
 
-def _task(
-    units: list[tuple[int, ...]],
-    alignment: Alignment,
-    settings: Json,
-    source: Source,
-    scoring: Scoring,
-) -> Task:
-    rows: list[Json] = []
-    pairs = []
-    for unit in units:
-        if len(unit) == 2:
-            pairs.append(len(rows))
-        rows += [alignment.rows[row] for row in unit]
-    tokens = sum(len(row.get("tags", {}).get("tokens", ())) for row in rows)
+def _seconds(rows: list[Row], source: Source, scoring: Scoring) -> float:
+    requests = (row.for_retrievers.tags for row in rows if row.for_retrievers)
+    tokens = sum(len(request.tokens) for request in requests if request)
     seconds = 3e-4 * len(rows) + tagging.SECONDS_PER_TOKEN * tokens
     if isinstance(source, PlannedModel):
-        predicts = scoring.wants("surprisal")
-        depth = source.info.layers if predicts else _layers(scoring.predictors, source.info)
-        seconds += source.info.seconds(sum(map(_size, rows)) // 2, depth, predicts * len(rows))
-    return Task.of({**settings, "rows": rows, "pairs": pairs}, seconds)
+        predictions = len(rows) if scoring.wants("surprisal") else 0
+        depth = source.info.layers if predictions else _layers(scoring.predictors, source.info)
+        seconds += source.info.seconds(sum(map(_size, rows)) // 2, depth, predictions)
+    return seconds
 
 
 def _layers(predictors: Sequence[Predictor], info: ModelInfo | None) -> int:

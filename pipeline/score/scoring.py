@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,23 @@ from cuebank.pipeline.score.unknown import unknown_columns
 from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
 from cuebank.storage.files import Json, Location
 from cuebank.storage.sentences import SentenceFile
+
+_LONGEST_FACTOR = 10  # seconds; a greater one was meant as milliseconds
+
+
+@dataclass(frozen=True)
+class ScoringKey:
+    """All that a partition's result depends on in a `Scoring`."""
+
+    predictors: list[str]
+    convention: Convention
+    weights: list[Trained]
+    encoder: Json | None  # the language model under the supertagger
+    saved_heads: Json
+    nonce: str  # new in each run that uses a user's function, since that may have changed
+
+    def load_models(self) -> dict[str, Any]:
+        return {trained.kind: trained.load() for trained in self.weights}
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,11 @@ class Scoring:
                     f"'{p.name}' needs a retriever that takes time, and '{p.retriever}' only "
                     "spreads weight. Write latency@actr."
                 )
+        if self.uses_actr and (factor := self.convention.actr_factor) >= _LONGEST_FACTOR:
+            raise InputError(
+                f"actr_factor is in seconds, and must be below {_LONGEST_FACTOR}. For {factor:g} "
+                f"ms, give {factor / 1000:g}."
+            )
         paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
         if paired and not (self.contrast and self.pair_by):
             raise InputError(
@@ -61,11 +83,11 @@ class Scoring:
 
     @property
     def uses_actr(self) -> bool:
-        return any(retriever.name == "actr" for retriever in self._retrievers)
+        return any(retriever.name == "actr" for retriever in self.retrievers.values())
 
     @property
     def reads_features(self) -> bool:
-        return any(retriever.reads_features for retriever in self._retrievers)
+        return any(retriever.reads_features for retriever in self.retrievers.values())
 
     @property
     def choices(self) -> Json:
@@ -87,7 +109,25 @@ class Scoring:
     @cached_property
     def trained(self) -> list[Trained]:
         """The models that the retrievers need."""
-        return self.find(self._kinds)
+        given, replaced = weights_by_kind(self.weights), {"supertagger"} if self.tags else set()
+        return [find_trained(kind, given.get(kind)) for kind in sorted(self._kinds - replaced)]
+
+    @property
+    def english_only(self) -> list[Predictor]:
+        """The predictors that rest on English word lists, or on a bundled model."""
+        bundled = {trained.kind for trained in self.trained if trained.path is None}
+
+        def is_english_only(predictor: Predictor) -> bool:
+            if retriever := predictor.word_retriever:
+                return retriever.reads_english_spelling or not bundled.isdisjoint(retriever.kinds)
+            return predictor.of_word == "frequency"
+
+        return list(filter(is_english_only, self.predictors))
+
+    @property
+    def retrievers(self) -> dict[str, Retriever]:
+        """The retrievers of whole words, by the names that the predictors give them."""
+        return {p.retriever: p.word_retriever for p in self.predictors if p.word_retriever}
 
     @property
     def suits_a_store(self) -> bool:
@@ -103,37 +143,27 @@ class Scoring:
     def wants(self, of_word: str) -> bool:
         return any(predictor.of_word == of_word for predictor in self.predictors)
 
-    def record(self) -> Json:
-        """All that a partition's key needs of it."""
-        record = {
-            "predictors": [predictor.name for predictor in self.predictors],
-            "convention": self.choices,
-            "weights": list(map(asdict, self.trained)),
-            "encoder": encoder_record(self.trained),
-            **saved_heads(self.predictors),
-        }
-        if all(predictor.is_built_in for predictor in self.predictors):
-            return record
-        return {**record, "once": uuid.uuid4().hex}  # a user's function may have changed
+    def key(self) -> ScoringKey:
+        is_built_in = all(predictor.is_built_in for predictor in self.predictors)
+        return ScoringKey(
+            [predictor.name for predictor in self.predictors],
+            self.convention,
+            self.trained,
+            encoder_record(self.trained),
+            saved_heads(self.predictors),
+            "" if is_built_in else uuid.uuid4().hex,
+        )
 
     def try_retrievers(self, words: Sequence[str], models: Mapping[str, Any]) -> None:
-        """One call shows whether the weights have the relation that is asked for."""
+        """One call shows whether the weights have the relation that is named."""
         stand_in = Tags(["N"] * len(words), range(len(words)))
-        for retriever in self._retrievers:
+        for retriever in self.retrievers.values():
             if retriever.has_vocabulary or retriever.variant:  # a script's never sees a stand-in
                 retriever.retrieve(words, models, self.convention, stand_in)
 
-    def find(self, kinds: set[str]) -> list[Trained]:
-        given, replaced = weights_by_kind(self.weights), {"supertagger"} if self.tags else set()
-        return [find_trained(kind, given.get(kind)) for kind in sorted(kinds - replaced)]
-
-    @property
-    def _retrievers(self) -> list[Retriever]:
-        return [p.word_retriever for p in self.predictors if p.word_retriever]
-
     @property
     def _kinds(self) -> set[str]:
-        return {kind for retriever in self._retrievers for kind in retriever.kinds}
+        return {kind for retriever in self.retrievers.values() for kind in retriever.kinds}
 
     @property
     def note_columns(self) -> list[str]:

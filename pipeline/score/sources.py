@@ -1,6 +1,7 @@
 """The cues' attention and surprisal for one partition, from the model or from a store."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,62 +10,108 @@ from numpy.typing import NDArray
 from cuebank.errors import CuebankError
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.tree import Request, View, layer_of
+from cuebank.models.retrieval.attention import Passage
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.stored import StoredStimuli
 from cuebank.storage.attention.reader import AttentionStore
 from cuebank.storage.files import Json, locate
 
 
+@dataclass(frozen=True)
+class StoreAddress:
+    path: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class AttentionSource:
+    """What a worker needs to get a model's attention."""
+
+    model: ModelInfo
+    start: list[int]  # the start token's id, if the model is to read one
+    store: StoreAddress | None = None  # holds what the model gave, so it need not run
+
+    @classmethod
+    def of(cls, source: PlannedModel | StoredStimuli) -> "AttentionSource":
+        if isinstance(source, PlannedModel):
+            return cls(source.info, source.record()["start"])
+        store = source.store
+        return cls(source.info, [], StoreAddress(str(store.root), store.manifest["fingerprint"]))
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The terms of a surprisal, as `PlannedModel.predictions` describes them."""
+
+    predicts: list[int] = field(default_factory=list)
+    boundaries: list[tuple[int, int]] = field(default_factory=list)
+    signs: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, described: Json) -> "Predictions":
+        return cls(described["predicts"], described["boundaries"], described["signs"])
+
+
+@dataclass(frozen=True)
+class ModelInput(Passage):
+    predictions: Predictions = field(default_factory=Predictions)
+    first_token: int = 0  # its place in a store
+
+    def request(self, start: list[int], positions: Sequence[int]) -> Request:
+        wanted = self.predictions
+        return Request.after(start, self.ids, positions, wanted.predicts, wanted.boundaries)
+
+
 class CueRows(NamedTuple):
-    weights: dict[View, NDArray[np.float32]]  # place x head x lag; a start token farthest
-    surprisal: NDArray[np.float64]  # of each cue in nats, where it was asked for and exists
+    weights: dict[View, NDArray[np.float32]]  # position x head x lag; a start token farthest
+    surprisal: NDArray[np.float64]  # of each input in nats; NaN where it has no predictions
     path: str
 
 
 def read_cues(
-    task: Json, places: list[list[int]], views: Collection[View], predicts: bool
+    source: AttentionSource,
+    inputs: Sequence[ModelInput],
+    positions: Sequence[list[int]],
+    views: Collection[View],
 ) -> CueRows:
-    """`places` are the pieces of each row whose attention is wanted."""
-    if "store" in task:
-        return _from_store(task, places, sorted(map(layer_of, views)), predicts)
+    """`positions` are the tokens of each input whose attention is wanted."""
+    if source.store:
+        return _from_store(source.store, inputs, positions, sorted(map(layer_of, views)))
 
     from cuebank.models.language.reader import load_reader
 
-    costs = [
-        row.get("costs", {"predicts": [], "boundaries": [], "signs": []}) for row in task["rows"]
-    ]
     requests = [
-        Request.after(
-            task["start"], row["ids"], own if views else [], cost["predicts"], cost["boundaries"]
-        )
-        for row, own, cost in zip(task["rows"], places, costs, strict=True)
+        one.request(source.start, wanted if views else [])
+        for one, wanted in zip(inputs, positions, strict=True)
     ]
     kept: dict[View, NDArray[np.float32]] = {}
-    reader = load_reader(ModelInfo(**task["model"]))
-    terms = reader.read(requests, views, kept.__setitem__) * [s for c in costs for s in c["signs"]]
-    return CueRows(
-        kept, _totals(terms, [len(c["signs"]) for c in costs]), reader.path_for(requests)
-    )
+    reader = load_reader(source.model)
+    terms = reader.read(requests, views, kept.__setitem__)
+    return CueRows(kept, _totals(terms, inputs), reader.path_for(requests))
 
 
-def _from_store(task: Json, places: list[list[int]], layers: list[int], predicts: bool) -> CueRows:
-    store, rows = AttentionStore(locate(task["store"]["path"])), task["rows"]
-    if store.manifest["fingerprint"] != task["store"]["fingerprint"]:
+def _from_store(
+    address: StoreAddress,
+    inputs: Sequence[ModelInput],
+    positions: Sequence[list[int]],
+    layers: list[int],
+) -> CueRows:
+    store = AttentionStore(locate(address.path), is_checked=True)
+    if store.manifest["fingerprint"] != address.fingerprint:
         raise CuebankError(f"The store {store.root} changed while it was scored. Score it again.")
-    firsts, asked = np.array([row["first_token"] for row in rows]), np.concatenate(places)
-    tokens = firsts.repeat(list(map(len, places))) + asked
-    weights = store.attention(tokens, asked, layers).swapaxes(0, 1) if layers else np.empty(0, "f")
-    # Without a start token nothing predicts a first word, so its surprisal stays missing.
-    spans = [
-        range(row["cue_start"], len(row["ids"]))
-        if predicts and (task["convention"]["start_token"] or row["cue_start"])
-        else range(0)
-        for row in rows
-    ]
-    predicted = [first + at for first, span in zip(firsts, spans, strict=True) for at in span]
+    firsts, in_text = np.array([one.first_token for one in inputs]), np.concatenate(positions)
+    tokens = firsts.repeat(list(map(len, positions))) + in_text
+    weights = (
+        store.attention(tokens, in_text, layers).swapaxes(0, 1) if layers else np.empty(0, "f")
+    )
+    predicted = [one.first_token + at for one in inputs for at in one.predictions.predicts]
     terms = store.surprisal(np.array(predicted)) if predicted else np.empty(0)
     by_layer: dict[View, NDArray[np.float32]] = dict(zip(layers, weights, strict=True))
-    return CueRows(by_layer, _totals(terms, list(map(len, spans))), "store")
+    return CueRows(by_layer, _totals(terms, inputs), "store")
 
 
-def _totals(terms: NDArray[np.floating], counts: list[int]) -> NDArray[np.float64]:
-    totals = np.bincount(np.repeat(np.arange(len(counts)), counts), terms, len(counts))
+def _totals(terms: NDArray[np.floating], inputs: Sequence[ModelInput]) -> NDArray[np.float64]:
+    counts = [len(one.predictions.signs) for one in inputs]
+    signed = terms * [sign for one in inputs for sign in one.predictions.signs]
+    totals = np.bincount(np.repeat(np.arange(len(counts)), counts), signed, len(counts))
     return np.where(np.array(counts) > 0, totals, np.nan)

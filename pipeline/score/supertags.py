@@ -1,6 +1,7 @@
 """The supertags of stimuli: what a row needs to get them, and the tags themselves."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cuebank.errors import InputError
@@ -10,17 +11,34 @@ from cuebank.models.retrieval.retrievers import Tags
 from cuebank.pipeline.grammar.gold import categories_of, check_count
 from cuebank.pipeline.grammar.tagging import tag_texts
 from cuebank.pipeline.score.scoring import Scoring
-from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
-from cuebank.storage.files import Json
+from cuebank.pipeline.score.sentences import CueSentence
+from cuebank.pipeline.stimuli import Problems, Stimuli
 from cuebank.storage.sentences import MOST_TOKENS, Entry, SentenceFile
 
 _MARKS = (".", ",", ":", ";", "LRB", "RRB")
 
 
+@dataclass(frozen=True)
+class TagRequest:
+    """A cue's sentence for the tagger, or with the tags that the user gave."""
+
+    hosts: list[int]  # for each word up to the cue, the token that stands for it
+    tokens: list[str] = field(default_factory=list)
+    is_finished: bool = False  # the tokens go on to the sentence's end
+    categories: list[str] = field(default_factory=list)
+
+    def one_word_earlier(self) -> "TagRequest":
+        hosts = self.hosts[:-1]
+        tokens = self.tokens if self.is_finished else self.tokens[: hosts[-1] + 1]
+        return replace(self, hosts=hosts, tokens=tokens)
+
+
 def plan_tags(
-    stimuli: Stimuli, sentences: Mapping[int, Sentence], scoring: Scoring, models: Mapping[str, Any]
-) -> tuple[dict[int, Json], Problems]:
-    """What to add to each row, for `tags_of`."""
+    stimuli: Stimuli,
+    sentences: Mapping[int, CueSentence],
+    scoring: Scoring,
+    models: Mapping[str, Any],
+) -> tuple[dict[int, TagRequest], Problems]:
     if not scoring.uses_tags:
         return {}, {}
     if scoring.tags:
@@ -28,38 +46,26 @@ def plan_tags(
     else:
         rows = {row: to_be_tagged(s, scoring.convention.tagging) for row, s in sentences.items()}
         problems = {}
-    for row, own in rows.items():
-        if (count := len(own.get("tokens") or own["categories"])) > MOST_TOKENS:
+    for row, request in rows.items():
+        if (count := len(request.tokens or request.categories)) > MOST_TOKENS:
             problems[row] = (
                 f"it has {count:,} words and marks, and the limit for tagging is {MOST_TOKENS:,}."
             )
-    return {row: {"tags": own} for row, own in rows.items()}, problems
+    return rows, problems
 
 
-def to_be_tagged(sentence: Sentence, tagging: str) -> Json:
+def to_be_tagged(sentence: CueSentence, tagging: str) -> TagRequest:
     tokens, hosts = tokenise(sentence.words)
     hosts, is_whole = hosts[: sentence.roles["cue"] + 1], tagging == "sentence"
-    seen = tokens if is_whole else tokens[: hosts[-1] + 1]
-    return {"hosts": hosts, "tokens": seen, "finished": is_whole}
-
-
-def one_word_earlier(row: Json) -> Json:
-    """The row as it would be if the word before its cue were the cue."""
-    earlier = {**row, "words": row["words"][:-1], "is_earlier": True}
-    if "tags" not in row:
-        return earlier
-    tags = {**row["tags"], "hosts": row["tags"]["hosts"][:-1]}
-    if tags.get("finished") is False:
-        tags["tokens"] = tags["tokens"][: tags["hosts"][-1] + 1]
-    return {**earlier, "tags": tags}
+    return TagRequest(list(hosts), list(tokens if is_whole else tokens[: hosts[-1] + 1]), is_whole)
 
 
 def _imported(
     stimuli: Stimuli,
-    sentences: Mapping[int, Sentence],
+    sentences: Mapping[int, CueSentence],
     tags: SentenceFile,
     grammar: GrammarModel | None,
-) -> tuple[dict[int, Json], Problems]:
+) -> tuple[dict[int, TagRequest], Problems]:
     check_count(tags, len(stimuli.table.frame), stimuli.table.source)
     rows, problems = {}, {}
     for row, sentence in sentences.items():
@@ -70,18 +76,29 @@ def _imported(
             problems[row] = str(error)
             continue
         try:
-            hosts = _tokens(sentence.words, entry).hosts[: sentence.roles["cue"] + 1]
-            for unknown in (
-                tag for tag in categories[: hosts[-1] + 1] if grammar and tag not in grammar.codes
-            ):
-                raise InputError(
-                    f"the grammar model does not know the category {unknown}. Train one on this "
-                    "tagger's output, with `cuebank train grammar --tags`."
-                )
-            rows[row] = {"hosts": hosts, "categories": categories[: hosts[-1] + 1]}
+            rows[row] = _within_sentence(sentence, entry, categories)
         except InputError as error:
             problems[row] = f"{tags.source}, line {entry.line}: {error}"
+            continue
+        if unknown := [tag for tag in rows[row].categories if grammar and tag not in grammar.codes]:
+            problems[row] = (
+                f"{tags.source}, line {entry.line}: the grammar model does not know the category "
+                f"{unknown[0]}. Train one on this tagger's output, with "
+                "`cuebank train grammar --tags`."
+            )
     return rows, problems
+
+
+def _within_sentence(sentence: CueSentence, entry: Entry, categories: Sequence[str]) -> TagRequest:
+    """A line of tags covers the whole stimulus, of which the cue's sentence may be a part."""
+    hosts, start, first = _tokens(sentence.stimulus, entry).hosts, sentence.span.start, 0
+    if start:
+        opening_marks = tokenise(sentence.words[:1]).hosts[0]
+        first = max(hosts[start] - opening_marks, hosts[start - 1] + 1)
+    hosts = hosts[start : start + sentence.roles["cue"] + 1]
+    return TagRequest(
+        [host - first for host in hosts], categories=list(categories[first : hosts[-1] + 1])
+    )
 
 
 def _tokens(words: Sequence[str], entry: Entry) -> Tokens:
@@ -102,14 +119,11 @@ def _tokens(words: Sequence[str], entry: Entry) -> Tokens:
     return ours
 
 
-def tags_of(rows: Sequence[Json], models: Mapping[str, Any]) -> list[Tags | None]:
+def tags_of(requests: Sequence[TagRequest | None], models: Mapping[str, Any]) -> list[Tags | None]:
     """None for a row that needs none."""
-    wanted = [row.get("tags") for row in rows]
-    texts = [(own["tokens"], own["finished"]) for own in wanted if own and "tokens" in own]
+    texts = [(one.tokens, one.is_finished) for one in requests if one and one.tokens]
     predicted = iter(tag_texts(models["supertagger"], texts) if texts else [])
     return [
-        Tags((own.get("categories") or next(predicted))[: own["hosts"][-1] + 1], own["hosts"])
-        if own
-        else None
-        for own in wanted
+        Tags((one.categories or next(predicted))[: one.hosts[-1] + 1], one.hosts) if one else None
+        for one in requests
     ]

@@ -1,6 +1,6 @@
 """Which words of each row were outside a retriever's vocabulary."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -20,10 +20,13 @@ def unknown_columns(predictors: Sequence[Predictor]) -> dict[str, tuple[str, str
     }
 
 
-def describe_unknown(row: Json, found: Retrieval) -> tuple[str, str]:
-    roles = [role for role in ROLES if row["roles"].get(role) in found.unknown]
-    words = [row["words"][place] for place in found.unknown]
-    return " ".join(roles), " ".join(word[slice(*core_span(word))] for word in words)
+def describe_unknown(
+    words: Sequence[str], roles: Mapping[str, int], found: Retrieval
+) -> tuple[str, str]:
+    """The cells of the two columns."""
+    unknown_roles = [role for role in ROLES if roles.get(role) in found.unknown]
+    unknown = [words[place] for place in found.unknown]
+    return " ".join(unknown_roles), " ".join(word[slice(*core_span(word))] for word in unknown)
 
 
 def coverage(cells: "pd.Series[str]", roles: Collection[str]) -> dict[str, float]:

@@ -21,6 +21,7 @@ from cuebank.storage.scoreboard.job import EffectSection, ScoreboardJob
 from cuebank.storage.tables.table import Table
 
 AGREES, OPPOSITE, NO_EFFECT, OPEN = "agrees", "opposite", "no clear effect", "people unclear"
+NOT_MODELLED = "not modelled"
 _CORRELATIONS = ("effect", "predictor", "items", "r", "lower", "upper", "p", "ceiling")
 _WITHOUT = ("key_item", "r_without_it", "p_without_it")
 
@@ -69,10 +70,14 @@ def compare(
         if name not in scores:
             continue
         values = item_effects(effect, scores[name], list(dict.fromkeys(columns[name].values())))
+        complete = item_effects(effect, scores[name].assign(value=0.0), ["value"])["value"].count()
         for predictor, column in columns[name].items():
             slowdown = values[column].dropna() * (1 if links[predictor].higher == "slower" else -1)
+            # A few items that slip past a retriever's checks must not stand for the set.
+            if not (is_modelled := 2 * len(slowdown) > complete):
+                slowdown = slowdown[:0]
             found, key = mean_of_items(slowdown.to_numpy()), (effect.name, predictor)
-            verdict = _verdict(found.direction, human.direction) if len(slowdown) > 1 else ""
+            verdict = _verdict(found.direction, human.direction) if is_modelled else NOT_MODELLED
             effects.append((*key, column, len(slowdown), *found, found.direction, verdict))
             items += [(*key, i, v, human.by_item.get(str(i), np.nan)) for i, v in slowdown.items()]
             if human.basis == ITEMS:

@@ -1,6 +1,6 @@
 """Trained models by kind: the bundled one, or the user's in its place."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
@@ -11,7 +11,7 @@ from upath import UPath
 from cuebank.errors import CuebankError, InputError, suggestion
 from cuebank.pipeline.weights.grammar import load_grammar, load_supertagger
 from cuebank.pipeline.weights.lexical import load_lexical
-from cuebank.storage.files import Json, Location, digest, locate, read_bytes
+from cuebank.storage.files import Location, digest, locate, read_bytes
 from cuebank.storage.weights import model_file
 
 LOADERS: dict[str, Callable[[UPath], Any]] = {
@@ -37,11 +37,6 @@ class Trained:
 def find_trained(kind: str, location: Location | None) -> Trained:
     path = None if location is None else str(locate(location))
     return Trained(kind, path, digest(read_bytes(_file(kind, path))))
-
-
-def load_by_kind(records: Iterable[Json]) -> dict[str, Any]:
-    """The models that a task names."""
-    return {record["kind"]: Trained(**record).load() for record in records}
 
 
 def weights_by_kind(weights: Mapping[str, Location] | None) -> dict[str, Location]:

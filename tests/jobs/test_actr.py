@@ -105,7 +105,7 @@ def test_running_text_gives_what_the_stimulus_gives(items, tmp_path):
         cuebank.annotate(text, "latency@actr:columns")
 
 
-def test_a_misspelt_feature_and_a_factor_in_milliseconds_are_questioned():
+def test_a_misspelt_feature_is_questioned_and_a_factor_in_milliseconds_refused():
     items = pd.DataFrame(
         {
             "sentence": "The {target:keys} to the {distractor:doors} {cue:were} lost.",
@@ -114,8 +114,7 @@ def test_a_misspelt_feature_and_a_factor_in_milliseconds_are_questioned():
             "distractor_features": ["+plural", "+plurl"],
         }
     )
-    with pytest.warns(cuebank.CuebankWarning) as caught:
-        cuebank.score(items, "latency@actr:columns", choices={"actr_factor": 200}, workers=0)
-    said = " ".join(str(warning.message) for warning in caught)
-    assert "Does it mean 'plural'?" in said
-    assert "For 200 ms, give 0.2." in said
+    with pytest.warns(cuebank.CuebankWarning, match="Does it mean 'plural'"):
+        cuebank.score(items, "latency@actr:columns", workers=0)
+    with pytest.raises(cuebank.InputError, match=r"For 200 ms, give 0\.2"):
+        cuebank.score(items, "latency@actr:columns", choices={"actr_factor": 200})

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.model import Drawing
-from cuebank.pipeline.scoreboard.compare import AGREES, NO_EFFECT, OPEN, OPPOSITE
+from cuebank.pipeline.scoreboard.compare import AGREES, NO_EFFECT, NOT_MODELLED, OPEN, OPPOSITE
 from cuebank.storage.scoreboard.folder import Tables
 
 _SIGNS = {"slower": "+", "faster": "−", "unclear": "·"}
@@ -22,6 +22,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     AGREES: {"facecolor": style.BLUE, "edgecolor": style.BLUE},
     OPPOSITE: {"facecolor": style.PALE_ORANGE, "edgecolor": style.ORANGE, "linewidth": 2},
     NO_EFFECT: {"facecolor": _PAPER, "edgecolor": _PAPER},
+    NOT_MODELLED: {"facecolor": "white", "edgecolor": "#c4cad3", "hatch": "////"},
     OPEN: {"facecolor": "white", "edgecolor": "#c4cad3"},
 }
 
@@ -59,7 +60,7 @@ def _directions(tables: Tables) -> Drawing:
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5), frame_on=False)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     key = [Patch(label=verdict, **look) for verdict, look in _LOOKS.items()]
-    figure.legend(handles=key, loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(handles=key, loc="outside lower center", ncols=5, frameon=False)
     caption = (
         "+ is slower and − is faster, after the measure's link; a dot is an interval that includes "
         "zero. For a suite, the first column is the suite's own prediction."

@@ -33,7 +33,7 @@ def check_report(
     if job.factorial:
         Layout.of(table, job.factorial, list(aligned.rows))
     for wanted in regions:
-        before_cue = {number: row["words"][:-1] for number, row in aligned.rows.items()}
+        before_cue = {number: row.words[:-1] for number, row in aligned.rows.items()}
         region_of_words(table, wanted.columns, before_cue)
 
     shown = [name for wanted in regions for name in wanted.retrievers]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cuebank.errors import InputError
-from cuebank.models.retrieval.asking import Ask, spread_of
+from cuebank.models.retrieval.attention import Passage, Query, attention_spreads
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.spread import Floats, Spread
 from cuebank.models.sentence import regions_of_words
@@ -23,17 +23,18 @@ def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
     assert stored is not None
     whole = replace(convention, context_pieces=0)
     for first in range(0, len(rows), ROWS_AT_ONCE):
-        run, owners = rows[first : first + ROWS_AT_ONCE], []
+        run, passages = rows[first : first + ROWS_AT_ONCE], []
         for row in run:
             sentence = results.sentences[row]
-            pieces, cue = stored.pieces(row, sentence), sentence.roles["cue"]
-            owners.append(pieces.owners[: pieces.asker(cue, convention.cue_piece) + 1])
-        places = np.array([len(own) - 1 for own in owners])
+            pieces = stored.pieces(row, sentence)
+            query = Query(pieces.asker(sentence.roles["cue"], convention.cue_piece), -1, {})
+            passages.append(Passage(pieces.ids, pieces.owners, [query]))
+        positions = [passage.positions(with_previous=False) for passage in passages]
+        places = np.concatenate(positions)
         firsts = np.array([stored.store.texts[row].start for row in run])
         by_lag = stored.store.attention(firsts + places, places, list(range(stored.info.layers)))
-        for own, lags in zip(owners, by_lag, strict=True):
-            row_at = {len(own) - 1: lags.reshape(-1, lags.shape[-1])}.__getitem__
-            yield spread_of(row_at, own, Ask(len(own) - 1, -1), {}, whole, False)
+        by_head = by_lag.reshape(len(run), -1, by_lag.shape[-1])
+        yield from attention_spreads(by_head, passages, positions, whole)
 
 
 def word_weights(results: Results, retriever: str) -> dict[int, Floats]:

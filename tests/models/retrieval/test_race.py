@@ -52,10 +52,10 @@ def test_activation_follows_the_formula():
     assert found == pytest.approx([math.log(1.5) + 0.75 + shared, math.log(0.5) + shared - 0.25])
 
 
-def probe(line, is_marked=True):
+def probe(line):
     line = line.replace("VP", r"(S[dcl]\NP)").replace("ADV", r"((S\NP)/(S\NP))")
     words, tags = zip(*(item.split("|") for item in line.split()), strict=True)
-    cues, chunks = tagged_probe(words, tags, range(len(words)), is_marked=is_marked)
+    cues, chunks = tagged_probe(words, tags, range(len(words))).probe
     return " ".join(sorted(cues)), {words[c.place]: " ".join(sorted(c.features)) for c in chunks}
 
 
@@ -74,7 +74,7 @@ def probe(line, is_marked=True):
         ),
         (
             r"Ann|N sold|(VP/NP)/NP us|NP figs|N and|conj rice|N herself|NP",
-            "singular subject",
+            "",
             {"Ann": "singular subject", "us": "plural", "figs": "plural", "rice": "singular"},
         ),
         (
@@ -94,6 +94,6 @@ def test_features_from_tags(line, cues, chunks):
     assert probe(line) == (cues, chunks)
 
 
-def test_on_running_text_only_verbs_and_reflexives_ask():
-    assert probe(r"Ann|N sold|VP/NP figs|N", is_marked=False)[0] == ""
-    assert probe(r"Ann|N hums|VP", is_marked=False)[0] == "singular subject"
+def test_only_verbs_start_a_retrieval():
+    assert probe(r"Ann|N sold|VP/NP figs|N")[0] == ""
+    assert probe(r"Ann|N hums|VP")[0] == "singular subject"

@@ -1,0 +1,108 @@
+"""What a retriever cannot model is refused. The sentences are model-written."""
+
+import pandas as pd
+import pytest
+
+import cuebank
+from cuebank.pipeline.weights.trained import BUNDLED
+
+GERMAN = "Der {target:Gast}, der den {distractor:Koch} kannte, {cue:lachte}."
+ENGLISH = "The {target:key} to the {distractor:doors} {cue:was} lost."
+NO_SUBJECT_RETRIEVAL = {
+    "It was the {target:boat} that the guy who lived by the sea {cue:sailed} today.": "object gap",
+    "The {target:banker} the barber {cue:praised} climbed the mountain.": "object gap",
+    "The banker that the barber {cue:praised} climbed the mountain.": "object gap",
+    "Which {target:boat} did the guy {cue:sail} yesterday?": "object gap",
+    "The {target:book} that the boy wanted to {cue:read} was lost.": "object gap",
+    "The {target:book} was hard to {cue:read}.": "is a gap",
+    "The {target:surgeon} who treated Jonathan pricked {cue:himself}.": "reflexive",
+    "The {target:nurse} said that {cue:she} left.": "not tagged as a verb",
+    "The {target:pilot} that warned the {cue:mechanic} left.": "not tagged as a verb",
+    "The key to the {target:doors} {cue:was} lost.": "not tagged as the cue's subject",
+}
+SUBJECT_RETRIEVAL = [
+    "The banker that the {target:barber} {cue:praised} climbed the mountain.",
+    "The {target:banker} that the barber praised {cue:climbed} the mountain.",
+    "Sue saw the {target:boy} who {cue:left}.",
+    "The {target:pilot}, a brave man, {cue:left}.",
+    "The {target:boy} and the girl {cue:are} here.",
+    "The {target:horse} raced past the barn {cue:fell}.",
+    "The {target:keys} to the cabinet {cue:opens} the door.",
+    "The {target:man} opened the door and {cue:left}.",
+]
+
+
+def table(*sentences):
+    return pd.DataFrame({"sentence": sentences})
+
+
+def skipping(stimuli, predictors, **options):
+    with pytest.warns(cuebank.CuebankWarning):
+        return cuebank.score(stimuli, predictors, skip_bad_rows=True, workers=0, **options)
+
+
+@pytest.mark.parametrize(
+    "name", ["relret@actr", "relret@grammar", "relret@lexical", "relret@mixed", "frequency"]
+)
+def test_predictors_for_english_refuse_german(name):
+    for command in (cuebank.score, cuebank.annotate):
+        with pytest.raises(cuebank.InputError, match="row 2: the sentence is not English"):
+            command(table(ENGLISH, GERMAN), name)
+
+
+def test_a_german_row_can_be_skipped():
+    scores = skipping(table(ENGLISH, GERMAN), "relret@lexical")
+    assert scores["relret@lexical"].isna().tolist() == [False, True]
+    assert "lexical is for English only" in scores["skip_reason"][1]
+
+
+def test_german_is_scored_with_the_users_features_or_weights():
+    stimuli = table(GERMAN).assign(
+        cue_features="subject", target_features="subject", distractor_features=""
+    )
+    names = ["relret@actr:columns", "relret@recency", "relret@lexical"]
+    with pytest.warns(cuebank.CuebankWarning):  # the stand-in weights lack the words
+        scores = cuebank.score(stimuli, names, weights={"lexical": BUNDLED / "lexical.safetensors"})
+    assert scores[names].notna().all(axis=None)
+
+
+def test_running_text_may_quote_german_but_not_consist_of_it():
+    german = "Der Gast lachte sehr laut."
+    with pytest.raises(cuebank.InputError, match="1 of 1 sentences are not English"):
+        cuebank.annotate(table(german), "entropy@lexical")
+    with pytest.warns(cuebank.CuebankWarning, match="no values in 1 of 2 sentences"):
+        words = cuebank.annotate(
+            table(f"The sign on the door said this. {german}"), ["nae@lexical", "nae@uniform"]
+        )
+    assert words["nae@lexical"].notna().tolist() == [False] + [True] * 6 + [False] * 5
+    assert words["nae@uniform"].count() == 10
+
+
+def test_automatic_actr_scores_only_a_verbs_retrieval_of_its_subject():
+    scores = skipping(table(*NO_SUBJECT_RETRIEVAL, *SUBJECT_RETRIEVAL), ["latency@actr", "length"])
+    refused, kept = scores[: len(NO_SUBJECT_RETRIEVAL)], scores[len(NO_SUBJECT_RETRIEVAL) :]
+    for reason, cause in zip(refused["skip_reason"], NO_SUBJECT_RETRIEVAL.values(), strict=True):
+        assert cause in reason
+    assert refused[["latency@actr", "length"]].isna().all(axis=None)
+    assert len(scores.attrs["cuebank"]["skipped"]) == len(refused)
+    assert kept["latency@actr"].notna().all()
+
+
+@pytest.mark.parametrize("command", [cuebank.score, cuebank.annotate])
+def test_an_object_gap_is_refused_and_nothing_is_written(command, tmp_path):
+    stimuli = table(ENGLISH, next(iter(NO_SUBJECT_RETRIEVAL)))
+    with pytest.raises(cuebank.InputError, match=r"row 2: .*object gap.*actr:columns"):
+        command(stimuli, "target@actr", output=tmp_path / "out.csv", workers=0)
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_the_head_of_a_subject_relative_is_its_verbs_subject():
+    scores = cuebank.score(table("Sue saw the {target:boys} who {cue:were} late."), "correct@actr")
+    assert scores["correct@actr"][0] == 1
+
+
+def test_the_design_check_applies_no_english_frequencies_to_german():
+    stimuli = table(GERMAN, GERMAN.replace("Koch", "Hausmeister")).assign(item=1, noun=["a", "b"])
+    checks = cuebank.check_design(stimuli, conditions="noun")["check"]
+    assert "words before the cue" in set(checks)
+    assert not checks.str.contains("frequency|unknown").any()
