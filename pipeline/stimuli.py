@@ -35,8 +35,6 @@ class Stimuli:
     table: Table
     columns: Mapping[str, str]  # the table's own names for `sentence` and the roles
     convention: Convention = DEFAULT_CONVENTION  # its text choices decide how a sentence is read
-    # Keeps a row that some predictor cannot model, and leaves only that predictor empty in it.
-    allow_unmodelled: bool = False
 
     def under(self, convention: Convention) -> "Stimuli":
         return replace(self, convention=convention)

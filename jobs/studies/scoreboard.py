@@ -56,7 +56,7 @@ def run_scoreboard(
         predictors = list(
             {predictor.name: predictor for predictor in chosen[name].values()}.values()
         )
-        scoring = Scoring(predictors, convention, weights=wanted.weights)
+        scoring = Scoring(predictors, convention, weights=wanted.weights, allow_unmodelled=True)
         model = PlannedModel(wanted.model, convention) if scoring.uses_language_model else None
         models[name] = model
         stages[name] = plan_score(stimuli, model, scoring, Workspace.beside(folder.scores(name)))

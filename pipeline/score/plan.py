@@ -76,7 +76,7 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     features, unreadable = plan_features(stimuli, sentences, scoring)
     problems = untagged | unreadable | problems
     foreign = foreign_rows(at_cues, scoring.english_only)
-    if not stimuli.allow_unmodelled:
+    if not scoring.allow_unmodelled:
         problems, foreign = foreign | problems, {}
     sentences = {row: sentence for row, sentence in sentences.items() if row not in problems}
 
@@ -139,7 +139,7 @@ def plan_score(
             values[rows] = part[alignment.columns].to_numpy()
             notes[rows] = part[scoring.note_columns].to_numpy()
         problems, unmodelled = alignment.problems, _unmodelled(alignment, scoring, numbers, reports)
-        if stimuli.allow_unmodelled:
+        if scoring.allow_unmodelled:
             for name, reasons in unmodelled.items():
                 values[list(reasons), alignment.columns.index(name)] = np.nan
         elif unmodelled:

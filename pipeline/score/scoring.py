@@ -44,6 +44,8 @@ class Scoring:
     skip_bad_rows: bool = False
     weights: Mapping[str, Location] = field(default_factory=dict)  # in place of bundled models
     tags: SentenceFile | None = None  # in place of the supertagger
+    # Keeps a row that some predictor cannot model, and leaves only that predictor empty in it.
+    allow_unmodelled: bool = False
 
     def __post_init__(self) -> None:
         weights_by_kind(self.weights)

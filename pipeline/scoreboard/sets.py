@@ -66,8 +66,7 @@ def read_set(section: SetSection, path: UPath) -> Stimuli:
                 record |= {column: getattr(given, role) for role, column in FEATURE_COLUMNS.items()}
             records.append(record)
             labels.append(table.frame.index[row.number])
-    cues = Table(pd.DataFrame(records, labels), table.source, table.sha256)
-    return Stimuli(cues, {}, allow_unmodelled=True)
+    return Stimuli(Table(pd.DataFrame(records, labels), table.source, table.sha256), {})
 
 
 def check_condition(name: str, conditions: list[str], source: str) -> None:
