@@ -21,3 +21,4 @@ class Part:
     fits: dict[str, FitResult] = field(default_factory=dict)
     data: dict[str, pd.DataFrame] = field(default_factory=dict)  # besides each fit's own rows
     prefix: str = ""  # what the names of its files begin with
+    about_fits: str = ""  # what a reader of the R script must know about the models' terms

@@ -1,6 +1,7 @@
 """Every file of an export. All are made before any is written."""
 
 import csv
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -57,7 +58,7 @@ def export_files(parts: Sequence[Part]) -> Export:
         tables = _add_tables(export, part, names["tables"])
         inputs.append(tables + _add_figures(export, part, names["figures"]))
     if fits:
-        add_models(export, fits)
+        add_models(export, fits, " ".join(part.about_fits for part in parts if part.fits))
 
     methods = write_methods(parts)
     export.add("methods.txt", "methods", "As plain text, with its references", methods.text)
@@ -103,7 +104,7 @@ def _add_figures(export: Export, part: Part, names: Names) -> list[str]:
     return stems
 
 
-def add_models(export: Export, fits: dict[str, FitResult]) -> None:
+def add_models(export: Export, fits: dict[str, FitResult], about: str = "") -> None:
     """Their rows, our estimates and the R script. `fits` are keyed by plain names."""
     models, estimates = {}, []
     for name, fit in fits.items():
@@ -121,7 +122,8 @@ def add_models(export: Export, fits: dict[str, FitResult]) -> None:
         export.cautions += [f"Fit {name}: {problem}" for problem in fit.problems]
     ours = pd.concat(estimates)[["model", "term", "kind", "r_term", "mean", "sd"]]
     export.add("estimates.csv", "data", "cuebank's estimates, for refit.R", _csv(ours))
-    script = render_text("refit.R", models=models, tolerance=TOLERANCE)
+    comment = textwrap.wrap(" ".join(about.split()), 96)
+    script = render_text("refit.R", models=models, comment=comment, tolerance=TOLERANCE)
     export.add("refit.R", "script", "Refits each model in lme4 and compares", script)
 
 

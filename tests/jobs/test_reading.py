@@ -127,7 +127,11 @@ def test_single_trials_get_a_mixed_model_in_milliseconds(tmp_path):
     cuebank.export(tmp_path)
     script = (tmp_path / "export/refit.R").read_text("utf-8")
     assert all(f"{term}_" in script for term in ("length", "sentence_position", "sentence_final"))
-    assert "Mixed-effects regressions of single trials" in (tmp_path / "report.html").read_text("utf-8")
+    for text in (script.replace("#", ""), (tmp_path / "export/methods.txt").read_text("utf-8")):
+        assert "splines of log position in the sentence" in " ".join(text.split())
+    assert "Mixed-effects regressions of single trials" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
 
 
 @pytest.mark.parametrize(("name", "gain"), [("provo", 0.0363), ("natural_stories", 0.0435)])

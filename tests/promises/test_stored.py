@@ -258,6 +258,7 @@ def test_export(example, unpacked, request):
 def test_reading(example):
     assert_whole(example)
     assert call("report(reading)", example)["delta_ll"].tolist() == approx([2.99057], abs=1e-5)
+    assert "no term for word position" in (example / "report.html").read_text("utf-8")
     job = example / "job-as-given.toml"
     assert cuebank.run(job, output=example, data=".", dry_run=True)["command"].tolist() == ["run"]
 

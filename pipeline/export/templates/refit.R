@@ -10,6 +10,9 @@ suppressPackageStartupMessages(library(lme4))
 
 # The models ----------------------------------------------------------------------------------
 
+{% for line in comment %}
+# {{ line }}
+{% endfor %}
 models <- list()
 {% for name, model in models.items() %}
 

@@ -20,12 +20,13 @@ def export_parts(root: UPath) -> list[Part]:
     for corpus, predictor, number in fitted.to_numpy():
         name = f"{corpus} {predictor}"
         fits[name] = FitResult(name, StoredFit(folder.corpus(corpus) / "fits" / number))
+    baseline = describe_baseline(record, job.reading.lags)
     values = {
         "job": job,
         "record": record,
         "sections": {section.name: section for section in job.corpus},
         "usage": Usage.of([corpus["annotation"] for corpus in record["corpora"].values()]),
-        "baseline": describe_baseline(record, job.reading.lags),
+        "baseline": baseline,
         "gains": results.gains.to_dict("records"),
         "fits": list(fits.values()),
         "fitted": fitted.to_dict("records"),
@@ -33,4 +34,9 @@ def export_parts(root: UPath) -> list[Part]:
         "flips": FLIPS,
     }
     data = {f"words of {name}": words for name, words in results.words.items()}
-    return [Part(report_of(results), Methods("studies/reading/methods.txt", values), fits, data)]
+    methods = Methods("studies/reading/methods.txt", values)
+    about = (
+        "Each model of reading times has the baseline, surprisal and one predictor, whose "
+        f"columns are named predictor_N_lag_L and are in standard deviations. {baseline}"
+    )
+    return [Part(report_of(results), methods, fits, data, about_fits=about)]
