@@ -47,7 +47,8 @@ def attachments(words: Sequence[str]) -> list[bool]:
 
 def join_words(words: Sequence[str], attached: Sequence[bool]) -> tuple[str, list[int]]:
     """The running text, and the offset at which each word starts in it."""
-    parts, starts, length = [], [], 0
+    parts: list[str] = []
+    starts, length = [], 0
     for word, is_attached in zip(words, attached, strict=True):
         space = " " if parts and not is_attached else ""
         parts.append(space + word)

@@ -65,7 +65,8 @@ def align_pieces(
     ends = [start + len(word) for start, word in zip(starts, words, strict=True)]
     cores = [core_span(word) for word in words]
     owners: list[int] = []
-    punctuation, covered, unspaced = [], set(), set()
+    covered: set[int] = set()
+    punctuation, unspaced = [], set()
     for place, (start, stop) in enumerate(offsets):
         # A space goes with the word after it.
         owner = first = last = min(bisect_right(ends, start), len(words) - 1)
