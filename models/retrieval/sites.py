@@ -1,14 +1,16 @@
 """Where running text calls for a retrieval: each verb, its subject and the nouns between them."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from cuebank.errors import InputError
 from cuebank.models.grammar.tree import Tree
 from cuebank.models.retrieval.spread import RolePlaces
-from cuebank.models.texts import letters, sentence_spans
+from cuebank.models.texts import LONGEST_SENTENCE, letters, sentence_spans
 
 WORDS_PER_SLIP = 2000  # a parse may respell so few by one letter
+_UNBROKEN = re.compile(r"[A-Za-z0-9 ,'-]*")
 
 
 class Site(NamedTuple):
@@ -41,6 +43,8 @@ def retrieval_spans(words: Sequence[str], marked: Collection[int] = ()) -> list[
     >>> retrieval_spans(words, [4, 5]), retrieval_spans(words, [2, 5])
     ([range(0, 2), range(2, 4), range(4, 6)], [range(0, 2), range(2, 6)])
     """
+    if 0 < len(words) <= LONGEST_SENTENCE and _UNBROKEN.fullmatch(" ".join(words[:-1])):
+        return [range(len(words))]  # as most stimuli are, which spares them the splitter
     spans: list[range] = []
     for span in sentence_spans(words):
         if marked and min(marked) < span.start <= max(marked):
