@@ -50,18 +50,18 @@ class Keeping:
         check_range("max_lag", self.max_lag, 0, 10**6)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AttendTask:
-    block: int
-    tokens: dict[str, list[Any]]  # the block's coordinates
-    reads: list[tuple[list[int], int]]  # each window's token ids, and the first that it supplies
-    model: ModelInfo
-    start: list[int]  # the start token, if there is one
+    revision: int = REVISION
     dtype: str
     layers: list[int]
     heads: list[int]
     max_lag: int | None
-    revision: int = REVISION
+    model: ModelInfo
+    start: list[int]  # the start token, if there is one
+    block: int
+    tokens: dict[str, list[Any]]  # the block's coordinates
+    reads: list[tuple[list[int], int]]  # each window's token ids, and the first that it supplies
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,8 @@ def store_output(
                 f"the model was {before['name']} (revision {before['revision'][:8]}), and is now "
                 f"{model.info.name} (revision {model.info.revision[:8]})"
             )
-        return _other_rows(_as_stimuli(given, convention), root, earlier["input"]) + found
+        made_under = Convention.from_record(earlier["convention"])
+        return _other_rows(_as_stimuli(given, made_under), root, earlier["input"]) + found
 
     return Output(root, writer.KIND, compare, overwrite)
 
@@ -175,7 +176,9 @@ def plan_attend(
     stimuli, stretches, problems = _stretches(given, model, convention, skip_bad_rows)
     windows = [window for stretch in stretches for window in stretch.windows]
     check_size(root, size := each * _lags(windows, keeping.max_lag))
-    blank = AttendTask(0, {}, [], model.info, model.record()["start"], **kept)
+    blank = AttendTask(
+        **kept, model=model.info, start=model.record()["start"], block=0, tokens={}, reads=[]
+    )
     earlier = [writer.earlier_blocks(place) for place in (published(root), root)]
     blocks = _blocks(stretches, blank, earlier)
     tasks = [task for _, task in blocks]

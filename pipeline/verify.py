@@ -56,7 +56,7 @@ def verify_output(output: UPath, *, is_finished: bool = True) -> Verification:
         workspace: inventory
         for marker in (INVENTORY_FILE, PUBLISHING_FILE)
         for workspace in _workspaces(output, sizes, marker)
-        if (inventory := read_inventory(workspace.root))
+        if (inventory := read_inventory(workspace.root)) and not inventory.partial
     }
     # Where an inventory lists every result, a partition that is not done is only a lost cache.
     listed = tuple(

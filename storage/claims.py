@@ -14,7 +14,7 @@ from upath import UPath
 
 from cuebank.errors import CuebankError
 from cuebank.storage.files import Json, remove
-from cuebank.storage.service.attempts import SECONDS_BETWEEN_BEATS, Attempts, this_process
+from cuebank.storage.service.attempts import ACTIVE, SECONDS_BETWEEN_BEATS, Attempts, this_process
 
 # Claims that this process gave up but could not remove, because storage was away.
 _abandoned: set[str] = set()
@@ -35,14 +35,24 @@ class _Claims(Attempts):
         while True:
             latest = self.latest()
             if latest and latest.get("token") not in _abandoned and self.has_living_driver(latest):
-                holder = latest["driver"]
-                raise CuebankError(
-                    f"Another command is writing {self.run} (process {holder['pid']} on "
-                    f"{holder['host']}). Wait until it has ended, or choose another output."
-                )
+                raise self._refusal(latest)
             number = latest["attempt"] + 1 if latest else 1
             if self.create(number, status | {"order": number}):
-                return number
+                break
+        # Numbers begin again after a release, so a rival may have taken a lower one meanwhile.
+        judged = {number, latest["attempt"]} if latest and latest["driver"] else {number}
+        for rival in map(self._judged, set(self.numbers()) - judged):
+            if rival["state"] in ACTIVE and rival["token"] not in _abandoned:
+                remove(self.file(number, "status.json"))
+                raise self._refusal(rival)
+        return number
+
+    def _refusal(self, status: Json) -> CuebankError:
+        holder = status["driver"]
+        return CuebankError(
+            f"Another command is writing {self.run} (process {holder['pid']} on "
+            f"{holder['host']}). Wait until it has ended, or choose another output."
+        )
 
     def is_held_by(self, token: str) -> bool:
         return (self.latest() or {}).get("token") == token

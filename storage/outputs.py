@@ -168,32 +168,31 @@ class Output:
 
     def _seal(self, only: Sequence[str] | None) -> None:
         """Record the new result. From then on it is published, by this command or the next."""
-        earlier = read_inventory(self.working)
-        recorded = {
-            n: s for n, s in (earlier.files if earlier else {}).items() if self._may_hold(n)
-        }
-        is_listed = bool(earlier and not earlier.partial and (earlier.finished or earlier.kind))
-        unlisted = set(filter(self._may_hold, self.kind.lists(self.path)))
-        ours, files = recorded.keys() | unlisted, self._drafted_results()
-        if is_listed:  # otherwise the folder is known only by its kind, whose names are ours
+        earlier = read_inventory(self.working) or Inventory(False)
+        recorded = {name: stamp for name, stamp in earlier.files.items() if self._may_hold(name)}
+        ours = recorded.keys() | filter(self._may_hold, self.kind.lists(self.path))
+        files = self._drafted_results()
+        # Without a list of its files, a folder is known only by its kind, whose names are ours.
+        is_listed = not earlier.partial and (earlier.finished or earlier.kind is not None)
+        if is_listed:
             self._check_unused(files.keys() - ours)
-        replaced = recorded.keys() if earlier and earlier.kind and is_listed else ours
+        replaced = recorded.keys() if earlier.kind and earlier.finished else ours
         gone = [name for name in replaced - files.keys() if only is None or _matches(name, only)]
         stale = sorted(name for name in gone if not self._was_edited(name, recorded.get(name)))
-        kind: str | None = self.kind.name
-        if only is not None:
-            files = {name: stamp for name, stamp in recorded.items() if name not in gone} | files
-            kind = earlier.kind if earlier else None
-        inventory = Inventory(True, files, kind, only is not None and not is_listed, stale)
-        inventory.write(self.working / PUBLISHING_FILE)
+        if only is None:
+            coming = Inventory(True, files, self.kind.name, stale=stale)
+        else:
+            kept = {name: stamp for name, stamp in recorded.items() if name not in gone}
+            coming = Inventory(True, kept | files, earlier.kind, not is_listed, stale)
+        coming.write(self.working / PUBLISHING_FILE)
 
     def _drafted_results(self) -> dict[str, Stamp]:
         """They include the files of partitions that the earlier result already has."""
-        names, stamps = self._drafted(), {}
+        names, stamps = self._drafted(), dict[str, Stamp]()
+        drafted = {(self._drafts / name).path for name in names}
         for workspace in _workspaces(self._drafts, names):
             stamps |= workspace.stamps_from(self._drafts)
             reused = workspace.reused_files()
-            drafted = {(self._drafts / name).path for name in names}
             for_each(self.path, remove, [file for file in reused if file.path in drafted])
         rest = [name for name in names if _is_result(name) and name not in stamps]
         read = for_each(self.path, lambda name: Stamp.of(read_bytes(self._drafts / name)), rest)
@@ -235,7 +234,8 @@ class Output:
         earlier = Inventory.read(self.working / INVENTORY_FILE) or Inventory(False)
         seal, names = self.kind.seal, self._drafted()
         rest = [name for name in names if name != seal]
-        is_changed = any(earlier.files.get(n) != coming.files.get(n) for n in rest)
+        replaced = [name for name in rest if name in earlier.files or not earlier.kind]
+        is_changed = any(earlier.files.get(name) != coming.files.get(name) for name in replaced)
         if seal in names and (is_changed or coming.stale):
             remove(self._base / seal)  # so that no reader opens a mixture
         for workspace in _workspaces(self._drafts, names):
@@ -249,9 +249,8 @@ class Output:
 
     def _delete(self, stale: list[str]) -> None:
         for_each(self.path, remove, [self._base / name for name in stale])
-        for name in sorted(
-            {above for file in stale for above in _folders_above(file)}, reverse=True
-        ):
+        folders = {above for file in stale for above in _folders_above(file)}
+        for name in sorted(folders, reverse=True):
             folder = self._base / name
             is_working = name.endswith(FOLDER) and f"{name}/{MANIFEST}" in stale
             if folder != self.working and (is_working or set(names_in(folder)) <= {FOLDER}):

@@ -58,9 +58,10 @@ class Parsing:
             replace(self.output, differences=partial(_lost_text, root, split)).check()
             stage = plan_parse(split, draft, self.pipeline, self.tags)
             manifest = run_stage(stage, runner).manifest
-            for name in set(names_in(chunk_folder(root))) - {chunk.name for chunk in split.chunks}:
-                if not name.startswith("."):  # a second copy of a task may still be writing
-                    remove(chunk_folder(root) / name)
+        # Not before it is published, since the earlier corpus is compared through its chunks.
+        for name in set(names_in(chunk_folder(root))) - {chunk.name for chunk in split.chunks}:
+            if not name.startswith("."):  # a second copy of a task may still be writing
+                remove(chunk_folder(root) / name)
         return manifest
 
 

@@ -29,12 +29,12 @@ REVISION = 1  # raise it when a change alters rows, so that no earlier part is r
 CHARACTERS_A_SECOND = {"parse": 200e3, "import": 5e6}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ParseTask:
+    revision: int = REVISION
     chunk: str
     part: str
     parser: Json | None
-    revision: int = REVISION
 
 
 def describe_parser(pipeline: str, tags: bool) -> Json:
@@ -51,7 +51,7 @@ def plan_parse(split: Split, root: UPath, pipeline: str, tags: bool) -> Stage[co
     names = _part_names(split.chunks, workspace)
     tasks = [
         Task.of(
-            ParseTask(chunk.name, name, parser),
+            ParseTask(chunk=chunk.name, part=name, parser=parser),
             chunk.characters / CHARACTERS_A_SECOND["import" if chunk.parsed else "parse"],
         )
         for chunk, name in zip(split.chunks, names, strict=True)

@@ -68,11 +68,10 @@ class MergeTask:
 
 @dataclass(frozen=True)
 class PublishTask:
-    run: str
+    run: str  # the digest of the corpus, the settings and the code's revision
     training: Training
     vocabulary: str
     about: Json
-    revision: int = REVISION
 
 
 def train_replica(
