@@ -114,11 +114,11 @@ def write_inputs():
     ]
     pd.DataFrame(rows, columns=["item", "number", "sentence"]).to_csv("items.csv", index=False)
     trees = [
-        [(word.format(noun), *rest) for word, *rest in own] + [(verb, "VERB", "VBD", 0, "root")]
-        for noun, verb, own in product(NOUNS, VERBS, FRAMES)
+        [(word.format(noun), *rest) for word, *rest in frame] + [(verb, "VERB", "VBD", 0, "root")]
+        for noun, verb, frame in product(NOUNS, VERBS, FRAMES)
     ]
     line = "{0}\t{1}\t{1}\t{2}\t{3}\t_\t{4}\t{5}\t_\t_\n"
-    blocks = ["".join(line.format(n, *own) for n, own in enumerate(t, 1)) + "\n" for t in trees]
+    blocks = ["".join(line.format(n, *row) for n, row in enumerate(t, 1)) + "\n" for t in trees]
     random = np.random.default_rng(0)
     words = [word for _ in range(3) for tree in trees for word, *_ in tree]
     words = pd.DataFrame({"text_id": np.arange(len(words)) // 9 + 1, "word": words})
@@ -126,7 +126,9 @@ def write_inputs():
     for name in ("planted", "surprisal", "frequency", "length", "rt"):
         words[name] = random.normal(5, 1, len(words)).round(2)
     words.assign(rt=200 + 20 * words["planted"] + words["rt"]).to_csv("times.csv", index=False)
-    nouns = (f"{n},long,Ann fed {own}s\n{n},short,Ann fed {own}\n" for n, own in enumerate(NOUNS))
+    nouns = (
+        f"{n},long,Ann fed {noun}s\n{n},short,Ann fed {noun}\n" for n, noun in enumerate(NOUNS)
+    )
     files = {
         "trees.conllu": "".join(blocks),
         "two-trees.conllu": "".join(blocks[:2]),
@@ -189,10 +191,10 @@ def supertagger():
 
     def thinned(network, *sizes, whole=Network.__init__):
         whole(network, *sizes)
-        for name, own in network.named_parameters():
-            for axis in range(own.ndim):
-                if own.shape[axis] >= 192 and (name, axis) != ("narrow.weight", 1):
-                    own.data.transpose(0, axis)[np.arange(own.shape[axis]) % 32 > 0] = 0
+        for name, tensor in network.named_parameters():
+            for axis in range(tensor.ndim):
+                if tensor.shape[axis] >= 192 and (name, axis) != ("narrow.weight", 1):
+                    tensor.data.transpose(0, axis)[np.arange(tensor.shape[axis]) % 32 > 0] = 0
 
     with patch.object(Network, "__init__", thinned):
         cuebank.train_supertagger("two-trees.conllu", "supertagger", layer=1, epochs=200)
