@@ -158,7 +158,7 @@ def plan_score(
             **provenance(),
             "input": stimuli.record(),
             "model": asdict(attention.model) if attention else None,
-            "store": asdict(attention.store) if attention and attention.store else None,
+            "store": attention.store.record() if attention and attention.store else None,
             "weights": list(map(asdict, key.weights)),
             "encoder": key.encoder,
             "tags": scoring.tags and {"source": scoring.tags.source, "sha256": scoring.tags.sha256},

@@ -15,12 +15,17 @@ from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.stored import StoredStimuli
 from cuebank.storage.attention.reader import AttentionStore
 from cuebank.storage.files import Json, locate
+from cuebank.storage.workspace import published
 
 
 @dataclass(frozen=True)
 class StoreAddress:
     path: str
     fingerprint: str
+
+    def record(self) -> dict[str, str]:
+        """A run scores its store in the draft, but the manifest names where it will be."""
+        return {"path": str(published(locate(self.path))), "fingerprint": self.fingerprint}
 
 
 @dataclass(frozen=True)

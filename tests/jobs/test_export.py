@@ -240,7 +240,7 @@ def test_methods_follow_the_manifest_of_a_language_model(run):
 
 
 def test_several_runs_share_a_script_and_the_folder_may_be_a_url(run, tmp_path):
-    StudiesFolder(locate(tmp_path)).claim("Both", ["one", "two"])
+    StudiesFolder(locate(tmp_path), ["one", "two"]).record("Both")
     for name in ("one", "two"):
         shutil.copytree(run, tmp_path / name)
     files = cuebank.export(tmp_path, output="memory://export").set_index("file")
