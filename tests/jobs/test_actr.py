@@ -76,8 +76,8 @@ def test_age_comes_from_a_column_or_from_distance(items):
         ({}, "latency@recency", "Write latency@actr"),
         ({}, "latency@4.3", "Write latency@actr"),
         ({}, "target@actr:column", "Write actr or actr:columns"),
-        ({"cue_features": ""}, "target@actr:columns", "row 1: cue_features is empty"),
-        ({"target_age": "-1"}, "target@actr:columns", "row 4: target_age is '-1'"),
+        ({"cue_features": ""}, "target@actr:columns", "row 1, 2, 3, 4: cue_features is empty"),
+        ({"target_age": "-1"}, "target@actr:columns", "3, 4: target_age is '-1'"),
     ],
 )
 def test_faults_are_refused(items, change, predictor, message):

@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from toy_scoreboard import JOB, write_toy_scoreboard
 
 import cuebank
 from cuebank.pipeline.weights.trained import BUNDLED
@@ -106,3 +107,14 @@ def test_the_design_check_applies_no_english_frequencies_to_german():
     checks = cuebank.check_design(stimuli, conditions="noun")["check"]
     assert "words before the cue" in set(checks)
     assert not checks.str.contains("frequency|unknown").any()
+
+
+def test_a_scoreboard_says_what_is_not_modelled_and_judges_the_rest(tmp_path):
+    write_toy_scoreboard(tmp_path)  # its cues are nouns
+    (tmp_path / "job.toml").write_text(JOB.replace("target@uniform", "target@actr"))
+    with pytest.warns(cuebank.CuebankWarning):
+        cuebank.run(tmp_path / "job.toml", output=tmp_path / "out", workers=0)
+    effects = pd.read_csv(tmp_path / "out/effects.csv").set_index("predictor")
+    assert effects.loc["target@actr", "verdict"].tolist() == ["not modelled"] * 2
+    assert effects.loc["target@actr", "slowdown"].isna().all()
+    assert effects.loc["length", "verdict"].tolist() == ["agrees"] * 2

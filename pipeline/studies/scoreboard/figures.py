@@ -16,7 +16,7 @@ from cuebank.pipeline.report.model import Drawing
 from cuebank.pipeline.scoreboard.compare import AGREES, NO_EFFECT, NOT_MODELLED, OPEN, OPPOSITE
 from cuebank.storage.scoreboard.folder import Tables
 
-_SIGNS = {"slower": "+", "faster": "−", "unclear": "·"}
+_SIGNS = {"slower": "+", "faster": "−", "unclear": "·", "": ""}
 _PAPER = "#eef0f3"
 _LOOKS: dict[str, dict[str, Any]] = {
     AGREES: {"facecolor": style.BLUE, "edgecolor": style.BLUE},
@@ -53,7 +53,8 @@ def _directions(tables: Tables) -> Drawing:
     for found in tables.effects.to_dict("records"):
         if found["effect"] in rows and found["verdict"]:
             place = rows.index(found["effect"]), columns.index(found["predictor"])
-            cell(*place, found["direction"], **_LOOKS[found["verdict"]])
+            direction = "" if found["verdict"] == NOT_MODELLED else found["direction"]
+            cell(*place, direction, **_LOOKS[found["verdict"]])
     names = list(map(style.shortened, columns))
     axes.set_xticks(range(len(columns)), names, rotation=90, size=9)
     axes.set_yticks(range(len(rows)), [_wrapped(title, 40) for title in people["title"]], size=8.5)
