@@ -20,11 +20,11 @@ _RESERVED = (
     *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "true", "false"),
     *("null", "inf", "nan", "na", "sigma"),
 )
-_PIECE = re.compile(r"(v\d+)\)*(?:\[(S\.)?(\d+)\])?")
-_OWN_FUNCTIONS = {"scale": "standardise"}  # R's scale() gives a matrix
+_PART = re.compile(r"(v\d+)\)*(?:\[(S\.)?(\d+)\])?")
+_SCRIPT_FUNCTIONS = {"scale": "standardise"}  # R's scale() gives a matrix
 
 
-class _Piece(NamedTuple):
+class _Part(NamedTuple):
     """One of the numbers whose product is a column of the design."""
 
     placeholder: str
@@ -32,7 +32,7 @@ class _Piece(NamedTuple):
     is_sum: bool
 
 
-_Column = tuple[_Piece, ...]
+_Column = tuple[_Part, ...]
 
 
 @dataclass(frozen=True)
@@ -76,13 +76,13 @@ class _Translation:
         }
         # What R's model.matrix calls a factor's columns, given the suffixes that it is told.
         self.contrasts = {
-            _Piece(placeholder, level, factor.coding == "sum"): self.names.new(
+            _Part(placeholder, level, factor.coding == "sum"): self.names.new(
                 factor.levels[level], after=f"{self.variables[placeholder]}_"
             )
             for placeholder, factor in self.factors.items()
             for level in range(1, len(factor.levels))
         }
-        self.indicators: dict[_Piece, str] = {}
+        self.indicators: dict[_Part, str] = {}
 
     def refit(self) -> Refit:
         design = self._skeleton()
@@ -116,27 +116,29 @@ class _Translation:
                 for placeholder in self.factors
             },
             self.derived,
-            f"{'g' * is_binary}lm{'er' * bool(groupings)}",
+            ("glm" if is_binary else "lm") + ("er" if groupings else ""),
             f"log({outcome})" if self.family == "lognormal" else outcome,
             parts,
-            terms + ["sigma"] * (not is_binary),
+            terms if is_binary else [*terms, "sigma"],
         )
 
     def _variable(self, variable: Variable) -> str:
         name = self.columns[variable.column]
         if not variable.functions or variable.is_declared_factor:
             return name
-        functions = tuple(_OWN_FUNCTIONS.get(function, function) for function in variable.functions)
-        own = self.names.new(variable.label)
-        self.derived[own] = Variable(f"d${name}", functions).label
-        return own
+        functions = tuple(
+            _SCRIPT_FUNCTIONS.get(function, function) for function in variable.functions
+        )
+        derived = self.names.new(variable.label)
+        self.derived[derived] = Variable(f"d${name}", functions).label
+        return derived
 
     def _coding(self, placeholder: str) -> tuple[str, list[str], list[str]]:
         factor, name = self.factors[placeholder], self.variables[placeholder]
         # R reads any line break in a cell as \n.
         levels = [r_string(re.sub("\r\n?", "\n", level)) for level in factor.levels]
-        own = (own for piece, own in self.contrasts.items() if piece.placeholder == placeholder)
-        return factor.coding, levels, [r_string(each.removeprefix(name)) for each in own]
+        columns = (r for part, r in self.contrasts.items() if part.placeholder == placeholder)
+        return factor.coding, levels, [r_string(each.removeprefix(name)) for each in columns]
 
     def _skeleton(self) -> Design:
         """The same design over placeholders and level numbers, whose labels can be taken apart."""
@@ -163,7 +165,7 @@ class _Translation:
 
     def _terms(self, columns: list[_Column]) -> list[str]:
         """Whole factors where R is sure to code them as we did; else each column by itself."""
-        widths = Counter(tuple(piece.placeholder for piece in column) for column in columns)
+        widths = Counter(tuple(part.placeholder for part in column) for column in columns)
         present = set(map(frozenset, widths))
         is_hierarchical = all(
             all(frozenset(rest) in present for rest in combinations(term, len(term) - 1))
@@ -176,28 +178,28 @@ class _Translation:
         return ["1", *(":".join(map(self.variables.__getitem__, term)) for term in widths if term)]
 
     def _products(self, columns: list[_Column]) -> list[str]:
-        for piece in (piece for column in columns for piece in column if piece.level is not None):
-            assert piece.level is not None
-            codes = f"as.integer(d${self.variables[piece.placeholder]})"
-            value = f"({codes} == {piece.level + 1}) - ({codes} == 1)"
-            if not piece.is_sum:
-                value = f"as.numeric({codes} == {piece.level + 1})"
-            self.derived[self._piece_name(piece)] = value
+        for part in (part for column in columns for part in column if part.level is not None):
+            assert part.level is not None
+            codes = f"as.integer(d${self.variables[part.placeholder]})"
+            value = f"({codes} == {part.level + 1}) - ({codes} == 1)"
+            if not part.is_sum:
+                value = f"as.numeric({codes} == {part.level + 1})"
+            self.derived[self._part_name(part)] = value
         return ["1" if () in columns else "0", *map(self._name, filter(None, columns))]
 
     def _name(self, column: _Column) -> str:
-        return ":".join(sorted(map(self._piece_name, column))) or "(Intercept)"
+        return ":".join(sorted(map(self._part_name, column))) or "(Intercept)"
 
-    def _piece_name(self, piece: _Piece) -> str:
-        name = self.variables[piece.placeholder]
-        if piece.level is None:
+    def _part_name(self, part: _Part) -> str:
+        name = self.variables[part.placeholder]
+        if part.level is None:
             return name
-        if piece not in self.contrasts and piece not in self.indicators:
-            level = self.factors[piece.placeholder].levels[piece.level]
-            self.indicators[piece] = self.names.new(level, after=f"{name}_is_")
-        return self.contrasts.get(piece) or self.indicators[piece]
+        if part not in self.contrasts and part not in self.indicators:
+            level = self.factors[part.placeholder].levels[part.level]
+            self.indicators[part] = self.names.new(level, after=f"{name}_is_")
+        return self.contrasts.get(part) or self.indicators[part]
 
 
 def _column(label: str) -> _Column:
-    found = _PIECE.findall(label)
-    return tuple(_Piece(name, int(level) if level else None, bool(s)) for name, s, level in found)
+    found = _PART.findall(label)
+    return tuple(_Part(name, int(level) if level else None, bool(s)) for name, s, level in found)

@@ -5,6 +5,7 @@ from importlib.resources import files
 
 import jinja2
 
+from cuebank.pipeline.glossary import heads_in_words
 from cuebank.pipeline.report import prose
 
 TEMPLATES = files(__package__) / "templates"
@@ -24,6 +25,7 @@ def render_text(template: str, **values: object) -> str:
         "counted": prose.counted,
         "thousands": "{:,}".format,
         "braced": "{{{}}}".format,
+        "heads_in_words": heads_in_words,
         "folded": _folded,
     }
     return environment.get_template(template).render(values)
