@@ -1,7 +1,7 @@
 """What each predictor means: in words, its unit, and what in a sentence can move it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -241,13 +241,20 @@ def heads_in_words(selection: str) -> str:
     return f"the heads of {layers} {selection.replace('-', ' to ')}"
 
 
-def define(names: Iterable[str], convention: Convention) -> dict[str, list[str]]:
-    """Sentences on each predictor. What several have in common is said for the first alone."""
+def define(
+    names: Iterable[str], convention: Convention, given: Collection[str] = ()
+) -> dict[str, list[str]]:
+    """Sentences on each predictor. What several have in common is said for the first alone.
+
+    Those that were `given` with the data are in a unit that we do not know.
+    """
     definitions: dict[str, list[str]] = {}
     said: set[str] = set()
     for predictor in map(Named.of, dict.fromkeys(names)):
         unit, meaning = predictor.unit(convention), predictor.meaning
         measured = f", measured in {unit}" if unit not in ("", PROPORTION) else ""
+        if predictor.name in given:
+            measured = ", as given in the data"
         phrase = f"{predictor.phrase}{measured}."
         if predictor.phrase == predictor.name:
             phrase = "a column of the data."

@@ -24,9 +24,7 @@ def language_models(models: Iterable[Json | None]) -> str:
         for model in models
         if model
     )
-    return (
-        f"{'; '.join(described)}." if described else "None was run, since no predictor needs one."
-    )
+    return f"{'; '.join(described)}." if described else "None was run for this study."
 
 
 def byline(about: str, manifest: Json, is_changed: bool, record: Json) -> str:
@@ -36,7 +34,9 @@ def byline(about: str, manifest: Json, is_changed: bool, record: Json) -> str:
     )
 
 
-def predictors_section(names: Sequence[str], convention: Convention, more: str = "") -> Section:
+def predictors_section(
+    names: Sequence[str], convention: Convention, more: str = "", given: Sequence[str] = ()
+) -> Section:
     """Defines the terms that the findings use, and then each predictor."""
     terms = "The cue is the word at which retrieval happens, such as a verb."
     if any(Named.of(name).retriever for name in names):
@@ -47,7 +47,7 @@ def predictors_section(names: Sequence[str], convention: Convention, more: str =
         )
     entries = [
         (name, prose.capitalised(" ".join(sentences)))
-        for name, sentences in define(names, convention).items()
+        for name, sentences in define(names, convention, given).items()
     ]
     blocks = (Paragraph(prose.sentences(terms, more)), Definitions(entries))
     return Section("What was measured", blocks, "predictors")

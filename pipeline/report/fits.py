@@ -110,12 +110,12 @@ def fit_tables(fit: FitResult, baselines: Mapping[str, pd.DataFrame] | None = No
 def _estimates(table: pd.DataFrame, baselines: pd.DataFrame | None) -> dict[str, Sequence[str]]:
     columns: dict[str, Sequence[str]] = {
         "Mean": prose.cells(table["mean"]),
-        "SD": prose.cells(table["sd"]),
+        "SD": prose.cells(table["sd"]) if "term" in table else [],
         "95% CrI": prose.intervals(table),
         "P(>0)": prose.cells(table["p_positive"], prose.probability),
     }
     if "equivalence" in table:
         columns["Equivalence"] = table["equivalence"].tolist()
-    if baselines is not None:
+    if baselines is not None and baselines.any(axis=None):
         columns |= {str(name): prose.cells(values) for name, values in baselines.items()}
     return columns

@@ -19,6 +19,7 @@ from cuebank.models.language.hub import describe_model
 from cuebank.pipeline.export.methods import write_methods
 from cuebank.pipeline.export.usage import Usage
 from cuebank.pipeline.studies.stimuli.export import export_parts
+from cuebank.storage.exports import ExportFolder
 from cuebank.storage.files import locate
 from cuebank.storage.heads import CHOSEN_HEADS
 from cuebank.storage.scoreboard.folder import ScoreboardFolder
@@ -251,11 +252,11 @@ def test_several_runs_share_a_script_and_the_folder_may_be_a_url(run, tmp_path):
 def test_an_export_never_replaces_what_somebody_changed(run, cli, tmp_path):
     shutil.copytree(run, tmp_path / "run", ignore=shutil.ignore_patterns("lme4-*"))
     export = tmp_path / "run/export"
-    record = json.loads((export / "export.json").read_text())
     earlier = ("tables/old.tex", "tables/edited.tex", "../outside.tex")
-    for stale in earlier:
-        shutil.copy(export / "paper.tex", export / stale)
-        record["files"][stale] = record["files"]["paper.tex"]
+    ExportFolder(locate(export)).write(dict.fromkeys([*earlier[:2], "methods.tex"], b"old"), {})
+    record = json.loads((export / "export.json").read_text())
+    (export / earlier[2]).write_text("old")
+    record["files"][earlier[2]] = record["files"]["methods.tex"]
     (export / "export.json").write_text(json.dumps(record))
     (export / "tables/edited.tex").write_text("mine")
     (export / "methods.tex").write_text("mine")

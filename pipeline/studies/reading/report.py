@@ -54,8 +54,10 @@ def report_of(results: Results) -> Report:
         "Here each word in turn is the cue. A retrieval site is a verb with an earlier subject."
     )
     convention = Convention.from_record(annotation["convention"])
+    defined = [*job.reading.predictors, "surprisal"]
+    given = [name for name in defined if name not in annotation["predictors"]]
     sections = [
-        common.predictors_section(job.reading.predictors, convention, on_sites),
+        common.predictors_section(defined, convention, on_sites, given),
         Section("Findings", _findings(results), FINDINGS),
         Section("Figures", draw_figures(results), "figures"),
         Section("Passages", _passages(results), "passages"),
@@ -94,19 +96,19 @@ def _answer(results: Results) -> list[str]:
     verdicts, corpora = results.verdicts, len(results.words)
     others = verdicts[verdicts["predictor"] != "surprisal"]
     if others.empty:
-        where = prose.joined(verdicts.loc[verdicts["helps"], "corpus"])
-        return [
-            f"Surprisal clearly helps in {where}." if where else "Surprisal gives no clear gain."
-        ]
+        return [_finding(results, "surprisal")]
     helps = others.groupby("predictor", sort=False)["helps_over_surprisal"].sum()
-    helping = helps.index[helps > 0].tolist()
-    share = f"{len(helping)} of {prose.counted(len(helps), 'predictor')}"
-    said = f"Over and above surprisal, {share} clearly {'helps' if len(helping) == 1 else 'help'}"
+    helping = [Named.of(name).labelled() for name in helps.index[helps > 0]]
+    if len(helps) == 1:
+        found = _help(results, others, "helps_over_surprisal", with_direction=True)
+        return [f"Over and above surprisal, {Named.of(helps.index[0]).labelled()} {found}."]
+    share = f"{len(helping) or 'none'} of {len(helps)} predictors"
+    said = f"Over and above surprisal, {share} clearly {'help' if helping[1:] else 'helps'}"
     if corpora > 1 and helping:
         said += f" in some corpus, and {(helps == corpora).sum() or 'none'} in all {corpora}"
     if not 0 < len(helping) <= MOST_NAMED:
         return [f"{said}."]
-    return [f"{said}.", f"That is {prose.joined(Named.of(name).labelled() for name in helping)}."]
+    return [f"{said}.", f"{'Those are' if helping[1:] else 'That is'} {prose.joined(helping)}."]
 
 
 def _findings(results: Results) -> list[Block]:
@@ -134,21 +136,26 @@ def _findings(results: Results) -> list[Block]:
 
 def _finding(results: Results, name: str) -> str:
     verdicts = results.verdicts[results.verdicts["predictor"] == name]
-
-    def found(column: str, with_direction: bool) -> str:
-        places = [
-            f"in {corpus} (a higher value goes with {'slower' if slows else 'faster'} reading)"
-            if with_direction
-            else f"in {corpus}"
-            for corpus, slows in verdicts.loc[verdicts[column], ["corpus", "slows"]].to_numpy()
-        ]
-        return f"helps {prose.joined(places)}" if places else "gives no clear gain"
-
-    subject, baseline = Named.of(name).phrase, baseline_label(results.record)
-    said = f"Beyond {baseline}, {subject} {found('helps', name == 'surprisal')}."
+    found = _help(results, verdicts, "helps", with_direction=name == "surprisal")
+    said = f"Beyond {baseline_label(results.record)}, {Named.of(name).phrase} {found}."
     if name == "surprisal":
         return said
-    return f"{said} Beyond surprisal as well, it {found('helps_over_surprisal', True)}."
+    found = _help(results, verdicts, "helps_over_surprisal", with_direction=True)
+    return f"{said} Beyond surprisal as well, it {found}."
+
+
+def _help(results: Results, verdicts: pd.DataFrame, column: str, with_direction: bool) -> str:
+    """Where one predictor helps. A study of one corpus does not name it."""
+    places = [
+        prose.sentences(
+            f"in {corpus}" if len(results.words) > 1 else "",
+            f"(a higher value goes with {'slower' if slows else 'faster'} reading)"
+            if with_direction
+            else "",
+        )
+        for corpus, slows in verdicts.loc[verdicts[column], ["corpus", "slows"]].to_numpy()
+    ]
+    return f"helps {prose.joined(places)}".strip() if places else "gives no clear gain"
 
 
 def _gain_table(corpus: str, gains: pd.DataFrame) -> Table:

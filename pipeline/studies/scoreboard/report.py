@@ -121,6 +121,9 @@ def _board_table(board: pd.DataFrame, cautions: list[str]) -> Table:
         "The counts are of effects whose direction in people is clear, and the rows are in the "
         "order of matches less opposites."
     ]
+    if board["effects"].nunique() > 1:
+        counts["Out of"] = "effects"
+        caption.append("A predictor is not counted on an effect that its retriever cannot model.")
     if board["error_ms"].notna().any():
         caption.append(
             "The error is the root mean square over the effects that people have in ms, and beside "
