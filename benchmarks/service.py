@@ -4,26 +4,24 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import pandas as pd
 
-import cuebank
 from benchmarks.harness import against_target, figure, heading
 from benchmarks.materials import distinct_copies, factorial_set
-from cuebank.jobs.cluster import Cluster
-from cuebank.jobs.cluster.runner import Seat, pool_of
+from cuebank.jobs.cluster.runner import PoolRunner, open_runner
 from cuebank.jobs.programs import CUEBANK
 from cuebank.jobs.service.watch import Watch
+from cuebank.pipeline.commands import COMMANDS
 from cuebank.pipeline.stage import Stage, Task, run_stage
 from cuebank.storage.files import locate
 from cuebank.storage.service.attempts import Order
-from cuebank.storage.service.profiles import LocalProfile
 from cuebank.storage.workspace import Workspace
 
 PARTITIONS = 10_000
@@ -68,28 +66,31 @@ def scaling(folder: Path) -> None:
     items = distinct_copies(factorial_set(), 4)
     write_texts(texts := folder / "texts.txt", items, 8)
     works = {
-        "attend": lambda out: cuebank.attend(texts, out),
-        "annotate": lambda out: cuebank.annotate(
-            texts, ["surprisal", "nae@11"], output=f"{out}.csv"
-        ),
+        "attend": lambda out: {"stimuli": texts, "output": out},
+        "annotate": lambda out: {
+            "texts": texts,
+            "predictors": ["surprisal", "nae@11"],
+            "output": f"{out}.csv",
+        },
     }
     write_texts(warm := folder / "warm.txt", items[::-1], 4)
     taken: dict[tuple[str, int], float] = {}
     for workers in (1, 2):
-        with one_thread_each(workers):
-            cuebank.annotate(warm, "surprisal")
-            for name, work in works.items():
-                taken[name, workers] = seconds(partial(work, folder / f"{name}-{workers}"))
+        # A local cluster would give a lone worker every core.
+        with mock.patch("dask.system.CPU_COUNT", workers), open_runner(workers) as runner:
+            run_on(runner, "annotate", {"texts": warm, "predictors": "surprisal"})
+            for name, arguments in works.items():
+                work = partial(run_on, runner, name, arguments(folder / f"{name}-{workers}"))
+                taken[name, workers] = seconds(work)
     for name in works:
         figure(name, f"{taken[name, 1]:.0f} s and {taken[name, 2]:.0f} s")
         against_target("  speed-up", taken[name, 1] / taken[name, 2], 1.7)
 
 
-@contextmanager
-def one_thread_each(workers: int) -> Iterator[None]:
-    """A local cluster would give a lone worker every core."""
-    with mock.patch("dask.system.CPU_COUNT", workers), Cluster(workers) as cluster, cluster.lent():
-        yield
+def run_on(runner: PoolRunner, name: str, arguments: dict[str, object]) -> None:
+    """On workers that have started already."""
+    chosen = COMMANDS[name]
+    chosen.prepare(chosen.settings.of(arguments)).execute(runner.context())
 
 
 def rerun(folder: Path) -> None:
@@ -103,16 +104,23 @@ def rerun(folder: Path) -> None:
     against_target("the second, of the first", 100 * again / first, 5, unit="%", at_most=True)
 
 
+@dataclass(frozen=True)
+class EmptyTask:
+    number: int
+
+
 def overhead(folder: Path) -> None:
     heading(f"{PARTITIONS:,} empty partitions on two workers, from plan to finalise")
-    root, tasks = locate(folder), [Task.of({"n": n}, 0) for n in range(PARTITIONS)]
+    root, tasks = locate(folder), [Task.of(EmptyTask(n), 0) for n in range(PARTITIONS)]
     stage = Stage("empty", Workspace.inside(root), tasks, lambda *_: ([], {}), len)
     watch = Watch(root, Order("empty", "", "", ""))
     watch.expect([("empty", "empty")])
     watch.begin()
-    seat = Seat(pool_of(LocalProfile(workers=2)), on_progress=partial(watch.progress, "empty"))
-    with closing(seat.pool), seat.taken(), ThreadPoolExecutor(1) as thread:
-        running = thread.submit(seconds, partial(run_stage, stage, partial(Cluster(), quiet=True)))
+    with open_runner(2) as plain, ThreadPoolExecutor(1) as thread:
+        runner = replace(plain, on_progress=partial(watch.progress, "empty"))
+        running = thread.submit(
+            seconds, partial(run_stage, stage, lambda batch: runner(replace(batch, quiet=True)))
+        )
         while not (watch.stages["empty"].get("done") or running.done()):
             time.sleep(0.1)
         busy = command("status", folder)

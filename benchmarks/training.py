@@ -24,7 +24,7 @@ from benchmarks.harness import (
     peak_megabytes,
     use_one_core,
 )
-from cuebank.jobs.cluster import Cluster
+from cuebank.jobs.cluster.runner import open_runner
 from cuebank.models.lexical.engines.base import initial_state
 from cuebank.models.lexical.engines.choice import choose_engine, usable_gpus
 from cuebank.models.lexical.engines.noise import Noise
@@ -77,7 +77,8 @@ class Problem:
 
     def __init__(self, corpus: Corpus, training: Training, output: Path) -> None:
         self.training, self.folder = training, TrainingFolder(locate(output))
-        self.prepared = prepare_pairs(corpus, training.min_count, self.folder, Cluster(0))
+        with open_runner(0) as runner:
+            self.prepared = prepare_pairs(corpus, training.min_count, self.folder, runner)
         self.rows = read_rows(self.folder, self.prepared.vocabulary)
         self.noise = Noise(self.rows["noise"].to_numpy(), training.negatives)
         self.held_out = range(0, len(self.prepared.sizes), HELD_OUT)

@@ -3,7 +3,7 @@
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 from traceback import walk_stack
 
@@ -69,14 +69,3 @@ def amount(size: float) -> str:
 def announce_download(what: str, size: int | None, folder: object) -> None:
     stated = "size not stated" if size is None else decimal(size)
     print(f"Downloading {what} ({stated}) to {folder}. It is kept for next time.", file=sys.stderr)
-
-
-def check_range(name: str, value: int | None, least: int, most: int) -> None:
-    if value is not None and not (isinstance(value, int) and least <= value <= most):
-        option = name.replace("_", "-")
-        raise InputError(f"--{option} is {value!r}. Give a whole number from {least} to {most:,}.")
-
-
-def check_choice(option: str, given: str, choices: Sequence[str]) -> None:
-    if given not in choices:
-        raise InputError(f"--{option} cannot be '{given}'. {suggestion(given, choices)}")

@@ -1,4 +1,4 @@
-"""The limits on a sentence, which readers of files and of marked text both keep."""
+"""The limits that more than one layer keeps."""
 
 from collections.abc import Collection, Iterable
 
@@ -7,6 +7,7 @@ from cuebank.errors import InputError, shortened
 LONGEST_WORD = 1000  # characters; composing accents and finding pieces grow with the square
 LONGEST_SENTENCE = 100_000  # characters
 MOST_WORDS = 10_000
+MOST_WINDOW = 10  # earlier supertags that describe a token in the grammar model
 
 
 def check_sentence(words: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """Stimuli or texts to a store of their attention."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import accumulate
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from upath import UPath
 
-from cuebank.errors import InputError, amount, check_range, listing
+from cuebank.errors import InputError, listing
 from cuebank.models.conventions import Convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.tree import Request, View, layer_of
@@ -43,11 +43,6 @@ class Keeping:
     dtype: str = "float32"
     heads: str = "all"
     max_lag: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.dtype not in PRECISIONS:
-            raise InputError(f"A store cannot hold '{self.dtype}'. Choose float32 or float16.")
-        check_range("max_lag", self.max_lag, 0, 10**6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,7 +158,6 @@ def plan_attend(
     convention: Convention,
     keeping: Keeping,
     skip_bad_rows: bool = False,
-    say: Callable[[str], None] = lambda _: None,
 ) -> Stage[Json]:
     """`root` is the store's draft, or its place in the draft of a run."""
     kept = _kept(keeping, model.info)
@@ -203,7 +197,6 @@ def plan_attend(
     index |= {"layer": layers, "head": heads, "text_name": _names(given, rows)}
 
     def prepare(done: set[str]) -> None:
-        say(f"The store will take about {amount(size)}, for {lengths.sum():,} tokens.")
         holders = workspace.holders(done)
         finished = {n for n, task in enumerate(tasks) if holders.get(task.key) == workspace}
         writer.open_for_writing(root, shape, layout, finished)

@@ -4,46 +4,34 @@ A file is read once, in the plan. What reaches a partition is the list of its he
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from functools import partial
-
-from upath import UPath
 
 from cuebank.errors import InputError, shortened
 from cuebank.models.retrieval.heads import SavedHeads, split_files
 from cuebank.models.retrieval.predictors import Predictor, parse_predictors
+from cuebank.pipeline.settings.groups import HeadFileSettings
 from cuebank.storage.files import locate, within
 from cuebank.storage.heads import read_chosen_heads
-from cuebank.storage.journal import holding
 
 LONGEST_NAME = 20_000  # characters; a list of all GPT-2 XL's heads has 6,469
 
 _BETWEEN_FILES = re.compile(r"(?<=\.json),\s*", re.IGNORECASE)
-_places: ContextVar[tuple[UPath, Mapping[str, str]] | None] = ContextVar("places", default=None)
+_IN_WORKING_DIRECTORY = HeadFileSettings()
 
 
 def read_predictors(
-    names: Sequence[str], *, texts: bool = False, home: UPath | None = None
+    names: Sequence[str], files: HeadFileSettings = _IN_WORKING_DIRECTORY, *, texts: bool = False
 ) -> list[Predictor]:
-    """A file's relative path counts from `home`, or else from the working directory."""
     for name in names:
         _check_name(name)
-    return parse_predictors(names, texts=texts, open_heads=partial(_open, home))
+    return parse_predictors(names, texts=texts, open_heads=partial(_open, files))
 
 
-def read_selection(given: object) -> str:
-    if isinstance(given, float):
-        raise TypeError("heads is text, as in '4.3': the number 4.10 would be read as head 1.")
-    _check_name(selection := str(given).strip())
-    files, weighting = split_files(selection)
-    return _open(None, files) if files and not weighting else selection.lower()
-
-
-def looking_in(home: UPath, known: Mapping[str, str]) -> AbstractContextManager[object]:
-    """For a stage of a job. A predictor names its column, so it must stay as it was typed."""
-    return holding(_places, (home, known))
+def read_selection(given: str, files: HeadFileSettings = _IN_WORKING_DIRECTORY) -> str:
+    _check_name(selection := given.strip())
+    names, weighting = split_files(selection)
+    return _open(files, names) if names and not weighting else selection.lower()
 
 
 def _check_name(name: str) -> None:
@@ -54,14 +42,10 @@ def _check_name(name: str) -> None:
         )
 
 
-def _found(name: str, home: UPath | None) -> UPath:
-    jobs_home, known = _places.get() or (locate("."), {})
-    return within(home or jobs_home, known.get(name, name))
-
-
-def _open(home: UPath | None, files: str) -> SavedHeads:
+def _open(places: HeadFileSettings, files: str) -> SavedHeads:
     """The heads of one file, or of several that are joined by commas."""
-    chosen = [read_chosen_heads(_found(name, home)) for name in _BETWEEN_FILES.split(files)]
+    paths = (places.head_files.get(name, name) for name in _BETWEEN_FILES.split(files))
+    chosen = [read_chosen_heads(within(locate(places.head_folder), path)) for path in paths]
     model = chosen[0].model
     if any(other.model.revision != model.revision for other in chosen):
         raise InputError(f"{files} hold heads of different models. Join only those of one.")

@@ -15,7 +15,6 @@ from pydantic import TypeAdapter
 from upath import UPath
 
 from cuebank.errors import CuebankError, InputError
-from cuebank.storage import journal
 from cuebank.storage.files import Json, Stamp, for_each, locate, read_bytes
 from cuebank.storage.formats import timestamp
 from cuebank.storage.remote import reported
@@ -40,8 +39,9 @@ class Task:
     @classmethod
     def of(cls, description: object, seconds: float) -> "Task":
         """`description` is a dataclass with everything that the partition's result depends on."""
-        fields = _adapter(type(description)).dump_python(description, warnings=False)
-        return cls(*encode_task(fields), seconds, type(description))
+        kind: type = type(description)
+        fields = _adapter(kind).dump_python(description, warnings=False)
+        return cls(*encode_task(fields), seconds, kind)
 
 
 @dataclass(frozen=True)
@@ -77,17 +77,17 @@ class Batch:
     seconds: float
     needs: Needs
     repeats: int = 0  # how many more like it will follow, for the time that is left
+    quiet: bool = False  # if its caller reports the progress itself
 
 
 Runner = Callable[[Batch], None]
 
 
-@dataclass
-class WouldRun(BaseException):
-    """Ends a dry run at the first stage that has work left. No handler of errors may take it."""
-
-    batch: Batch
-    size: int | None  # of what is left to write, where the plan knows it
+def pending_tasks(stage: Stage[Any]) -> list[Task]:
+    """Those that `run_stage` would run."""
+    tasks = {task.key: task for task in stage.tasks}
+    finished = stage.workspace.all_finished(tasks)
+    return [task for key, task in tasks.items() if key not in finished]
 
 
 def run_stage(stage: Stage[Result], runner: Runner) -> Result:
@@ -99,8 +99,6 @@ def run_stage(stage: Stage[Result], runner: Runner) -> Result:
     task_type = stage.tasks[0].type if stage.tasks else dict
     run = partial(run_partition, stage.partition, task_type, str(workspace.root))
     batch = Batch(stage.name, run, pending, len(reports), seconds, stage.needs)
-    if pending and journal.is_dry():
-        raise WouldRun(batch, stage.size and stage.size * len(pending) // len(tasks))
     if stage.prepare:
         stage.prepare(set(reports))
     for_each(workspace.root, lambda key: workspace.write_task(key, tasks[key].content), pending)

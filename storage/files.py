@@ -17,7 +17,6 @@ from typing import Any, NamedTuple, TypeVar
 from upath import UPath
 
 from cuebank.errors import InputError, shortened
-from cuebank.storage import journal
 from cuebank.storage.remote import check_no_credentials, reported, without_listings_cache
 
 Location = str | os.PathLike[str] | UPath
@@ -86,8 +85,6 @@ def within(home: UPath, path: str) -> UPath:
 
 
 def read_bytes(path: UPath) -> bytes:
-    if (pretended := journal.pretended(str(path))) is not None:
-        return pretended
     with reported("read", path):
         return whole_file(path)
 
@@ -99,12 +96,11 @@ def whole_file(path: UPath) -> bytes:
 
 def write_bytes(path: UPath, content: bytes) -> Stamp:
     """Readers see the old content or all of the new, even if two writers race or one dies."""
-    if journal.admit(str(path), content):
-        with reported("write", path):
-            if is_local(path):
-                _replace_here(path, lambda temporary: temporary.write_bytes(content))
-            else:
-                path.fs.pipe_file(path.path, content)  # object stores replace whole objects
+    with reported("write", path):
+        if is_local(path):
+            _replace_here(path, lambda temporary: temporary.write_bytes(content))
+        else:
+            path.fs.pipe_file(path.path, content)  # object stores replace whole objects
     return Stamp.of(content)
 
 
@@ -181,8 +177,6 @@ def _create_there(path: UPath, content: bytes) -> bool:
 
 def remove(path: UPath) -> None:
     """Delete a file or a whole folder, if it is there."""
-    if not journal.admit(str(path), None):
-        return
     with reported("remove", path), suppress(FileNotFoundError, NotADirectoryError):
         if not is_local(path):
             # Not fs.rm, which takes run[1] for a pattern, and deletes run1.

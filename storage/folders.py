@@ -39,14 +39,17 @@ class ReportFolder:
 
     def redrawing(self) -> AbstractContextManager[UPath]:
         """Claim a finished folder to replace only its report. Yields the draft."""
-        self._finished_state()
+        self.check_finished()
         return self.output.claimed(only=self.DRAWN)
+
+    def check_finished(self) -> None:
+        self._finished_state()
 
     def check_destination(self, inputs: Iterable[object] = ()) -> None:
         """`inputs` are paths, among data frames and settings that are None."""
         self.output.check(inputs)
 
-    def begin(self, *_: object) -> None:
+    def begin(self) -> None:
         """Mark the draft as one that will have results of its own."""
         self._write_state({"finished": False})
 

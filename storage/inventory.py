@@ -4,7 +4,6 @@
 """
 
 import posixpath
-from contextlib import nullcontext as taking_inventory  # noqa: F401
 from dataclasses import dataclass, field
 
 from upath import UPath

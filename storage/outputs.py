@@ -15,7 +15,6 @@ from glob import escape
 from upath import UPath
 
 from cuebank.errors import InputError, listing
-from cuebank.storage import journal
 from cuebank.storage.claims import claim
 from cuebank.storage.files import (
     UNFINISHED_SUFFIX,
@@ -78,8 +77,6 @@ class Output:
     @property
     def draft(self) -> UPath:
         """Where the command writes what is to appear at `path`."""
-        if journal.is_dry():
-            return self.path
         return self._drafts / self.path.name if self._is_file else self._drafts
 
     def check(self, inputs: Iterable[object] = ()) -> None:
@@ -110,9 +107,6 @@ class Output:
         Earlier results that the draft lacks are deleted. With `only`, that holds just for the
         names that match these patterns, and the rest of the output stays.
         """
-        if not journal.admit(str(self.working), None):
-            yield self.draft
-            return
         with reported("make", self.path), claim(self.path, self.working) as check_claim:
             self._move_into_place()  # in case the last command was killed while it did so
             self.check()  # another command may have finished since the caller's check

@@ -15,7 +15,7 @@ import pytest
 
 from cuebank.errors import InputError
 from cuebank.jobs.cluster.slurm import sbatch_options
-from cuebank.jobs.orders import BUNDLED
+from cuebank.jobs.job_files import BUNDLED
 from cuebank.jobs.service import cron, timers
 from cuebank.jobs.service.planning import plan_steps
 from cuebank.models.grammar.categories import canonical_category
@@ -26,6 +26,7 @@ from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.roles import find_role, read_marks
 from cuebank.pipeline.export.lme4 import translate
 from cuebank.pipeline.selections import read_predictors
+from cuebank.pipeline.settings.groups import HeadFileSettings
 from cuebank.storage.files import locate
 from cuebank.storage.service.attempts import Order
 from cuebank.storage.service.profiles import SlurmProfile, find_profile
@@ -117,7 +118,7 @@ def check_all(read, texts):
 
 def test_predictor_names(tmp_path):
     def read(name):
-        [predictor] = read_predictors([name], home=locate(tmp_path))
+        [predictor] = read_predictors([name], HeadFileSettings(head_folder=str(tmp_path)))
         assert predictor.name == name.strip()
         if predictor.uses_heads:
             assert {*select_heads(predictor.selection, MODEL)} <= {*product(range(12), repeat=2)}

@@ -1,1 +1,1 @@
-"""The public functions, one for each command."""
+"""The public functions. Each builds its command's settings from its arguments, and runs it."""

@@ -6,6 +6,8 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.jobs.api.calls import documented
+from cuebank.jobs.settings import InitSettings
 from cuebank.storage.files import Location, create, locate, names_in
 
 _STARTER = {
@@ -14,10 +16,19 @@ _STARTER = {
 }
 
 
+@documented(InitSettings)
 def init(folder: Location = ".") -> pd.DataFrame:
     """Write a small stimulus sheet and a commented job file, which run as they are.
 
-    No file is ever replaced. Returns a row of `file, about` for each.
+    No existing file is replaced.
+
+    Returns
+    -------
+    A row for each file, with its path and what it is for.
+
+    Examples
+    --------
+    >>> files = init("my-study")  # doctest: +SKIP
     """
     root, starter = locate(folder), files("cuebank.jobs") / "starter"
     if root.is_file():

@@ -1,17 +1,12 @@
-"""`cuebank.subjects`, `neighbours`, `export_vectors` and `shrink_lexical`."""
+"""The public functions that look inside a lexical model, or export it."""
 
 import pandas as pd
 
-from cuebank.errors import InputError, check_choice
-from cuebank.jobs.progress import say
-from cuebank.jobs.sparing import protect_input, sparing_inputs
-from cuebank.models.lexical.lookup import rank_dependents, rank_neighbours
-from cuebank.pipeline.weights.lexical import load_lexical, save_shrunk
-from cuebank.pipeline.weights.trained import find_trained
-from cuebank.storage.files import Location, locate
-from cuebank.storage.lexical.word2vec import write_word2vec
+from cuebank.jobs.api.calls import call, documented
+from cuebank.storage.files import Location
 
 
+@documented("lexical subjects")
 def subjects(
     verb: str,
     *,
@@ -20,45 +15,63 @@ def subjects(
     top: int = 20,
     weights: Location | None = None,
 ) -> pd.DataFrame:
-    """The likeliest subjects of a verb, or the likeliest dependents of a word in any relation.
+    """List the likeliest subjects of a verb, or a word's likeliest dependents in any relation.
 
-    By `probability` common words lead. By `score`, which the retriever uses, telling ones do.
+    Returns
+    -------
+    A row for each word, with its `score` and its `probability`, the best first.
+
+    Examples
+    --------
+    >>> len(subjects("sailed", top=3))
+    3
     """
-    check_choice("by", by, ("probability", "score"))
-    model = find_trained("lexical", weights).load()
-    return _first(rank_dependents(model, verb, relation, by), top)
+    return call("lexical subjects", locals())
 
 
+@documented("lexical neighbours")
 def neighbours(word: str, *, top: int = 20, weights: Location | None = None) -> pd.DataFrame:
-    """The words whose vectors are nearest to this word's, by cosine."""
-    return _first(rank_neighbours(find_trained("lexical", weights).load(), word), top)
+    """List the words whose vectors are nearest to a word's.
+
+    Returns
+    -------
+    A row for each word, with the cosine of the two vectors, the nearest first.
+
+    Examples
+    --------
+    >>> len(neighbours("sailor", top=5))
+    5
+    """
+    return call("lexical neighbours", locals())
 
 
-@sparing_inputs
+@documented("lexical export")
 def export_vectors(
     output: Location, *, vectors: str = "words", weights: Location | None = None
 ) -> None:
-    """Write the vectors of the `words`, or of the `contexts`, in word2vec's text format."""
-    check_choice("vectors", vectors, ("words", "contexts"))
-    model = find_trained("lexical", weights).load()
-    if vectors == "words":
-        write_word2vec(locate(output), model.words, model.word_vectors)
-    else:
-        write_word2vec(locate(output), model.contexts, model.context_vectors)
+    """Write a lexical model's vectors in word2vec's text format.
+
+    Returns
+    -------
+    Nothing.
+
+    Examples
+    --------
+    >>> export_vectors("vectors.txt", weights="my-model")  # doctest: +SKIP
+    """
+    call("lexical export", locals())
 
 
+@documented("lexical shrink")
 def shrink_lexical(model: Location, output: Location, *, megabytes: float = 25) -> None:
-    """Write a copy of a lexical model that fits in `megabytes`, keeping the most useful words."""
-    if not 0 < megabytes < 1e6:
-        raise InputError(f"--megabytes is {megabytes}. Give a number above 0.")
-    if (file := locate(output)).suffix != ".safetensors":
-        raise InputError(f"Cannot write {output}: name a file that ends in .safetensors.")
-    protect_input(model, file)
-    small = save_shrunk(load_lexical(model), file, int(megabytes * 1e6))
-    say(f"{output} has {len(small.words):,} words and {len(small.contexts):,} contexts.")
+    """Write a small copy of a lexical model, with its most useful words.
 
+    Returns
+    -------
+    Nothing.
 
-def _first(table: pd.DataFrame, top: int) -> pd.DataFrame:
-    if top < 1:
-        raise InputError(f"--top is {top}. Give 1 or more.")
-    return table.head(top)
+    Examples
+    --------
+    >>> shrink_lexical("my-model", "small.safetensors", megabytes=10)  # doctest: +SKIP
+    """
+    call("lexical shrink", locals())

@@ -1,38 +1,33 @@
-"""`cuebank.run`, `cuebank.report` and `cuebank.demo`."""
+"""`cuebank.run` and `cuebank.demo`."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
-from cuebank.jobs.api.outputs import recorded
-from cuebank.jobs.arguments import TableSource
-from cuebank.jobs.cluster import Cluster
+from cuebank.jobs.api.calls import Choices, Table, Weights, documented
+from cuebank.jobs.demo import DEMO
+from cuebank.jobs.direct import run_command
 from cuebank.jobs.orders import read_order
 from cuebank.jobs.service.driver import drive
-from cuebank.jobs.service.dry_run import dry_run as rehearse
-from cuebank.jobs.studies.conduct import StudyFile, conduct_for_joint_report
-from cuebank.jobs.studies.reports import draw_overview, draw_report, publish_study
-from cuebank.storage.files import Location, locate
+from cuebank.jobs.service.dry_run import work_left
+from cuebank.jobs.settings import DemoSettings, RunSettings
+from cuebank.storage.files import Location
 from cuebank.storage.remote import reported
-from cuebank.storage.service.stages import StagesFolder
-from cuebank.storage.study.folder import StudiesFolder
-
-DEMO_JOBS = ("parker", "yue-hale")
-DEMO_TITLE = "Two studies of memory interference in reading"
 
 
+@documented(RunSettings)
 def run(
     job: Location,
     *,
     output: Location | None = None,
-    stimuli: TableSource | None = None,
+    stimuli: Table | None = None,
     data: Location | None = None,
     columns: Mapping[str, str] | None = None,
     model: Location | None = None,
-    weights: Mapping[str, Location] | None = None,
+    weights: Weights | None = None,
     tags: Location | None = None,
     convention: str | None = None,
-    choices: Mapping[str, str | float] | None = None,
+    choices: Choices | None = None,
     skip_bad_rows: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -41,39 +36,27 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run a job file, or a bundled job by its name, into the folder `output`.
+    """Take a job through its stages to a report.
 
-    The other arguments replace the job's own settings. A second call does only what is missing.
-    Returns a verdict for each claim, for a study of reading times its gains, or for a job of
-    several stages their outputs, with the report's path in `attrs["report"]`. With `dry_run`
-    nothing is written, and the table says what each stage would do.
+    The arguments replace the job's own settings. A second call does only what is missing.
+
+    Returns
+    -------
+    A verdict for each claim of a study of stimuli, the gains of a study of reading times, a
+    scoreboard, or the outputs of a job of several stages. `attrs["report"]` is the report's path.
+    With `dry_run`, the table says what each stage would do.
+
+    Examples
+    --------
+    >>> verdicts = run("parker", stimuli="my-items.csv", output="runs/mine")  # doctest: +SKIP
     """
-    options = {
-        "stimuli": stimuli,
-        "columns": columns,
-        "model": model,
-        "weights": weights,
-        "tags": tags,
-        "convention": convention,
-        "choices": choices,
-        "skip_bad_rows": skip_bad_rows,
-        "encoding": encoding,
-        "sheet": sheet,
-        "seed": seed,
-    }
-    order, root = read_order(job, output, data, options, workers, scheduler)
+    order, root = read_order(RunSettings.of(locals()))
     frame = stimuli if isinstance(stimuli, pd.DataFrame) else None
     with reported("use", root):
-        return (rehearse if dry_run else drive)(order, root, frame)
+        return work_left(order, root, frame) if dry_run else drive(order, root, frame)
 
 
-def report(run: Location) -> pd.DataFrame:
-    """Draw a finished run's report and figures again, and return its verdicts."""
-    with reported("use", root := locate(run)):
-        return draw_overview(root) if StagesFolder(root).exists() else draw_report(root)
-
-
-@recorded
+@documented(DemoSettings)
 def demo(
     output: Location = "runs/demo",
     *,
@@ -81,17 +64,16 @@ def demo(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run both papers on the bundled, model-written items, and return their verdicts.
+    """Run Parker's and Yue & Hale's studies on the bundled, model-written items.
 
-    Each has a run folder in `output`, and `report.html` there holds both.
+    Each study has a run folder in `output`, and `report.html` there holds both.
+
+    Returns
+    -------
+    A verdict for each claim of both papers. `attrs["report"]` is the report's path.
+
+    Examples
+    --------
+    >>> verdicts = demo("runs/demo")  # doctest: +SKIP
     """
-    folder = StudiesFolder(locate(output), DEMO_JOBS).draft
-    folder.check_destination()
-
-    def work() -> None:
-        folder.record(DEMO_TITLE)
-        for name, run_folder in folder.load()[1].items():
-            conduct_for_joint_report(StudyFile.read(name), run_folder, seed)
-
-    with Cluster(workers, scheduler) as cluster, cluster.lent():
-        return publish_study(folder, work)
+    return run_command(DEMO, DemoSettings.of(locals()))

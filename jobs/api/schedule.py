@@ -5,15 +5,18 @@ from typing import Any
 
 import pandas as pd
 
+from cuebank.errors import warn_caller
+from cuebank.jobs.api.calls import documented
 from cuebank.jobs.built_in import as_in_a_new_process
-from cuebank.jobs.cautions import warn
-from cuebank.jobs.orders import is_bundled, job_file, read_order, run_folder
+from cuebank.jobs.job_files import is_bundled, job_file, run_folder
+from cuebank.jobs.orders import read_order
 from cuebank.jobs.service import firing, kubernetes, schedules
+from cuebank.jobs.service.checks import check_steps
 from cuebank.jobs.service.cron import in_words, read_cron
 from cuebank.jobs.service.driver import drive
 from cuebank.jobs.service.planning import plan_steps
-from cuebank.jobs.service.rehearsal import check_steps
 from cuebank.jobs.service.watch import Watch
+from cuebank.jobs.settings import FireSettings, ScheduleSettings
 from cuebank.storage.files import Json, Location, is_local, locate
 from cuebank.storage.service import profiles
 from cuebank.storage.service.history import History
@@ -22,6 +25,7 @@ from cuebank.storage.service.registry import SCHEDULES, identify
 _LISTED = ["id", "every", "via", "job", "run", "index", "then"]
 
 
+@documented(ScheduleSettings)
 def schedule(
     job: Location,
     every: str = "daily",
@@ -34,23 +38,30 @@ def schedule(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> "pd.Series[Any]":
-    """Have the system's timer fire a job again and again. A run folder has one schedule.
+    """Have the system's timer run a job again and again. A run folder has one schedule.
 
-    `every` is hourly, daily, weekly, monthly or a cron expression, and `then` a shell command for
-    the end of each firing. With `dry_run` nothing is installed; `installs` has what would be.
+    Returns
+    -------
+    The schedule's `id`, its times `in_words`, the `index` of its reports, and under `installs` the
+    text that the timer is given.
+
+    Examples
+    --------
+    >>> made = schedule("study.toml", "30 2 * * mon-fri")  # doctest: +SKIP
     """
+    settings = ScheduleSettings.of(locals())
     cron, profile = read_cron(every), profiles.find_profile(workers, scheduler)
     via = schedules.timer_for(profile, via)
-    order, root = read_order(job, output, data, None, workers, scheduler)
-    plan, name = plan_steps(order, root), identify(root)
+    order, root = read_order(settings)
+    steps, name = plan_steps(order, root), identify(root)
     with as_in_a_new_process():
-        check_steps(plan, root)
+        check_steps(steps, root)
     file = str(job) if is_bundled(job) else str(job_file(job))
     options = {"output": root, "data": data and locate(data), "then": then}
     entry = {"every": cron, "via": via, "job": file, "then": then, "scheduler": scheduler}
 
     if isinstance(profile, profiles.KubernetesProfile):
-        kubernetes.check_reach(profile, plan, order, root)
+        kubernetes.check_reach(profile, steps, order, root)
         if not is_bundled(job):
             kubernetes.check_shared(file)
         prepared = schedules.as_cron_job(profile, _arguments(file, options), name, cron)
@@ -58,7 +69,9 @@ def schedule(
         arguments = _arguments(file, options | {"workers": workers, "scheduler": scheduler})
         prepared = schedules.as_timer(profile, via, arguments, name, cron)
         if not is_local(root) and os.getenv("AWS_SECRET_ACCESS_KEY"):
-            warn("A timer does not get this shell's credentials. Put them in ~/.aws/credentials.")
+            warn_caller(
+                "A timer does not get this shell's credentials. Put them in ~/.aws/credentials."
+            )
     if not dry_run:
         if name in SCHEDULES.names() and SCHEDULES.read(name)["via"] != via:
             unschedule(name)
@@ -69,16 +82,40 @@ def schedule(
 
 
 def list_schedules() -> pd.DataFrame:
-    """The schedules that were set from this account."""
+    """List the schedules that were set from this account.
+
+    Returns
+    -------
+    A row for each schedule, with its id, its timer, its job and its run folder.
+
+    Examples
+    --------
+    >>> schedules = list_schedules()  # doctest: +SKIP
+    """
     rows = [_described(name, SCHEDULES.read(name)) for name in SCHEDULES.names()]
     return pd.DataFrame(rows, columns=[*_LISTED, "in_words"])
 
 
 def unschedule(name: str) -> None:
-    """Remove a schedule by its id. Its run folder and its history stay."""
+    """Remove a schedule. Its run folder and its history stay.
+
+    Parameters
+    ----------
+    name
+        The schedule's id, as `list_schedules` gives it.
+
+    Returns
+    -------
+    Nothing.
+
+    Examples
+    --------
+    >>> unschedule("study-3fa2c1")  # doctest: +SKIP
+    """
     schedules.remove(name)
 
 
+@documented(FireSettings)
 def fire(
     job: Location,
     *,
@@ -88,14 +125,22 @@ def fire(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> "pd.Series[Any]":
-    """What a schedule does each time: run the job, keep a dated report, and renew the index.
+    """Do now what a schedule does each time: run the job, and keep a dated copy of its report.
 
-    A failure is not raised: `state` is finished, failed, or skipped if the last one still runs.
+    Returns
+    -------
+    The outcome, since a failure is not raised. `state` is finished, failed, or skipped if the last
+    firing still runs.
+
+    Examples
+    --------
+    >>> state = fire("study.toml")["state"]  # doctest: +SKIP
     """
+    settings = FireSettings.of(locals())
     root = run_folder(job, output)
 
     def work() -> None:
-        order, _ = read_order(job, root, data, None, workers, scheduler)
+        order, _ = read_order(settings)
         watch = Watch(root, order)
         watch.claim()  # before the checks, so that `status` also shows a firing that fails them
         drive(order, root, watch=watch)

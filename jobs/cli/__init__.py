@@ -1,4 +1,4 @@
-"""The command line. Each command passes its options to one public function."""
+"""The command line. Its options and its help come from each command's settings."""
 
 from cuebank.jobs.cli.app import main
 

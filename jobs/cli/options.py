@@ -1,70 +1,99 @@
-"""Single options that several commands name. Nothing heavy is imported, so help is instant."""
+"""From a command's settings to its options on the command line, and back."""
 
-from typing import Annotated, Any
+import inspect
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
-from typer import Argument, Option
+import typer
 
+from cuebank.errors import InputError
+from cuebank.pipeline.settings.model import Argument, Option, Settings
 
-def output(metavar: str, meaning: str) -> Any:
-    return Option("--output", "-o", metavar=metavar, help=meaning)
-
-
-def predictor(meaning: str) -> Any:
-    return Option("--predictor", "-p", metavar="MEASURE@RETRIEVER", help=meaning)
-
-
-def repeatable(metavar: str, meaning: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=f"{meaning} Repeatable.")
+CommandSettings = TypeVar("CommandSettings", bound=Settings)
 
 
-Predictors = Annotated[
-    list[str], predictor("Such as relret@4.3, relret@lexical or surprisal. Repeatable.")
-]
-TableOutput = Annotated[
-    str | None, output("FILE", "A .csv, .tsv, .xlsx or .parquet file. [default: print CSV]")
-]
-Plot = Annotated[str | None, Option(metavar="FILE", help="Draw it, as .svg, .png or .pdf.")]
-Model = Annotated[
-    str | None,
-    Option(
-        metavar="NAME_OR_FOLDER", help="A causal language model. [default: openai-community/gpt2]"
-    ),
-]
-Convention = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="parker, ryu-lewis-2021, ryu-lewis-2025, timkey-linzen, oh-schuler, pimentel-meister "
-        "or running-text. [default: parker for stimuli, running-text for texts, or a store's own]",
-    ),
-]
-OwnWeights = Annotated[
-    str | None, Option(metavar="MODEL", help="A model of your own. [default: the bundled one]")
-]
-Tags = Annotated[
-    str | None, Option(metavar="FILE", help="Another tagger's supertags, a line for each sentence.")
-]
-Relation = Annotated[str, Option(metavar="NAME", help="What is retrieved, with its subtypes.")]
-Epochs = Annotated[int, Option(metavar="N", help="Passes over the data.")]
-Workers = Annotated[
-    int | None,
-    Option(
-        metavar="N", help="Local workers; 0 stays in this process. [default: sized to the work]"
-    ),
-]
-Scheduler = Annotated[
-    str | None,
-    Option(
-        "--scheduler",
-        "--cluster",
-        metavar="ADDRESS|NAME",
-        help="A running Dask scheduler, or a cluster profile.",
-    ),
-]
-JobFile = Annotated[
-    str, Argument(metavar="JOB.toml", help="A job file, or a bundled job such as `parker`.")
-]
-DryRun = Annotated[
-    bool, Option("--dry-run", help="Check the inputs and show what would run. Writes nothing.")
-]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+class JsonSettings(Settings):
+    as_json: Annotated[bool, Option("Print the result as JSON.", flags=("--json",))] = False
+
+
+def add_command(
+    program: typer.Typer,
+    name: str,
+    settings: type[CommandSettings],
+    handle: Callable[[CommandSettings], None],
+) -> None:
+    """The command gets an option for each setting, and calls `handle` with the settings."""
+
+    def command(**typed: Any) -> None:
+        values = {key: _value(settings, key, given) for key, given in typed.items()}
+        handle(settings.of(values))
+
+    parameters = [_parameter(settings, key, option) for key, option in settings.options().items()]
+    command.__dict__["__signature__"] = inspect.Signature(parameters)
+    program.command(name, help=with_examples_kept(inspect.getdoc(settings) or ""))(command)
+
+
+def with_examples_kept(text: str) -> str:
+    """Typer wraps each paragraph of a help text, unless it begins with a backspace character."""
+    return re.sub(r"(?m)^Examples?:$", "\b\n\\g<0>", text)
+
+
+def _parameter(settings: type[Settings], name: str, option: Option) -> inspect.Parameter:
+    kind, field, flags = (
+        settings.value_type(name),
+        settings.model_fields[name],
+        settings.flags(name),
+    )
+    default = inspect.Parameter.empty if field.is_required() else field.default
+    meaning = option.help
+    if get_origin(kind):  # a list or a mapping, which is typed as a repeated option
+        if not field.is_required():
+            if field.default:
+                meaning += f" The default is {','.join(map(str, field.default))}."
+            default = None
+        kind, meaning = list[str], f"{meaning} You may repeat this option."
+    if default is True:
+        flags = (f"{flags[0]}/--no-{flags[0].removeprefix('--')}",)
+    if isinstance(option, Argument):
+        described = typer.Argument(metavar=flags[0], help=meaning)
+    else:
+        described = typer.Option(*flags, metavar=option.metavar, help=meaning)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, described]
+    )
+
+
+def _value(settings: type[Settings], name: str, given: Any) -> Any:
+    """What a Python call would pass for the text that was typed."""
+    if not isinstance(given, list):
+        return given
+    kind, option = settings.value_type(name), settings.options()[name]
+    if get_origin(kind) is list:
+        return [part for text in given for part in _parts(text, option)]
+    assigned = _assignments(settings.flags(name)[0], option, given)
+    if get_origin(get_args(kind)[1]) is list:
+        return {key: _parts(text, option) for key, text in assigned.items()}
+    return assigned
+
+
+def _parts(text: str, option: Option) -> list[str]:
+    if not option.commas:
+        return [text]
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def _assignments(flag: str, option: Option, given: list[str]) -> dict[str, str]:
+    """Repeated NAME=VALUE options, as a mapping."""
+    assigned: dict[str, str] = {}
+    for text in given:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if option.default_name and not (value and name.isalpha()):
+            name, value = option.default_name, text
+        if not name or not value:
+            raise InputError(
+                f"{flag} takes {option.metavar}, but was given '{text}'. {option.help}"
+            )
+        if assigned.setdefault(name, value) != value:
+            raise InputError(f"{flag} sets '{name}' twice, to '{assigned[name]}' and '{value}'.")
+    return assigned

@@ -2,7 +2,3 @@
 
 No other package touches Dask. Only keys travel; workers read and write storage themselves.
 """
-
-from cuebank.jobs.cluster.runner import Cluster
-
-__all__ = ["Cluster"]

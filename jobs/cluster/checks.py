@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cuebank.errors import CuebankError, InputError, listing
-from cuebank.jobs.progress import say
+from cuebank.pipeline.plan import Log
 from cuebank.storage.files import Json, digest, locate
 from cuebank.storage.remote import reported
 
@@ -19,7 +19,9 @@ _LIBRARIES = ("torch", "transformers", "tokenizers", "spacy", "pymc", "nutpie", 
 _LAYERS = ("pipeline", "models", "storage")  # all that a partition runs
 
 
-def check_workers(client: Any, workers: Collection[str], paths: Collection[str]) -> set[str]:
+def check_workers(
+    client: Any, workers: Collection[str], paths: Collection[str], log: Log
+) -> set[str]:
     """Returns those that answered. One that has just died is no fault of the set-up."""
     answers = client.run(describe_worker, list(paths), workers=list(workers), on_error="return")
     ours, answered = versions(), set()
@@ -40,8 +42,9 @@ def check_workers(client: Any, workers: Collection[str], paths: Collection[str])
         if other.keys() & _MUST_MATCH:
             raise InputError(f"{message} Install the same versions on every worker.")
         if other:
-            say(f"Warning: {message} Its results may differ from those of other machines.")
-        for path, cause in answer["unseen"].items():
+            log.warn(f"{message} Its results may differ from those of other machines.")
+        if answer["unseen"]:
+            path, cause = next(iter(answer["unseen"].items()))
             raise InputError(
                 f"The worker {worker} cannot see {path}. {cause}Keep inputs and outputs on storage "
                 "that all workers share."

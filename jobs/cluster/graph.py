@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from functools import partial
 
 MOST_SIDE_BY_SIDE = 32
@@ -13,10 +12,8 @@ def walk(after: Mapping[str, Sequence[str]], work: Callable[[str], None], *, thr
     import dask.local
     import dask.threaded
 
-    context = copy_context()
-
     def visit(name: str, *_: None) -> None:
-        context.copy().run(work, name)
+        work(name)
 
     graph = {name: (partial(visit, name), *earlier) for name, earlier in after.items()}
     if not threads:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from cuebank.errors import CuebankError, InputError, Unreachable
 from cuebank.jobs.cluster.pool import SECONDS_BETWEEN_LOOKS, Pool, Resources, meets
-from cuebank.jobs.progress import say
+from cuebank.pipeline.plan import Log
 from cuebank.pipeline.stage import Batch, Needs
 from cuebank.storage.service.profiles import SchedulerProfile
 
@@ -20,8 +20,8 @@ MOST_WAIT = 3600  # seconds without a worker
 
 
 class JoinedPool(Pool):
-    def __init__(self, profile: SchedulerProfile) -> None:
-        super().__init__()
+    def __init__(self, profile: SchedulerProfile, log: Log) -> None:
+        super().__init__(log)
         self._profile = profile
         self._lacking_since: dict[str, float] = {}
 
@@ -49,11 +49,12 @@ class JoinedPool(Pool):
         with self._lock:
             if self._client is None or self._client.status != "running":
                 self.close()
-                self._client = _connect(self._profile)
+                self._client = _connect(self._profile, self._log)
                 self._open.callback(_leave, self._client)
-                say(f"Joined {self._profile.address}. Dashboard: {self._client.dashboard_link}")
+                link = self._client.dashboard_link
+                self._log.say(f"Joined {self._profile.address}. Dashboard: {link}")
                 if not self._workers():
-                    say("It has no workers yet. Waiting for one.")
+                    self._log.say("It has no workers yet. Waiting for one.")
             with self._connected() as client:
                 while needs_worker and not self._has_worker({}):
                     time.sleep(SECONDS_BETWEEN_LOOKS)
@@ -77,7 +78,7 @@ class JoinedPool(Pool):
         return False
 
 
-def _connect(profile: SchedulerProfile) -> Any:
+def _connect(profile: SchedulerProfile, log: Log) -> Any:
     from distributed import Client, Security
 
     address, security = profile.address, None
@@ -87,7 +88,7 @@ def _connect(profile: SchedulerProfile) -> Any:
             require_encryption=True, tls_ca_file=ca_file, tls_client_cert=cert, tls_client_key=key
         )
     try:
-        _warn_if_exposed(address)
+        _warn_if_exposed(address, log)
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False, security=security)
     except (OSError, TypeError, ValueError) as error:
         remedy = "Give the address that `dask scheduler` printed, as in tcp://host:8786."
@@ -114,12 +115,12 @@ def _file(name: str | None) -> str | None:
     return name
 
 
-def _warn_if_exposed(address: str) -> None:
+def _warn_if_exposed(address: str, log: Log) -> None:
     parts = urlsplit(address if "://" in address else f"tcp://{address}")
     with suppress(OSError):
         host = ipaddress.ip_address(socket.gethostbyname(parts.hostname or "localhost"))
         if parts.scheme == "tcp" and host.is_global:
-            say(
-                f"Warning: {address} is on a public network without TLS, and runs any code that "
+            log.warn(
+                f"{address} is on a public network without TLS, and runs any code that "
                 "anyone sends to it."
             )

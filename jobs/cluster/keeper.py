@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 from cuebank.errors import CuebankError
 from cuebank.jobs.cluster.joined import JoinedPool
+from cuebank.jobs.terminal import Terminal
 from cuebank.storage.service.profiles import SchedulerProfile
 
 RESTARTS = 3  # of a driver that was killed
@@ -22,10 +23,10 @@ RESTARTS = 3  # of a driver that was killed
 def kept_on_cluster(
     profile: SchedulerProfile, arguments: Sequence[str], run_folder: str
 ) -> Iterator[Callable[[], str | None]]:
-    """Gives a function that returns the driver's last words once it has ended."""
+    """Gives a function that returns the driver's final output, or None while it runs."""
     from distributed import fire_and_forget
 
-    pool = JoinedPool(profile)
+    pool = JoinedPool(profile, Terminal())
     try:
         client = pool.join(needs_worker=True)
         pool.check(paths=[run_folder])

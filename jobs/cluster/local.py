@@ -11,8 +11,8 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 from cuebank.jobs.cluster.pool import LOOPBACK, THREAD_SETTINGS, Pool, Resources
-from cuebank.jobs.progress import say
 from cuebank.models.gpu import count_gpus
+from cuebank.pipeline.plan import Log
 from cuebank.pipeline.stage import Batch, Needs
 
 # Each worker spends some ten seconds importing libraries and loading a model.
@@ -20,8 +20,8 @@ SECONDS_THAT_REPAY_A_CLUSTER = 40
 
 
 class LocalPool(Pool):
-    def __init__(self, workers: int | None) -> None:
-        super().__init__()
+    def __init__(self, workers: int | None, log: Log) -> None:
+        super().__init__(log)
         self._asked_for, self._size, self._gpus = workers, 0, 0
 
     def offers(self) -> list[Resources]:
@@ -45,7 +45,8 @@ class LocalPool(Pool):
                 self.close()
                 self._size, self._gpus = max(size, self._size), gpus
                 self._client = self._open.enter_context(_local(self._size, gpus))
-                say(f"Local workers: {self._size}. Dashboard: {self._client.dashboard_link}")
+                link = self._client.dashboard_link
+                self._log.say(f"Local workers: {self._size}. Dashboard: {link}")
             return self._client is not None
 
     def _tend(self, wanted: Resources) -> None:

@@ -13,6 +13,7 @@ import cloudpickle
 
 from cuebank.errors import CuebankError, InputError, Unreachable
 from cuebank.jobs.cluster.checks import check_workers, run_if_alike, versions
+from cuebank.pipeline.plan import Log
 from cuebank.pipeline.stage import Batch, Needs
 
 Resources = Mapping[str, float]
@@ -26,7 +27,8 @@ SECONDS_BETWEEN_ROUNDS = 5
 class Pool(ABC):
     """Several stages may use it at once, each from a thread of its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, log: Log) -> None:
+        self._log = log
         self.commands = 1  # that could run side by side now
         self._client: Any = None
         self._open = ExitStack()
@@ -108,7 +110,7 @@ class Pool(ABC):
     def _check_new_workers(self) -> None:
         """Workers come and go, so each is checked when it is first seen."""
         if new := self._workers().keys() - self._checked:
-            self._checked |= check_workers(self._client, new, self._paths)
+            self._checked |= check_workers(self._client, new, self._paths, self._log)
 
     def _workers(self) -> dict[str, Any]:
         with self._connected() as client:
@@ -134,7 +136,7 @@ class Pool(ABC):
         """A group only where it exists: a resource that no worker has would never be given."""
         if asked:
             return asked
-        groups = [{"GPU": 1}] * needs.uses_gpu + [{"CPU": 1}]
+        groups = [{"GPU": 1}, {"CPU": 1}] if needs.uses_gpu else [{"CPU": 1}]
         return next(filter(self._able, groups), {})
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from cuebank.errors import CuebankError, InputError
 from cuebank.jobs.cluster.pool import LOOPBACK, THREAD_SETTINGS, Pool, Resources
 from cuebank.jobs.programs import call, require
-from cuebank.jobs.progress import say
+from cuebank.pipeline.plan import Log
 from cuebank.pipeline.stage import Batch
 from cuebank.storage.service.profiles import SlurmGpuGroup, SlurmGroup, SlurmProfile
 
@@ -66,8 +66,8 @@ def check_partitions(profile: SlurmProfile) -> None:
 
 
 class SlurmPool(Pool):
-    def __init__(self, profile: SlurmProfile) -> None:
-        super().__init__()
+    def __init__(self, profile: SlurmProfile, log: Log) -> None:
+        super().__init__(log)
         self._profile = profile
         self._groups = {"CPU": profile.cpu} | ({"GPU": profile.gpu} if profile.gpu else {})
         self._cluster: Any = None
@@ -97,7 +97,7 @@ class SlurmPool(Pool):
                 spec = self._spec(resource, group)
                 specs |= {f"{resource}-{number}": spec for number in range(group.workers)}
                 self._cluster.scale(len(specs))
-                say(f"Asked SLURM for {resource} workers: {group.workers}.")
+                self._log.say(f"Asked SLURM for {resource} workers: {group.workers}.")
         return True
 
     def _start(self) -> None:

@@ -5,8 +5,9 @@ import threading
 import time
 from functools import partial
 
-from cuebank.jobs.service.patience import patiently
-from cuebank.jobs.service.watch import AlreadyRunning, Pulse, Watch
+from cuebank.jobs.service.retries import with_retries
+from cuebank.jobs.service.watch import AlreadyRunning, DriverState, Watch
+from cuebank.jobs.terminal import show
 from cuebank.storage.files import locate
 from cuebank.storage.service.attempts import ACTIVE, SECONDS_BETWEEN_BEATS, Attempts
 from cuebank.storage.service.profiles import SchedulerProfile
@@ -19,10 +20,12 @@ def serve(folder: str, queued: int, scheduler: str | None, groups: list[str]) ->
 
     `scheduler` is the address of the cluster that this process was started on, if it was.
     """
-    book = Attempts(root := locate(folder))
-    order = patiently(partial(book.order, queued), Pulse(), lambda: True)
+    attempts = Attempts(root := locate(folder))
+    order = with_retries(partial(attempts.order, queued), DriverState(), show, from_the_start=True)
     watch = Watch(root, order, queued)
-    if not patiently(partial(_take_over, book, queued, watch), watch, lambda: True):
+    if not with_retries(
+        partial(_take_over, attempts, queued, watch), watch, show, from_the_start=True
+    ):
         return
 
     def give_up() -> None:
@@ -39,9 +42,9 @@ def serve(folder: str, queued: int, scheduler: str | None, groups: list[str]) ->
     drive(order, root, watch=watch, profile=here)
 
 
-def _take_over(book: Attempts, queued: int, watch: Watch) -> bool:
+def _take_over(attempts: Attempts, queued: int, watch: Watch) -> bool:
     while True:
-        latest = book.current()
+        latest = attempts.current()
         if latest["order"] != queued or latest["state"] not in ("queued", "dead", *ACTIVE):
             return False
         try:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from upath import UPath
 
 from cuebank.errors import CuebankError, shortened
-from cuebank.jobs.progress import say
 from cuebank.jobs.service.watch import AlreadyRunning
+from cuebank.jobs.terminal import show
 from cuebank.pipeline.overview.history import keep_results, write_index
 from cuebank.storage.files import Json
 from cuebank.storage.formats import timestamp
@@ -63,6 +63,6 @@ def _call_last(command: str, outcome: Json) -> None:
             timeout=SECONDS_FOR_THE_LAST_COMMAND,
         )
     except subprocess.CalledProcessError as error:
-        say(f"Warning: The command of --then ended with status {error.returncode}.")
+        show(f"Warning: The command of --then ended with status {error.returncode}.")
     except subprocess.TimeoutExpired:
-        say(f"Warning: The command of --then was stopped after {SECONDS_FOR_THE_LAST_COMMAND} s.")
+        show(f"Warning: The command of --then was stopped after {SECONDS_FOR_THE_LAST_COMMAND} s.")

@@ -14,20 +14,20 @@ from cuebank.storage.service.attempts import Order
 from cuebank.storage.service.profiles import Group, KubernetesProfile
 
 if TYPE_CHECKING:
-    from cuebank.jobs.service.steps import Plan
+    from cuebank.jobs.service.steps import JobSteps
 
 API = "kubernetes.dask.org/v1"
 PART_OF = {"app.kubernetes.io/part-of": "cuebank"}  # the operator passes it on to the pods
 SCHEDULER = "$(DASK_SCHEDULER_ADDRESS)"  # the operator sets it, and the kubelet fills it in
 
 
-def check_reach(profile: KubernetesProfile, plan: "Plan", order: Order, root: UPath) -> None:
+def check_reach(profile: KubernetesProfile, job: "JobSteps", order: Order, root: UPath) -> None:
     from cuebank.jobs.cluster.pool import refuse_unmet
     from cuebank.jobs.orders import IN_PACKAGE
 
     offers = [{"CPU": 1}, {"GPU": 1}] if profile.gpu else [{"CPU": 1}]
-    refuse_unmet({step.name: step.resources for step in plan.steps}, offers)
-    paths = [str(root), *(path for step in plan.steps for path in step.inputs())]
+    refuse_unmet({step.name: step.resources for step in job.steps}, offers)
+    paths = [str(root), *(named.path for step in job.steps for named in step.inputs())]
     if order.home != IN_PACKAGE:
         paths.append(order.home)
     for path in paths:

@@ -23,15 +23,15 @@ SECONDS_BETWEEN_LOOKS = 0.3
 
 def launch(order: Order, root: UPath, *, replaces_queued: bool = False) -> None:
     """Returns once the job has passed its checks, or is in the cluster's queue."""
-    profile, book = profiles.find_profile(order.workers, order.scheduler), Attempts(root)
+    profile, attempts = profiles.find_profile(order.workers, order.scheduler), Attempts(root)
     if isinstance(profile, profiles.SlurmProfile | profiles.KubernetesProfile):
         _check_before_queueing(order, root, profile)
     status: Json = {"name": order.name, "state": "queued", "started": timestamp()}
     status |= {"driver": None, "stages": []}
-    queued = claim(book, status, replaces_queued)
+    queued = claim(attempts, status, replaces_queued)
     arguments = ["drive", str(root), str(queued)]
     try:
-        book.write_order(queued, order)
+        attempts.write_order(queued, order)
         JOBS.add(root)
         if isinstance(profile, profiles.SlurmProfile):
             _queue_on_slurm(profile, arguments, identify(root))
@@ -40,10 +40,10 @@ def launch(order: Order, root: UPath, *, replaces_queued: bool = False) -> None:
 
             start_job(profile, arguments, f"{identify(root)}-{queued}")
         else:
-            with _started(profile, arguments, root) as last_words:
-                _await_checks(book, queued, last_words)
+            with _started(profile, arguments, root) as final_output:
+                _await_checks(attempts, queued, final_output)
     except CuebankError as error:
-        book.write(queued, status | {"order": queued, "state": "failed", "error": str(error)})
+        attempts.write(queued, status | {"order": queued, "state": "failed", "error": str(error)})
         raise
 
 
@@ -53,17 +53,18 @@ def _check_before_queueing(
     """The driver may not start for hours, so its checks are also made here."""
     from cuebank.jobs.built_in import as_in_a_new_process
     from cuebank.jobs.cluster.slurm import SlurmPool
+    from cuebank.jobs.service.checks import check_cluster, check_steps
     from cuebank.jobs.service.kubernetes import check_reach
     from cuebank.jobs.service.planning import plan_steps
-    from cuebank.jobs.service.rehearsal import check_cluster, check_steps
+    from cuebank.jobs.terminal import Terminal
 
-    plan = plan_steps(order, root)
+    job = plan_steps(order, root)
     if isinstance(profile, profiles.SlurmProfile):
-        check_cluster(plan, SlurmPool(profile))
+        check_cluster(job, SlurmPool(profile, Terminal()))
     else:
-        check_reach(profile, plan, order, root)
+        check_reach(profile, job, order, root)
     with as_in_a_new_process():
-        check_steps(plan, root)
+        check_steps(job, root)
 
 
 def _queue_on_slurm(profile: profiles.SlurmProfile, arguments: list[str], name: str) -> None:
@@ -80,12 +81,12 @@ def _queue_on_slurm(profile: profiles.SlurmProfile, arguments: list[str], name: 
 def _started(
     profile: profiles.LocalProfile | profiles.SchedulerProfile, arguments: list[str], root: UPath
 ) -> Iterator[Callable[[], str | None]]:
-    """Gives a function that returns the driver's last words once it has ended."""
+    """Gives a function that returns the driver's final output, or None while it runs."""
     if isinstance(profile, profiles.SchedulerProfile):
         from cuebank.jobs.cluster.keeper import kept_on_cluster
 
-        with kept_on_cluster(profile, arguments, str(root)) as last_words:
-            yield last_words
+        with kept_on_cluster(profile, arguments, str(root)) as final_output:
+            yield final_output
         return
     messages = JOBS.file(identify(root), ".log")  # for a crash that the run folder cannot hold
     with messages.open("wb") as stream:
@@ -99,11 +100,11 @@ def _started(
     yield lambda: None if process.poll() is None else messages.read_text(errors="replace")[-2000:]
 
 
-def _await_checks(book: Attempts, queued: int, last_words: Callable[[], str | None]) -> None:
+def _await_checks(attempts: Attempts, queued: int, final_output: Callable[[], str | None]) -> None:
     while True:
-        said, status = last_words(), book.current()
+        said, status = final_output(), attempts.current()
         if status["order"] != queued:
-            raise CuebankError(f"The job in {book.run} was started again from elsewhere.")
+            raise CuebankError(f"The job in {attempts.run} was started again from elsewhere.")
         if status["state"] == "failed":
             raise InputError(status["error"])
         if status["state"] in ("running", "finished", "cancelled"):

@@ -1,10 +1,10 @@
-"""From an order to its steps, with their sweeps spelt out and their paths made whole."""
+"""From an order to its steps, with their sweeps spelt out and their paths made absolute."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from typing import Any
@@ -13,15 +13,18 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError, suggestion
-from cuebank.jobs.arguments import FURTHER_OUTPUTS
-from cuebank.jobs.orders import DATA_FRAME, home_of, is_bundled
-from cuebank.jobs.service import commands
-from cuebank.jobs.service.commands import COMMANDS, Command
-from cuebank.jobs.service.steps import Plan, Step, map_texts, texts_in
-from cuebank.jobs.studies.conduct import StudyFile
+from cuebank.jobs.job_files import absolute, read_study, study_in
+from cuebank.jobs.orders import home_of
+from cuebank.jobs.service.stage_keys import find_command, keys_of, stage_settings, with_field_names
+from cuebank.jobs.service.stage_schema import STUDY, Chain, StageSection, split_job
+from cuebank.jobs.service.steps import JobSteps, Step
+from cuebank.pipeline.command import Command
+from cuebank.pipeline.commands import COMMANDS
+from cuebank.pipeline.commands.run.settings import StudySettings
+from cuebank.pipeline.settings.model import with_values
+from cuebank.pipeline.settings.paths import DATA_FRAME, NamedPath, with_paths
 from cuebank.storage.files import Json, digest, within
 from cuebank.storage.service.attempts import Order
-from cuebank.storage.service.stages import STUDY, Chain, StageSection, split_job
 from cuebank.storage.settings.toml import parse_toml
 
 MOST_STEPS = 1000
@@ -33,36 +36,32 @@ Axes = dict[Axis, list[tuple[str, Any]]]  # each value after its label
 Point = Mapping[Axis, tuple[str, Any]]
 
 
-def plan_steps(order: Order, root: UPath, frame: pd.DataFrame | None = None) -> Plan:
-    chain, study = split_job(parse_toml(order.text, order.source), order.source)
-    options = dict(order.options)
+def plan_steps(order: Order, root: UPath, frame: pd.DataFrame | None = None) -> JobSteps:
+    """`frame` is the stimuli, if they were given as a data frame."""
+    chain, tables = split_job(parse_toml(order.text, order.source), order.source)
+    options, home = dict(order.options), home_of(order)
     if options.get("stimuli") == DATA_FRAME:
         if frame is None:
             raise InputError(f"{root} was run on a data frame. Call cuebank.run with it again.")
         options["stimuli"] = frame
-    file = StudyFile(order.source, order.text, home_of(order), study or {})
-    if study is not None and not (chain.stage or chain.sweep):
-        file = replace(file, document=_with_seed(file.document, chain))
-        file.job()
-        only = Step(STUDY, "run", {"job": file, **options}, root, file.home, (), chain.resources)
-        return Plan(order.name, [only], is_chain=False)
-
     seed, stages = options.pop("seed", chain.seed), list(chain.stage)
-    if study is not None:
-        own = {"name": STUDY, "command": "run", "resources": chain.resources, "job": file}
-        stages.append(StageSection.model_validate(own | options))
+    if tables is not None:
+        options |= {"job": order.name, "study": study_in(tables, order.source), "text": order.text}
+        if not (chain.stage or chain.sweep):
+            settings = StudySettings.of(options | {"seed": seed, "output": str(root)})
+            settings = with_paths(settings, lambda named: absolute(named, home))
+            settings = with_values(settings, {"head_folder": str(home)})
+            step = Step(STUDY, COMMANDS["run"], settings, root, resources=chain.resources)
+            return JobSteps(order.name, [step], is_chain=False)
+        stages.append(StageSection(name=STUDY, command="run", resources=chain.resources))
     elif options or chain.resources:
         name = next(iter(options), "resources")
         raise InputError(f"{order.source} has only stages, so set '{name}' in those that take it.")
     try:
-        steps = _Expansion(chain, seed, file.home, root).steps(stages)
+        steps = _Expansion(chain, seed, home, root, tables or {}, options).steps(stages)
     except InputError as error:
         raise InputError(f"{order.source}: {error}") from None
-    return Plan(chain.title or order.name, steps, is_chain=True)
-
-
-def _with_seed(document: Json, chain: Chain) -> Json:
-    return document if chain.seed is None else {**document, "seed": chain.seed}
+    return JobSteps(chain.title or order.name, steps, is_chain=True)
 
 
 @dataclass
@@ -71,56 +70,91 @@ class _Expansion:
     seed: int | None
     home: UPath
     root: UPath
+    study_tables: Json  # the rest of the job file, which is the stage `study`
+    study_settings: Json
     axes: dict[str, Axes] = field(default_factory=dict)  # by stage
     made: dict[str, Step] = field(default_factory=dict)
 
     def steps(self, stages: list[StageSection]) -> list[Step]:
         by_name = {stage.name: stage for stage in stages}
-        needs = {stage.name: _referred_to(stage, by_name) for stage in stages}
+        needs = {stage.name: self._needs(stage, by_name) for stage in stages}
         try:
             names = list(TopologicalSorter(needs).static_order())
         except CycleError as error:
             raise InputError(f"the stages {' > '.join(error.args[1])} need each other.") from None
         for name in names:
             try:
-                self.made |= {s.name: s for s in self._of_stage(by_name[name], needs[name])}
+                self.made |= {
+                    step.name: step for step in self._steps_of(by_name[name], needs[name])
+                }
             except InputError as error:
                 raise InputError(f"in the stage '{name}', {error}") from None
         swept = {key for axes in self.axes.values() for owner, key in axes if not owner}
-        for key in sorted(self.chain.sweep.keys() - swept):
-            taken = {name for step in self.made.values() for name in step.command.parameters}
+        if unused := sorted(self.chain.sweep.keys() - swept):
+            key, taken = (
+                unused[0],
+                {k for step in self.made.values() for k in keys_of(step.command)},
+            )
             hint = "Take it out of the stages." if key in taken else suggestion(key, taken)
             raise InputError(f"[sweep] names '{key}', but no stage would vary it. {hint}")
         return list(self.made.values())
 
-    def _of_stage(self, stage: StageSection, needs: list[str]) -> Iterator[Step]:
-        command = COMMANDS[name := commands.find_command(stage.command)]
-        given, sweep = command.named(stage.model_extra or {}), command.named(stage.sweep)
-        for key in sorted(given.keys() & sweep.keys()):
-            raise InputError(f"'{key}' is both set and swept.")
-        free = command.parameters.keys() - given.keys() - sweep.keys()
-        own = {("", key): values for key, values in self.chain.sweep.items() if key in free}
-        own |= {(stage.name, key): values for key, values in sweep.items()}
+    def _is_study(self, stage: StageSection) -> bool:
+        return stage.name == STUDY and bool(self.study_tables)
+
+    def _texts(self, stage: StageSection) -> list[str]:
+        """Every string that the job file gives to the stage."""
+        tables = self.study_tables if self._is_study(stage) else stage.model_extra
+        return _strings([tables, stage.sweep])
+
+    def _needs(self, stage: StageSection, known: Mapping[str, StageSection]) -> list[str]:
+        patterns = product((REFERENCE, SAVED_HEADS), self._texts(stage))
+        found = (match[1] for pattern, text in patterns for match in pattern.finditer(text))
+        names = list(dict.fromkeys(found))
+        if unknown := [name for name in names if name not in known]:
+            hint = suggestion(unknown[0], known)
+            raise InputError(f"'{stage.name}' refers to no stage '{unknown[0]}'. {hint}")
+        return names
+
+    def _steps_of(self, stage: StageSection, needs: list[str]) -> Iterator[Step]:
+        command = find_command(stage.command)
+        given = with_field_names(command, stage.model_extra or {})
+        if self._is_study(stage):
+            given = dict(self.study_settings)
+        sweep = with_field_names(command, stage.sweep)
+        if twice := sorted(given.keys() & sweep.keys()):
+            raise InputError(f"'{twice[0]}' is both set and swept.")
+        free = set(keys_of(command)) - given.keys() - sweep.keys()
+        varied = {("", key): values for key, values in self.chain.sweep.items() if key in free}
+        varied |= {(stage.name, key): values for key, values in sweep.items()}
         inherited = {axis: v for earlier in needs for axis, v in self.axes[earlier].items()}
-        if len(self.made) + math.prod(map(len, (inherited | own).values())) > MOST_STEPS:
+        if len(self.made) + math.prod(map(len, (inherited | varied).values())) > MOST_STEPS:
             raise InputError(f"the sweeps make more than {MOST_STEPS:,} stages. Split the job.")
-        labelled = {axis: _labelled(command.swept(axis[1], v)) for axis, v in own.items()}
+        labelled = {axis: _labelled(command, axis[1], values) for axis, values in varied.items()}
         axes = self.axes[stage.name] = dict(sorted((inherited | labelled).items()))
         if "seed" in free and self.seed is not None:
             given["seed"] = self.seed
         for values in product(*axes.values()):
             point = dict(zip(axes, values, strict=True))
-            settings = command.typed(given | {key: point[owner, key][1] for owner, key in own})
-            step = self._name(stage.name, point)
-            folder = self.root / step
-            whole = {k: self._whole(command, k, v, point, folder) for k, v in settings.items()}
-            if isinstance(whole.get("job"), StudyFile):
-                whole["job"].job()
-            after = tuple(self._name(earlier, point) for earlier in needs)
-            swept = {key: value for (_, key), (_, value) in point.items()}
-            found = (one for text in texts_in(settings) for one in SAVED_HEADS.finditer(text))
-            heads = {one[0]: self._referred(one, point) for one in found}
-            yield Step(step, name, whole, folder, self.home, after, stage.resources, swept, heads)
+            keys = given | {key: point[owner, key][1] for owner, key in varied}
+            yield self._step(stage, command, keys, point, needs)
+
+    def _step(
+        self, stage: StageSection, command: Command, keys: Json, point: Point, needs: list[str]
+    ) -> Step:
+        name = self._name(stage.name, point)
+        folder = self.root / name
+        found = (match for text in self._texts(stage) for match in SAVED_HEADS.finditer(text))
+        heads = {match[0]: self._referred(match, point) for match in found}
+        settings = stage_settings(command, keys, folder)
+        settings = with_paths(settings, lambda named: self._absolute(named, point, folder))
+        settings = with_values(settings, {"head_folder": str(self.home), "head_files": heads})
+        if isinstance(settings, StudySettings) and settings.study is None:
+            study, text = read_study(settings.job, settings.data)
+            settings = settings.model_copy(update={"study": study, "text": text})
+        after = tuple(self._name(earlier, point) for earlier in needs)
+        swept = {key: value for (_, key), (_, value) in point.items()}
+        return Step(name, command, settings, folder, after, stage.resources, swept, heads)
 
     def _referred(self, found: re.Match[str], point: Point) -> str:
         earlier = self.made[self._name(found[1], point)]
@@ -130,46 +164,47 @@ class _Expansion:
         labels = [f"{key}-{point[owner, key][0]}" for owner, key in self.axes[stage]]
         return "/".join(filter(None, [stage, "_".join(labels)]))
 
-    def _whole(self, command: Command, key: str, value: Any, point: Point, folder: UPath) -> Any:
-        def whole(text: str) -> str:
-            if REFERENCE.search(text) or isinstance(value, StudyFile):
-                return REFERENCE.sub(lambda found: self._referred(found, point), text)
-            if key in FURTHER_OUTPUTS:
-                if "/" in text:
-                    raise InputError(f"'{key}' goes to the stage's folder. Give only a file name.")
-                return str(folder / text)
-            if key in commands.NAMES_OR_FOLDERS:
-                return str(path) if (path := within(self.home, text)).is_dir() else text
-            if command.takes_path(key) and not (key == "job" and is_bundled(text)):
-                is_stage = text in (own.name for own in self.chain.stage)
-                if is_stage and not within(self.home, text).exists():
-                    raise InputError(f"there is no file '{text}'. Did you mean 'stage:{text}'?")
-                return str(within(self.home, text))
+    def _absolute(self, named: NamedPath, point: Point, folder: UPath) -> str:
+        text = named.path
+        if reference := REFERENCE.search(text):
+            return self._referred(reference, point)
+        if named.key == "output":
             return text
-
-        return map_texts(value, whole)
-
-
-def _referred_to(stage: StageSection, known: Mapping[str, StageSection]) -> list[str]:
-    texts = texts_in([stage.model_extra, stage.sweep])
-    found = (
-        one for text in texts for kind in (REFERENCE, SAVED_HEADS) for one in kind.finditer(text)
-    )
-    names = list(dict.fromkeys(one[1] for one in found))
-    for name in (name for name in names if name not in known):
-        raise InputError(f"'{stage.name}' refers to no stage '{name}'. {suggestion(name, known)}")
-    return names
+        if named.use.is_written:
+            if "/" in text:
+                raise InputError(
+                    f"'{named.key}' goes to the stage's folder. Give only a file name."
+                )
+            return str(folder / text)
+        is_stage = any(stage.name == text for stage in self.chain.stage)
+        is_path = not (named.use.may_be_name or named.use.is_job)
+        if is_stage and is_path and not within(self.home, text).exists():
+            raise InputError(f"there is no file '{text}'. Did you mean 'stage:{text}'?")
+        return absolute(named, self.home)
 
 
-def _labelled(values: list[Any]) -> list[tuple[str, Any]]:
-    """Labels are short where that is unambiguous, even on a disk that ignores case."""
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return [text for part in parts for text in _strings(part)]
+    return [value] if isinstance(value, str) else []
+
+
+def _labelled(command: Command, key: str, values: list[Any]) -> list[tuple[str, Any]]:
+    """Labels name folders. They are short where that is unambiguous, even if case is ignored."""
 
     def short(value: Any) -> str:
         return re.sub(r"[^\w.]+", "-", str(value).rstrip("/").rpartition("/")[2]).strip("-.")[:40]
 
+    # A number has one spelling, unless the command takes it as text: head 4.10 is not head 4.1.
+    spell = str if command.settings.value_type(key) is str else float
+    values = [spell(value) if isinstance(value, float) else value for value in values]
     distinct = {repr(value): value for value in values}
     uses = Counter(short(value).lower() for value in distinct.values())
-    return [
-        (short(value) + f"-{digest(text.encode())[:6]}" * (uses[short(value).lower()] > 1), value)
-        for text, value in distinct.items()
-    ]
+    labelled = []
+    for text, value in distinct.items():
+        label = short(value)
+        if uses[label.lower()] > 1:
+            label += f"-{digest(text.encode())[:6]}"
+        labelled.append((label, value))
+    return labelled

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from cuebank.errors import CuebankError, InputError, check_choice
+from cuebank.errors import CuebankError, InputError
 from cuebank.jobs.cluster.slurm import sbatch_options
 from cuebank.jobs.service import kubernetes, timers
 from cuebank.jobs.service.cron import as_numeric_lists
@@ -13,7 +13,6 @@ from cuebank.storage.files import locate, write_bytes
 from cuebank.storage.service import profiles
 from cuebank.storage.service.registry import SCHEDULES
 
-TIMERS = ("cron", "systemd", "scrontab", "kubernetes")
 _TABLES = {"cron": "crontab", "scrontab": "scrontab"}
 
 
@@ -23,9 +22,9 @@ class Prepared(NamedTuple):
 
 
 def timer_for(profile: profiles.Profile, via: str | None) -> str:
-    own = {"slurm": "scrontab", "kubernetes": "kubernetes"}.get(profile.kind, "cron")
-    check_choice("via", via := via or own, TIMERS)
-    if (via == "kubernetes") != (own == "kubernetes"):
+    usual = {"slurm": "scrontab", "kubernetes": "kubernetes"}.get(profile.kind, "cron")
+    via = via or usual
+    if (via == "kubernetes") != (usual == "kubernetes"):
         raise InputError(
             "A CronJob and a Kubernetes profile go together: give --cluster NAME alone."
         )

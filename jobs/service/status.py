@@ -22,17 +22,17 @@ SECONDS_TO_SEE_A_CANCEL = 20
 def find_job(job: Location) -> Attempts:
     """By its id, or by its run folder, which any machine can use."""
     if str(job).endswith(".toml"):
-        from cuebank.jobs.orders import run_folder
+        from cuebank.jobs.job_files import run_folder
 
         job = run_folder(job, None)
     is_folder = "/" in str(job) or (str(job) not in JOBS.names() and locate(job).exists())
-    book = Attempts(locate(job if is_folder else JOBS.read(str(job))["run"]))
-    book.current()
-    return book
+    attempts = Attempts(locate(job if is_folder else JOBS.read(str(job))["run"]))
+    attempts.current()
+    return attempts
 
 
-def describe(book: Attempts) -> Json:
-    status = book.current()
+def describe(attempts: Attempts) -> Json:
+    status = attempts.current()
     stages = [_stage(stage, status["state"] in ACTIVE) for stage in status["stages"]]
     error = status.get("error") or None
     heard = timestamp(status["beat"]) if status["beat"] else None
@@ -40,10 +40,10 @@ def describe(book: Attempts) -> Json:
         error = f"Its driver was last heard from at {heard}." if heard else "Its status is lost."
     left = [stage["seconds_left"] for stage in stages if stage["seconds_left"] is not None]
     return {
-        "id": identify(book.run),
+        "id": identify(attempts.run),
         "name": status.get("name"),
         "state": status["state"],
-        "run": str(book.run),
+        "run": str(attempts.run),
         "started": status.get("started"),
         "ended": status.get("ended"),
         "heard": heard,
@@ -51,7 +51,7 @@ def describe(book: Attempts) -> Json:
         "pid": (status["driver"] or {}).get("pid"),
         "seconds_left": max(left, default=None),
         "error": error,
-        "report": str(book.run / "report.html") if status.get("report") else None,
+        "report": str(attempts.run / "report.html") if status.get("report") else None,
         "stages": stages,
     }
 
@@ -66,22 +66,24 @@ def describe_all(folder: Location | None) -> list[Json]:
     return sorted(found, key=lambda job: job["started"] or "")
 
 
-def log_entries(book: Attempts) -> list[dict[str, str]]:
+def log_entries(attempts: Attempts) -> list[dict[str, str]]:
     """Of the current order, through every restart of its driver."""
-    status = book.current()
-    text = "".join(book.log(number) for number in book.numbers() if number >= status["order"])
+    status = attempts.current()
+    text = "".join(
+        attempts.log(number) for number in attempts.numbers() if number >= status["order"]
+    )
     parts = re.split(r"^(\d{4}-\S+Z) ", text, flags=re.MULTILINE)
     pairs = zip(parts[1::2], parts[2::2], strict=True)
     return [{"time": moment, "message": message.rstrip("\n")} for moment, message in pairs]
 
 
-def followed_log(book: Attempts) -> Iterator[dict[str, str]]:
+def followed_log(attempts: Attempts) -> Iterator[dict[str, str]]:
     """Each entry once, as it comes, until the job has ended."""
     # By count, since a long log loses its first lines, and a line may come twice in a second.
     shown: Counter[tuple[str, ...]] = Counter()
     while True:
-        has_ended, present = describe(book)["state"] in ENDED, Counter[tuple[str, ...]]()
-        for entry in log_entries(book):
+        has_ended, present = describe(attempts)["state"] in ENDED, Counter[tuple[str, ...]]()
+        for entry in log_entries(attempts):
             present[line := tuple(entry.values())] += 1
             if present[line] > shown[line]:
                 yield entry
@@ -91,17 +93,17 @@ def followed_log(book: Attempts) -> Iterator[dict[str, str]]:
         time.sleep(SECONDS_BETWEEN_LOOKS)
 
 
-def cancel_job(book: Attempts) -> Json:
-    status = book.current()
+def cancel_job(attempts: Attempts) -> Json:
+    status = attempts.current()
     if status["state"] in ("finished", "failed", "cancelled"):
-        return describe(book)
-    write_bytes(book.file(status["order"], "cancel"), b"")
-    return await_end(book, SECONDS_TO_SEE_A_CANCEL)
+        return describe(attempts)
+    write_bytes(attempts.file(status["order"], "cancel"), b"")
+    return await_end(attempts, SECONDS_TO_SEE_A_CANCEL)
 
 
-def await_end(book: Attempts, seconds: float = float("inf")) -> Json:
+def await_end(attempts: Attempts, seconds: float = float("inf")) -> Json:
     deadline = time.monotonic() + seconds
-    while (job := describe(book))["state"] not in ENDED and time.monotonic() < deadline:
+    while (job := describe(attempts))["state"] not in ENDED and time.monotonic() < deadline:
         time.sleep(SECONDS_BETWEEN_LOOKS)
     return job
 
@@ -115,9 +117,9 @@ def _described_if_there(root: UPath) -> Json | None:
 
 
 def _stage(stage: Json, is_active: bool) -> Json:
-    own = {name: stage.get(name) for name in STAGE_FIELDS}
+    shown = {name: stage.get(name) for name in STAGE_FIELDS}
     if stage["state"] == "running" and not is_active:
-        own["state"] = "stopped"
+        shown["state"] = "stopped"
     elif stage["state"] == "running" and (stage.get("ends") or 0) > time.time():
-        own["seconds_left"] = round(stage["ends"] - time.time())
-    return own
+        shown["seconds_left"] = round(stage["ends"] - time.time())
+    return shown

@@ -1,77 +1,92 @@
-"""What a job file calls a stage is a `Step` here: one call of a command, which may itself run
+"""What a job file calls a stage is a `Step` here: one command with its settings. It may itself run
 several of the pipeline's stages."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from glob import has_magic
 
 from upath import UPath
 
-from cuebank.jobs.arguments import FURTHER_OUTPUTS
-from cuebank.jobs.service import commands
-from cuebank.jobs.service.commands import COMMANDS, Command
-from cuebank.jobs.studies.conduct import StudyFile
-from cuebank.pipeline.selections import looking_in
-from cuebank.storage.files import Json
+from cuebank.pipeline.command import Command, StageOutput
+from cuebank.pipeline.commands.run.settings import StudySettings
+from cuebank.pipeline.settings.model import Settings
+from cuebank.pipeline.settings.paths import NamedPath, paths_in
+from cuebank.pipeline.settings.wording import with_keys
+from cuebank.storage.files import Json, digest, locate
+from cuebank.storage.remote import reported
+
+_CHANGE_WITH_A_FILE = ("name", "size", "mtime", "ETag")  # among what file systems say of one
 
 
 @dataclass(frozen=True)
 class Step:
     name: str  # also its folder, below the run's
-    command_name: str
-    settings: Json
+    command: Command
+    settings: Settings  # with absolute paths
     folder: UPath
-    home: UPath
     after: tuple[str, ...] = ()
     resources: Mapping[str, float] = field(default_factory=dict)
     swept: Json = field(default_factory=dict)
     saved_heads: Mapping[str, str] = field(default_factory=dict)  # paths, by their reference
 
     @property
-    def command(self) -> Command:
-        return COMMANDS[self.command_name]
+    def writes(self) -> StageOutput:
+        assert self.command.in_jobs is not None
+        return self.command.in_jobs
 
     @property
     def output(self) -> UPath:
-        return self.folder / self.command.file if self.command.file else self.folder
+        return self.folder / self.writes.file if self.writes.file else self.folder
 
-    def run(self) -> Any:
-        with looking_in(self.home, self.saved_heads):
-            return self.command(self.settings, self.output)
+    def inputs(self) -> list[NamedPath]:
+        """The paths that it reads, without names such as a model's."""
+        return [
+            named
+            for named in paths_in(self.settings)
+            if not named.use.is_written and is_absolute(named.path)
+        ]
 
-    def inputs(self, names: tuple[str, ...] | None = None) -> list[str]:
-        """The paths that it reads, or those of some settings."""
-        read = (
-            value
-            for name, value in self.settings.items()
-            if self.command.takes_path(name) or name in commands.NAMES_OR_FOLDERS
-            if name not in FURTHER_OUTPUTS and name in (names or (name,))
-            if not isinstance(value, StudyFile)
-        )
-        return [text for text in texts_in(list(read)) if text.startswith("/") or "://" in text]
+    def reworded(self, message: str) -> str:
+        """With the keys of its job file in place of flags."""
+        if isinstance(self.settings, StudySettings) and self.settings.study:
+            return with_keys(message, type(self.settings.study))
+        return with_keys(message, self.command.settings)
 
 
 @dataclass(frozen=True)
-class Plan:
+class JobSteps:
     title: str
     steps: list[Step]  # each after all that it needs
     is_chain: bool  # or one study, whose folder is the run's own
 
+    def folders_before(self, step: Step) -> list[str]:
+        return [str(other.folder) for other in self.steps if other.name in step.after]
 
-def map_texts(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, StudyFile):
-        return replace(value, document=map_texts(value.document, change))
-    if isinstance(value, dict):
-        return {key: map_texts(own, change) for key, own in value.items()}
-    if isinstance(value, list):
-        return [map_texts(own, change) for own in value]
-    return change(value) if isinstance(value, str) else value
+    def fingerprint(self, step: Step, earlier: Mapping[str, str]) -> str:
+        """It changes with the step's settings and inputs. `earlier` has those of earlier steps."""
+        made = self.folders_before(step)
+        given = [n.path for n in step.inputs() if not n.use.is_job and not is_below(n.path, made)]
+        described = [step.settings.model_dump(), list(map(_listing, given))]
+        described += [earlier[name] for name in step.after]
+        return digest(json.dumps(described, default=str).encode())[:32]
 
 
-def texts_in(value: Any) -> list[str]:
-    if isinstance(value, StudyFile):
-        return texts_in(value.document)
-    if isinstance(value, dict | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return [text for part in parts for text in texts_in(part)]
-    return [value] if isinstance(value, str) else []
+def is_absolute(path: str) -> bool:
+    return path.startswith("/") or "://" in path
+
+
+def is_below(path: str, folders: list[str]) -> bool:
+    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)
+
+
+def _listing(location: str) -> list[list[str]]:
+    """Of a file, or of the files at the top of a folder, where each output has its manifest."""
+    if has_magic(location):
+        return []
+    path = locate(location)
+    with reported("list", path), suppress(FileNotFoundError):
+        files = [entry for entry in path.fs.ls(path.path, detail=True) if entry["type"] == "file"]
+        return sorted([str(file.get(key)) for key in _CHANGE_WITH_A_FILE] for file in files)
+    return []

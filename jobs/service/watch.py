@@ -1,10 +1,9 @@
-"""A driver's hold on its run folder: the claim, the heartbeat, the log, and the word to stop."""
+"""A driver's hold on its run folder: the claim, the heartbeat, the log, and requests to stop."""
 
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from contextvars import Context
 from copy import deepcopy
 
 from upath import UPath
@@ -14,12 +13,11 @@ from cuebank.pipeline.stage import Batch
 from cuebank.storage.files import Json, is_local, remove, write_bytes
 from cuebank.storage.formats import timestamp
 from cuebank.storage.remote import without_secrets
-from cuebank.storage.service import attempts
-from cuebank.storage.service.attempts import Attempts, Order
+from cuebank.storage.service.attempts import SECONDS_BETWEEN_BEATS, Attempts, Order, this_process
 
 LOG_LINES = 5000  # the last ones are kept
 RESERVE_BYTES = 1 << 18
-SECONDS_TO_SAY_GOODBYE = 60
+SECONDS_TO_WRITE_FINAL_STATUS = 60
 
 
 class AlreadyRunning(CuebankError):
@@ -30,27 +28,27 @@ class Stopped(CuebankError):
     """The job was cancelled, or another driver has taken over."""
 
 
-def claim(book: Attempts, status: Json, replaces_queued: bool) -> int:
+def claim(attempts: Attempts, status: Json, replaces_queued: bool) -> int:
     """Create the next attempt, unless a driver is alive. A dead one is replaced at once."""
     while True:
-        latest = book.latest()
-        if latest and book.has_living_driver(latest):
+        latest = attempts.latest()
+        if latest and attempts.has_living_driver(latest):
             driver = latest["driver"]
             raise AlreadyRunning(
-                f"{book.run} is already being run, by process {driver['pid']} on {driver['host']}. "
-                "Wait for it, or stop it with `cuebank cancel`."
+                f"{attempts.run} is already being run, by process {driver['pid']} on "
+                f"{driver['host']}. Wait for it, or stop it with `cuebank cancel`."
             )
         if latest and latest["state"] == "queued" and not replaces_queued:
             raise AlreadyRunning(
-                f"{book.run} is already queued. Wait for it, `cuebank cancel` it, or if the "
+                f"{attempts.run} is already queued. Wait for it, `cuebank cancel` it, or if the "
                 "cluster has dropped it, `cuebank resume` it."
             )
         number = (latest["attempt"] if latest else 0) + 1
-        if book.create(number, {"order": number} | status):
+        if attempts.create(number, {"order": number} | status):
             return number
 
 
-class Pulse:
+class DriverState:
     """How a driver fares, and whether it should go on. It has one before it knows its order."""
 
     def __init__(self) -> None:
@@ -76,30 +74,29 @@ class Pulse:
         self.check()
 
 
-class Watch(Pulse):
+class Watch(DriverState):
     """`queued` is the number of an order that waits for this driver."""
 
     def __init__(self, root: UPath, order: Order, queued: int | None = None) -> None:
         super().__init__()
         self.stages: dict[str, Json] = {}
         self.on_stop: Callable[[], None] = lambda: None
-        self._book, self._order = Attempts(root), order
+        self._attempts, self._order = Attempts(root), order
         self._status: Json = {"name": order.name, "state": "checking", "started": timestamp()}
-        self._status |= {"driver": attempts.this_process()} | ({"order": queued} if queued else {})
+        self._status |= {"driver": this_process()} | ({"order": queued} if queued else {})
         self._number: int | None = None
         self._lines: list[str] = []
         self._is_logged = True
         self._ended = threading.Event()
-        self._heart = threading.Thread(target=self._beat_until_ended, daemon=True)
+        self._heartbeat = threading.Thread(target=self._beat_until_ended, daemon=True)
 
     @property
     def has_begun(self) -> bool:
         return self._status["state"] == "running"
 
     def claim(self) -> None:
-        # In an empty context: the job's guards, notes and dry runs are not for its status.
         if self._number is None:
-            Context().run(self._claim)
+            self._claim()
 
     def begin(self) -> None:
         self.claim()
@@ -117,36 +114,38 @@ class Watch(Pulse):
         self.stages[stage] = self.stages[stage] | changes  # whole, since another thread reads it
 
     def progress(self, stage: str, batch: Batch, ran: int) -> None:
-        total, moment, own = len(batch.keys), time.time(), self.stages[stage]
+        total, moment, before = len(batch.keys), time.time(), self.stages[stage]
         counts = {"done": batch.already_done + ran, "partitions": batch.already_done + total}
         if not ran:  # a guess from the plan would be out by too much to show
-            ends = own.get("ends") if batch.repeats else None
+            ends = before.get("ends") if batch.repeats else None
             self.update(stage, doing=batch.stage, **counts, began=moment, ends=ends)
             return
         self.last_progress = time.monotonic()
-        left = (moment - own["began"]) / ran * (total - ran + total * batch.repeats)
-        self.update(stage, **counts, ran=own.get("ran", 0) + 1, ends=moment + left)
+        left = (moment - before["began"]) / ran * (total - ran + total * batch.repeats)
+        self.update(stage, **counts, ran=before.get("ran", 0) + 1, ends=moment + left)
 
     def end(self, state: str, error: str = "", report: str = "") -> None:
         if self._number is None or self._ended.is_set():
             return
         self._ended.set()
-        if threading.current_thread() is not self._heart:
-            self._heart.join()
+        if threading.current_thread() is not self._heartbeat:
+            self._heartbeat.join()
         self.log(f"{state.capitalize()}. {error}".strip())
         self._status |= {"state": state, "ended": timestamp()}
         self._status |= {"error": without_secrets(error), "report": report}
-        Context().run(self._say_goodbye)
+        self._write_final_status()
 
     def _claim(self) -> None:
-        self._number = number = claim(self._book, self._snapshot(), "order" in self._status)
+        self._number = number = claim(self._attempts, self._snapshot(), "order" in self._status)
         self._status.setdefault("order", number)
-        self._heart.start()
+        self._heartbeat.start()
         if self._status["order"] == number:
-            self._book.write_order(number, self._order)
-        if is_local(self._book.root):  # given back at the end, so that a full disk can be reported
-            remove(self._book.file(number - 1, "reserve"))
-            write_bytes(self._book.file(number, "reserve"), bytes(RESERVE_BYTES))
+            self._attempts.write_order(number, self._order)
+        if is_local(
+            self._attempts.root
+        ):  # given back at the end, so that a full disk can be reported
+            remove(self._attempts.file(number - 1, "reserve"))
+            write_bytes(self._attempts.file(number, "reserve"), bytes(RESERVE_BYTES))
 
     def _snapshot(self) -> Json:
         stages = deepcopy(list(self.stages.values()))
@@ -160,35 +159,37 @@ class Watch(Pulse):
             self._is_logged = True
             try:
                 content = "".join(self._lines).encode(errors="replace")
-                write_bytes(self._book.file(self._number, "log.txt"), content)
+                write_bytes(self._attempts.file(self._number, "log.txt"), content)
             except CuebankError:
                 self._is_logged = False
-        self._book.write(self._number, self._snapshot())
+        self._attempts.write(self._number, self._snapshot())
 
     def _beat_until_ended(self) -> None:
         assert self._number is not None
-        while not self._ended.wait(attempts.SECONDS_BETWEEN_BEATS):
+        while not self._ended.wait(SECONDS_BETWEEN_BEATS):
             began = time.monotonic()
             try:
-                if self._book.has(self._number + 1, "status.json"):
+                if self._attempts.has(self._number + 1, "status.json"):
                     self.stop("Another driver has taken over this run folder.")
-                elif self._book.has(self._status["order"], "cancel"):
+                elif self._attempts.has(self._status["order"], "cancel"):
                     self.stop("It was cancelled. `cuebank resume` goes on from here.")
                 self._write()
             except CuebankError:
                 began = -1
-            if began < 0 or time.monotonic() - began > attempts.SECONDS_BETWEEN_BEATS:
+            if began < 0 or time.monotonic() - began > SECONDS_BETWEEN_BEATS:
                 self.last_cut_off = time.monotonic()
             if self._stop_reason:
                 self.on_stop()
 
-    def _say_goodbye(self) -> None:
+    def _write_final_status(self) -> None:
         assert self._number is not None
-        deadline = time.monotonic() + SECONDS_TO_SAY_GOODBYE * (not is_local(self._book.root))
+        deadline = time.monotonic()
+        if not is_local(self._attempts.root):
+            deadline += SECONDS_TO_WRITE_FINAL_STATUS
         while True:
             with suppress(CuebankError):
-                remove(self._book.file(self._number, "reserve"))
+                remove(self._attempts.file(self._number, "reserve"))
                 return self._write()
             if time.monotonic() > deadline:
                 return None
-            time.sleep(attempts.SECONDS_BETWEEN_BEATS)
+            time.sleep(SECONDS_BETWEEN_BEATS)

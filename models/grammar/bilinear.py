@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 START = "<START>"  # pads windows before the sentence
-MOST_WINDOW = 10
 
 
 class Arcs(NamedTuple):

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr, softmax
 
-from cuebank.errors import InputError, check_range
-from cuebank.models.grammar.bilinear import MOST_WINDOW, Arcs, GrammarModel
+from cuebank.models.grammar.bilinear import Arcs, GrammarModel
 from cuebank.models.grammar.tree import Tree
 
 BATCH = 2048  # arcs; the paper gives no size for this model, and this does best on EWT dev
@@ -23,13 +22,6 @@ class Fitting:
     epochs: int = 20
     rate: float = 0.01
     seed: int = 0
-
-    def __post_init__(self) -> None:
-        check_range("window", self.window, 0, MOST_WINDOW)
-        check_range("epochs", self.epochs, 1, 1000)
-        check_range("seed", self.seed, 0, 2**63 - 1)
-        if not 0 < self.rate <= 10:
-            raise InputError(f"--rate is {self.rate}. Give a number above 0, and at most 10.")
 
 
 def find_arcs(tree: Tree, relation: str) -> list[tuple[int, int]]:

@@ -1,21 +1,11 @@
 """What decides a lexical model, apart from its corpus. The defaults are Yue & Hale's."""
 
-import math
 from dataclasses import dataclass
-
-from cuebank.errors import InputError, check_range, suggestion
 
 ENGINES = ("auto", "cpu", "gpu", "torch")
 DESCENT_RATE = 0.05  # the kernels' plain gradient descent starts here, and falls to nothing
 ADAM_RATE = 0.005  # the paper's recipe keeps this throughout
-
-_LIMITS = {
-    "dimensions": (1, 2048),
-    "min_count": (1, 10**12),
-    "epochs": (1, 1000),
-    "negatives": (1, 32),
-    "seed": (0, 2**63 - 1),
-}
+MOST_REPLICAS = MOST_THREADS = 1024
 
 
 @dataclass(frozen=True)
@@ -27,15 +17,6 @@ class Training:
     rate: float | None = None
     seed: int = 0
     engine: str = "auto"
-
-    def __post_init__(self) -> None:
-        for name, (least, most) in _LIMITS.items():
-            check_range(name, getattr(self, name), least, most)
-        if self.rate is not None and not (math.isfinite(self.rate) and self.rate > 0):
-            raise InputError(f"--rate is {self.rate}. Give a number above 0.")
-        if self.engine not in ENGINES:
-            hint = suggestion(self.engine, ENGINES)
-            raise InputError(f"There is no engine '{self.engine}'. {hint}")
 
     @property
     def adam(self) -> bool:

@@ -5,19 +5,15 @@ import numpy as np
 from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.models.grammar.fitting import assess_grammar
 from cuebank.pipeline.grammar.gold import Gold
-from cuebank.pipeline.grammar.tagging import plan_tagging
 from cuebank.pipeline.grammar.treebank import Treebank
-from cuebank.pipeline.stage import Runner, run_stage
-from cuebank.pipeline.weights.trained import Trained
+from cuebank.pipeline.stage import Runner
 from cuebank.storage.files import Json
 from cuebank.storage.workspace import Workspace
 
 
-def evaluate_supertagger(
-    tagger: Trained, gold: Gold, tagging: str, workspace: Workspace, runner: Runner
-) -> Json:
+def assess_tags(found: list[list[str]], gold: Gold) -> Json:
+    """`found` has a tagger's tags for each sentence that has gold tags."""
     words, wanted = ([column[n] for n in gold.tagged] for column in (gold.words, gold.tags))
-    found = run_stage(plan_tagging(words, tagger, tagging, workspace), runner)
     hits = [np.equal(*both) for both in zip(found, wanted, strict=True)]
     right, lengths = np.array([(hit.sum(), len(hit)) for hit in hits]).T
     accuracy = float(right.sum() / lengths.sum())
@@ -37,7 +33,6 @@ def evaluate_supertagger(
         "sentences": len(words),
         "tokens": int(lengths.sum()),
         **{f"refused: {reason}": count for reason, count in gold.refused.items()},
-        "tagging": tagging,
     }
 
 

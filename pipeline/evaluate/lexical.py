@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 from upath import UPath
 
-from cuebank.errors import InputError, check_range
+from cuebank.errors import InputError
 from cuebank.models.lexical.lookup import pair_scores
 from cuebank.models.lexical.model import LexicalModel
 from cuebank.storage.files import Json, Location, locate
@@ -44,7 +44,6 @@ def evaluate_lexical(
     sheet: str | None = None,
     seed: int = 0,
 ) -> Evaluation:
-    check_range("seed", seed, 0, 2**32 - 1)
     if (nouns := wordnet_in(data)) is None:
         return _against_ratings(model, read_ratings(data, relation, columns, encoding, sheet))
     if relation or columns:

@@ -15,6 +15,7 @@ from cuebank.models.regression.scaling import describe_priors, standardise
 from cuebank.pipeline.fit.cautions import design_cautions
 from cuebank.pipeline.fit.compile_folder import claim_compile_folder
 from cuebank.pipeline.fit.data import FitData, select_data, stacked
+from cuebank.pipeline.settings.groups import RegressionSettings
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
 from cuebank.storage import fits
 from cuebank.storage.files import Json
@@ -32,6 +33,14 @@ class FitRequest:
     sampling: Sampling
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     stack: Sequence[str] = ()  # columns that are fitted as one outcome
+
+    @classmethod
+    def of(cls, settings: RegressionSettings, seed: int, stack: Sequence[str] = ()) -> "FitRequest":
+        sampling = Sampling(
+            settings.chains, settings.draws, settings.tune, settings.target_accept, seed
+        )
+        model = Specification(settings.formula, settings.family, settings.baseline, settings.coding)
+        return cls(model, sampling, settings.where, stack)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,15 @@
 """Two stages to a supertagger: the frozen features of every sentence, then the network on them."""
 
-from collections.abc import Callable
+import sys
 from dataclasses import asdict, dataclass
-from functools import partial
 
 import numpy as np
 from upath import UPath
 
-from cuebank.errors import check_range
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.grammar.gold import Gold
-from cuebank.pipeline.stage import Needs, Runner, Stage, Task, provenance, run_stage
+from cuebank.pipeline.stage import Needs, Stage, Task, provenance
 from cuebank.pipeline.weights.grammar import save_supertagger
 from cuebank.storage.files import Json, Stamp, digest
 from cuebank.storage.outputs import Output
@@ -30,11 +28,6 @@ class TaggerTraining:
     layer: int = 6
     epochs: int = 8
     seed: int = 0
-
-    def __post_init__(self) -> None:
-        check_range("layer", self.layer, 1, 11)
-        check_range("epochs", self.epochs, 1, 1000)
-        check_range("seed", self.seed, 0, 2**63 - 1)
 
 
 @dataclass(frozen=True)
@@ -72,15 +65,13 @@ def _about(gold: Gold, data: Json) -> Json:
     }
 
 
-def train_tagger(
-    gold: Gold,
-    data: Json,
-    training: TaggerTraining,
-    output: Output,
-    runner: Runner,
-    say: Callable[[str], None],
-) -> Json:
-    """Returns what the model's file says about itself. `data` names what it was trained on."""
+def plan_training(
+    gold: Gold, data: Json, training: TaggerTraining, output: Output
+) -> tuple[Stage[list[Json]], Stage[list[Json]]]:
+    """The stage that encodes the sentences, and the one that fits the network to them.
+
+    `data` names what it is trained on. The second stage reports what the model says about itself.
+    """
     info, about = tagging.describe_encoder(DEFAULT_MODEL), _about(gold, data)
     # Of every sentence, so that other tags for the same words reuse them.
     parts = [gold.words[part] for part in tagging.partitions(gold.words)]
@@ -99,10 +90,7 @@ def train_tagger(
     tasks = [Task.of(task, SECONDS_PER_TOKEN_AND_EPOCH * about["tokens"] * training.epochs)]
     workspace = Workspace(output.draft / FOLDER / "supertagger")
     needs = Needs(1e9 + 4 * info.width * about["tokens"])
-    network = Stage("train", workspace, tasks, partial(fit_network, say), list, needs)
-    with output.claimed():
-        run_stage(features, runner)
-        return run_stage(network, runner)[0]
+    return features, Stage("train", workspace, tasks, fit_network, list, needs)
 
 
 def encode_part(
@@ -115,9 +103,7 @@ def encode_part(
     return {file: write_arrays(file, features=np.concatenate(features))}, {}
 
 
-def fit_network(
-    say: Callable[[str], None], workspace: Workspace, key: str, task: NetworkTask
-) -> tuple[list[UPath], Json]:
+def fit_network(workspace: Workspace, key: str, task: NetworkTask) -> tuple[list[UPath], Json]:
     from cuebank.models.grammar.tagger import Supertagger, train_network
 
     training, stored = task.training, published(workspace.root.parent) / "features"
@@ -130,7 +116,7 @@ def fit_network(
 
     def on_epoch(epoch: int, loss: float) -> None:
         losses.append(loss)
-        say(f"epoch {epoch} of {training.epochs}: loss {loss:.4f}")
+        print(f"epoch {epoch} of {training.epochs}: loss {loss:.4f}", file=sys.stderr)
 
     weights = train_network(
         [features for features, line in zip(by_sentence, task.tags, strict=True) if line],

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from cuebank.errors import InputError, check_choice, suggestion
-from cuebank.models.conventions import TAGGINGS
+from cuebank.errors import InputError, suggestion
 from cuebank.models.grammar.bilinear import Arcs
 from cuebank.models.grammar.fitting import find_arcs
 from cuebank.pipeline.grammar.gold import tags_for, trees_of
 from cuebank.pipeline.grammar.tagging import plan_tagging
-from cuebank.pipeline.stage import Runner, run_stage
+from cuebank.pipeline.stage import Runner, Stage, run_stage
 from cuebank.pipeline.weights.trained import Trained
 from cuebank.storage.files import Json
 from cuebank.storage.sentences import SentenceFile, check_lengths
@@ -29,7 +28,6 @@ class Treebank:
     def of(
         cls, file: SentenceFile, relation: str, tags: SentenceFile | Trained, tagging: str
     ) -> "Treebank":
-        check_choice("tagging", tagging, TAGGINGS)
         trees = trees_of(file)
         check_lengths(file)
         if not any(arcs := [find_arcs(tree, relation) for tree in trees]):
@@ -40,26 +38,35 @@ class Treebank:
             )
         record = {"data": file.source, "data_sha256": file.sha256}
         if isinstance(tags, Trained):
-            own = {"tags": tags.path or "bundled", "tags_sha256": tags.sha256, "tagging": tagging}
-            return cls(file, arcs, tags, tagging, record | own)
+            source = {
+                "tags": tags.path or "bundled",
+                "tags_sha256": tags.sha256,
+                "tagging": tagging,
+            }
+            return cls(file, arcs, tags, tagging, record | source)
         if tagging == "prefix":
-            raise InputError("--tagging prefix is a mode of the tagger, which --tags replaces.")
-        own = {"tags": tags.source, "tags_sha256": tags.sha256, "tagging": "imported"}
-        return cls(file, arcs, tags_for(file, tags), tagging, record | own)
+            raise InputError("--tagging=prefix is a mode of the tagger, which --tags replaces.")
+        source = {"tags": tags.source, "tags_sha256": tags.sha256, "tagging": "imported"}
+        return cls(file, arcs, tags_for(file, tags), tagging, record | source)
+
+    def tagging_stages(self, workspace: Workspace) -> list[Stage[list[list[str]]]]:
+        """The stage that tags the sentences with arcs, unless their tags were imported."""
+        if not isinstance(self.tags, Trained):
+            return []
+        entries = zip(self.file.entries, self.arcs, strict=True)
+        words = [entry.words for entry, arcs in entries if arcs]
+        cues = [[cue for cue, _ in arcs] for arcs in self.arcs if arcs]
+        return [plan_tagging(words, self.tags, self.tagging, workspace, cues)]
 
     def tagged(self, workspace: Workspace, runner: Runner) -> list[Arcs]:
         """With `prefix`, each arc has tags of its own, from the tokens up to its head."""
         if not isinstance(self.tags, Trained):
             return [Arcs(*both) for both in zip(self.tags, self.arcs, strict=True) if both[1]]
-        useful = [
-            (e.words, own) for e, own in zip(self.file.entries, self.arcs, strict=True) if own
-        ]
-        words, arcs = zip(*useful, strict=True)
-        cues = [[cue for cue, _ in own] for own in arcs]
-        tags = run_stage(plan_tagging(words, self.tags, self.tagging, workspace, cues), runner)
+        (stage,) = self.tagging_stages(workspace)
+        by_sentence = [arcs for arcs in self.arcs if arcs]
         if self.tagging == "prefix":
-            arcs = tuple([arc] for own in arcs for arc in own)
-        return list(map(Arcs, tags, arcs))
+            by_sentence = [[arc] for arcs in by_sentence for arc in arcs]
+        return list(map(Arcs, run_stage(stage, runner), by_sentence))
 
     def categories(self, tagged: list[Arcs]) -> list[str]:
         """All that the tagger can give, or else all that were imported."""

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from upath import UPath
 
+from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.storage.evaluations import EVALUATION
 from cuebank.storage.fits import StoredFit
 from cuebank.storage.inventory import files_of
-from cuebank.storage.reading.folder import ReadingFolder
 from cuebank.storage.service.stages import StagesFolder
 
 LABELS = ["stage", "fit", "model", "term", "baseline"]

@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 import pandas as pd
+from upath import UPath
 
 from cuebank.errors import warn_caller
 from cuebank.pipeline.overview.estimates import gather_estimates, outputs_of
@@ -16,8 +17,15 @@ from cuebank.storage.service.stages import StagesFolder
 from cuebank.storage.tables.files import write_table
 
 
+def draw_overview(root: UPath) -> pd.DataFrame:
+    """Draw and publish the report, and return a row for each stage."""
+    with (folder := StagesFolder(root)).redrawing() as draft:
+        table = write_overview(StagesFolder(root, drawn_in=draft))
+    table.attrs["report"] = str(folder.report)
+    return table
+
+
 def write_overview(folder: StagesFolder) -> pd.DataFrame:
-    """Returns a row for each stage."""
     for stage, output in outputs_of(folder.root).items():
         if not output.exists():
             warn_caller(f"The stage '{stage}' has lost its output. Run the job again.")

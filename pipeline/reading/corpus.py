@@ -12,9 +12,9 @@ from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.texts import letters, sentence_spans
 from cuebank.pipeline.reading import word_columns
 from cuebank.pipeline.reading.exclusions import Selection, exclude
+from cuebank.pipeline.studies.reading.settings import CorpusSection
 from cuebank.pipeline.texts import as_read, read_texts
 from cuebank.storage.files import Json, Location
-from cuebank.storage.reading.job import CorpusSection
 from cuebank.storage.reading.texts import Texts, read_provo_texts, whole_texts
 from cuebank.storage.reading.times import Times, read_times
 from cuebank.storage.tables.files import is_table

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError, listing
-from cuebank.storage.reading.job import CorpusSection
+from cuebank.pipeline.studies.reading.settings import CorpusSection
 from cuebank.storage.reading.layouts import SELF_PACED
 from cuebank.storage.reading.times import Times
 

@@ -16,8 +16,8 @@ from cuebank.models.scoreboard import (
 )
 from cuebank.pipeline.scoreboard.people import ITEMS, PREDICTED, Human
 from cuebank.pipeline.scoreboard.sets import check_condition
-from cuebank.storage.scoreboard.folder import Tables
-from cuebank.storage.scoreboard.job import EffectSection, ScoreboardJob
+from cuebank.pipeline.studies.scoreboard.folder import Tables
+from cuebank.pipeline.studies.scoreboard.settings import EffectSection, ScoreboardJob
 from cuebank.storage.tables.table import Table
 
 AGREES, OPPOSITE, NO_EFFECT, OPEN = "agrees", "opposite", "no clear effect", "people unclear"

@@ -21,7 +21,7 @@ from cuebank.models.scoreboard import (
     vary_too_little,
 )
 from cuebank.pipeline.scoreboard.sets import label
-from cuebank.storage.scoreboard.job import EffectSection, PeopleSection
+from cuebank.pipeline.studies.scoreboard.settings import EffectSection, PeopleSection
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.tables.table import Table, spelling
 

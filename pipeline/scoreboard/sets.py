@@ -13,7 +13,7 @@ from cuebank.models.roles import find_role
 from cuebank.models.words import core_span, split_words
 from cuebank.pipeline.score.features import FEATURE_COLUMNS
 from cuebank.pipeline.stimuli import Stimuli
-from cuebank.storage.scoreboard.job import PlaceSection, SetSection
+from cuebank.pipeline.studies.scoreboard.settings import PlaceSection, SetSection
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.tables.table import Table
 

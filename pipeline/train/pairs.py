@@ -94,11 +94,8 @@ class EncodeTask:
 def prepare_pairs(
     corpus: Corpus, min_count: int, folder: TrainingFolder, runner: Runner
 ) -> Prepared:
-    tokens = sum(part.tokens for part in corpus.parts)
-    if not tokens:
-        raise InputError(f"{corpus.root} has no sentences. Parse some text first.")
-    buckets = min(math.ceil(tokens / BUCKET_TOKENS), MOST_BUCKETS)
-    counts = run_stage(_plan_count(corpus, buckets, folder), runner)
+    tokens, buckets = sum(part.tokens for part in corpus.parts), _buckets(corpus)
+    counts = run_stage(plan_count(corpus, folder), runner)
     rows = run_stage(_plan_vocabulary(counts, buckets, min_count, folder), runner)
     if not 1 < (rows["relation"] == CUE).sum() < len(rows):
         raise InputError(
@@ -107,6 +104,13 @@ def prepare_pairs(
         )
     block = min(max(tokens // BLOCKS, SMALLEST_BLOCK), LARGEST_BLOCK)
     return run_stage(_plan_pairs(corpus, rows, block, folder), runner)
+
+
+def _buckets(corpus: Corpus) -> int:
+    tokens = sum(part.tokens for part in corpus.parts)
+    if not tokens:
+        raise InputError(f"{corpus.root} has no sentences. Parse some text first.")
+    return min(math.ceil(tokens / BUCKET_TOKENS), MOST_BUCKETS)
 
 
 def _slices(corpus: Corpus) -> list[Slice]:
@@ -140,7 +144,8 @@ def _total(counts: Iterator[pd.DataFrame]) -> pd.DataFrame:
     return add_counts(held)
 
 
-def _plan_count(corpus: Corpus, buckets: int, folder: TrainingFolder) -> Stage[list[str]]:
+def plan_count(corpus: Corpus, folder: TrainingFolder) -> Stage[list[str]]:
+    buckets = _buckets(corpus)
     tasks = [Task.of(CountTask(text, buckets), text.seconds) for text in _slices(corpus)]
     files = _tables(folder, "count", tasks)
     return Stage("count", folder.workspace("count"), tasks, count_slice, lambda _: files)

@@ -10,7 +10,6 @@ from dataclasses import asdict, dataclass, replace
 
 from upath import UPath
 
-from cuebank.errors import check_range
 from cuebank.models.lexical.engines.base import state_bytes
 from cuebank.models.lexical.engines.choice import usable_gpus
 from cuebank.models.lexical.schedule import Round, default_share, plan_rounds
@@ -38,7 +37,6 @@ from cuebank.storage.workspace import FOLDER, Workspace, encode_task
 
 PAIRS_A_SECOND, PAIRS_A_SECOND_WITH_ADAM = 2e6, 2e4
 WORKER_MEMORY = 6e8  # before any state is loaded
-MOST_REPLICAS = MOST_THREADS = 1024
 
 
 @dataclass(frozen=True)
@@ -48,11 +46,6 @@ class Parallel:
     replicas: int | None = None
     merge_every: int | None = None  # pairs, for each replica
     threads: int = 1
-
-    def __post_init__(self) -> None:
-        limits = {"replicas": MOST_REPLICAS, "merge_every": 10**12, "threads": MOST_THREADS}
-        for name, most in limits.items():
-            check_range(name, getattr(self, name), 1, most)
 
 
 def lexical_output(

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from upath import UPath
 
-from cuebank.models.grammar.bilinear import MOST_WINDOW, GrammarModel
+from cuebank.limits import MOST_WINDOW
+from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.storage.weights import opened_model, write_model
 
 if TYPE_CHECKING:

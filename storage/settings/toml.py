@@ -9,8 +9,8 @@ from cuebank.errors import InputError, shortened
 from cuebank.storage.decoding import decode
 from cuebank.storage.files import Json
 from cuebank.storage.remote import reported
+from cuebank.storage.settings.schema import JOB_VERSION
 
-JOB_VERSION = 1
 LARGEST_FILE = 1_000_000  # bytes
 DEEPEST = 20  # lists and tables within each other
 

@@ -1,4 +1,3 @@
-import inspect
 import io
 import re
 import shlex
@@ -21,7 +20,7 @@ def items(tmp_path):
 
 
 def test_results_go_to_standard_output_and_match_the_function(cli):
-    done = cli("score", "items.csv", "-p", "relret@4.3", "--set", "start_token=yes", "--seed", 1)
+    done = cli("score", "items.csv", "-p", "relret@4.3", "--set", "start_token=yes")
     assert done.status == 0
     expected = cuebank.score("items.csv", "relret@4.3", choices={"start_token": True})
     assert done.out == expected.to_csv(index=False)
@@ -36,7 +35,7 @@ def test_results_go_to_standard_output_and_match_the_function(cli):
         (["items.csv", "-p", "tagret@4.3"], "Did you mean 'target'"),
         (["items.csv", "-p", "surprisal", "--model", "./no/such/model"], "is not a folder"),
         (["items.csv", "-p", "surprisal", "--convention", "parkr"], "Did you mean 'parker'"),
-        (["items.csv", "-p", "surprisal", "--set", "case"], "NAME=VALUE"),
+        (["items.csv", "-p", "surprisal", "--set", "case"], "CHOICE=VALUE"),
         (["items.csv", "-p", "surprisal", "--workers", "-1"], "--workers is -1"),
         (["absent.csv", "-p", "surprisal"], "absent.csv"),
         (["out.csv", "-p", "entropy@0"], "would change the input"),
@@ -68,7 +67,7 @@ def test_attend_query_and_plot(cli):
         assert "store's own stimuli" in cli(*command, "-o", "items.csv").refusal()
 
     Path("bad.csv").write_text("sentence,item\n,1\n")
-    assert "row 1" in cli("attend", "bad.csv", "-o", "store").refusal()
+    assert "row 1" in cli("attend", "bad.csv", "-o", "store", "--overwrite").refusal()
     assert cli("query", "store", "--text", 3, "--heads", "4.3").out == done.out
 
 
@@ -109,22 +108,6 @@ def test_no_summary_in_a_list_of_commands_is_cut_short(cli, group, monkeypatch):
     listed = cli(*group.split()[1:], "--help").out.partition("Commands:")[2].strip().splitlines()
     assert listed
     assert [line for line in listed if line.endswith("...")] == []
-
-
-def test_a_command_has_the_defaults_of_its_function():
-    """It states them again, since its help may not import the function."""
-    compared = 0
-    for command in filter(lambda own: not hasattr(own, "commands"), COMMANDS.values()):
-        for called in re.findall(r"cuebank\.(\w+)\(", inspect.getsource(command.callback)):
-            parameters = inspect.signature(getattr(cuebank, called)).parameters
-            for own in command.params:
-                if own.name in parameters and own.default is not None and not own.hidden:
-                    default = parameters[own.name].default
-                    if isinstance(default, tuple):
-                        default = ",".join(map(str, default))
-                    assert own.default == default, (called, own.name)
-                    compared += 1
-    assert compared > 50
 
 
 @pytest.mark.parametrize("name", COMMANDS)

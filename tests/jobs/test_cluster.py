@@ -12,9 +12,10 @@ from items import parker_items
 
 import cuebank
 from cuebank.errors import Unreachable
-from cuebank.jobs.cluster import Cluster
 from cuebank.jobs.cluster.joined import JoinedPool
 from cuebank.jobs.cluster.local import local_size, worker_options
+from cuebank.jobs.cluster.runner import open_runner
+from cuebank.jobs.terminal import Terminal
 from cuebank.pipeline.stage import Batch, Needs
 from cuebank.storage.service.profiles import SchedulerProfile
 
@@ -54,7 +55,10 @@ def test_a_workers_refusal_reaches_the_user_as_it_is(running):
     def refuse(key):
         raise cuebank.InputError(f"{key} is bad.")
 
-    with Cluster(scheduler=running.scheduler_address) as cluster, pytest.raises(cuebank.InputError):
+    with (
+        open_runner(scheduler=running.scheduler_address) as cluster,
+        pytest.raises(cuebank.InputError),
+    ):
         cluster(batch(refuse))
 
 
@@ -62,7 +66,9 @@ def test_a_connection_that_breaks_in_its_handshake_is_an_outage(running, monkeyp
     def broken(*_, **__):
         raise ValueError("IOStream is not idle; cannot convert to SSL")
 
-    pool = JoinedPool(SchedulerProfile(kind="scheduler", address=running.scheduler_address))
+    pool = JoinedPool(
+        SchedulerProfile(kind="scheduler", address=running.scheduler_address), Terminal()
+    )
     client = pool.join()
     with monkeypatch.context() as patch:
         patch.setattr(client, "scheduler_info", broken)
@@ -76,7 +82,7 @@ def test_a_connection_that_breaks_in_its_handshake_is_an_outage(running, monkeyp
 
 
 def test_a_stage_that_could_use_a_gpu_does_not_wait_for_one(running, tmp_path):
-    with Cluster(scheduler=running.scheduler_address) as cluster:
+    with open_runner(scheduler=running.scheduler_address) as cluster:
         cluster(batch(os.mkdir, [str(tmp_path / "done")], uses_gpu=True))
     assert (tmp_path / "done").exists()
 
@@ -89,7 +95,7 @@ def test_a_local_cluster_outlives_a_dead_worker_and_leaves_no_trace(tmp_path, ca
         (folder / key).write_text(str(os.getpid()))
 
     before = os.getenv("OMP_NUM_THREADS")
-    with Cluster(workers=2) as cluster:
+    with open_runner(workers=2) as cluster:
         cluster(batch(partial(work, tmp_path)))
     assert str(os.getpid()) not in {(tmp_path / key).read_text() for key in "abcdefgh"}
     assert "Dashboard: http://127.0.0.1:" in capsys.readouterr().err
@@ -131,6 +137,6 @@ def test_a_scheduler_that_is_not_there_is_one_message(monkeypatch):
         address = closed.scheduler_address
     with (
         pytest.raises(cuebank.InputError, match="Cannot join"),
-        Cluster(scheduler=address) as cluster,
+        open_runner(scheduler=address) as cluster,
     ):
         cluster(batch())

@@ -17,10 +17,10 @@ from statsmodels.stats.anova import AnovaRM
 import cuebank
 from cuebank.pipeline.report.prose import number
 from cuebank.pipeline.studies.stimuli.factorial import Layout
+from cuebank.pipeline.studies.stimuli.folder import RunFolder
 from cuebank.pipeline.studies.stimuli.mixing import mixing_table
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.files import locate
-from cuebank.storage.study.folder import RunFolder
 
 FACTORS = ["syntactic", "semantic"]
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")

@@ -1,6 +1,5 @@
 import json
 import shutil
-import tomllib
 import warnings
 from dataclasses import asdict
 
@@ -13,18 +12,14 @@ from reading_times import GIVEN, simulated_means
 from tiny_models import tiny_pair
 
 import cuebank
-from cuebank.jobs.cluster import Cluster
-from cuebank.jobs.studies.scoreboard import run_scoreboard
 from cuebank.models.language.hub import describe_model
 from cuebank.pipeline.export.methods import write_methods
 from cuebank.pipeline.export.usage import Usage
+from cuebank.pipeline.studies.demo.folder import StudiesFolder
 from cuebank.pipeline.studies.stimuli.export import export_parts
 from cuebank.storage.exports import ExportFolder
 from cuebank.storage.files import locate
 from cuebank.storage.heads import CHOSEN_HEADS
-from cuebank.storage.scoreboard.folder import ScoreboardFolder
-from cuebank.storage.scoreboard.job import ScoreboardJob
-from cuebank.storage.study.folder import StudiesFolder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Add the year")
 
@@ -318,9 +313,8 @@ def test_a_curve_exports_its_reference_model(run, tmp_path):
 def test_a_scoreboard_states_its_links_and_cites_its_stimuli(cli, tmp_path):
     rows = [f"{n},long,Ann fed {'x' * n}ox.\n{n},short,Ann fed x." for n in (2, 3, 4)]
     (tmp_path / "items.csv").write_text("\n".join(["item,condition,sentence", *rows]))
-    job, home = ScoreboardJob.model_validate(tomllib.loads(BOARD)), locate(tmp_path)
-    with Cluster(0, None) as cluster:
-        run_scoreboard(job, home, ScoreboardFolder(home / "board"), cluster)
+    (tmp_path / "board.toml").write_text(BOARD)
+    cuebank.run(tmp_path / "board.toml", output=tmp_path / "board", workers=0)
     assert "figures/directions.pdf" in cli("export", "board").out
     table = (tmp_path / "board/export/tables/effect-long.tex").read_text()
     assert "length & agrees & 4.00 &" in table

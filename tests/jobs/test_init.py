@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cuebank
-from cuebank.storage.study.job import Job
+from cuebank.pipeline.studies.stimuli.settings import Job
 
 
 def test_the_files_are_a_sound_job_as_they_are(cli):

@@ -1,29 +1,36 @@
-"""No public function writes over a file that it was given."""
+"""No command writes over a file that it was given."""
 
 import os
-from inspect import Parameter, isfunction, signature
-from itertools import product
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
 import cuebank
-from cuebank.jobs.arguments import takes_path
-
-OUTPUTS = {"output", "plot", "details", "save"}
-WITH_RUN_FOLDERS = {"run", "submit", "schedule", "fire", "export"}  # which check the whole folder
+from cuebank.jobs.direct import run_command
+from cuebank.pipeline.commands import COMMANDS
+from cuebank.pipeline.settings.paths import path_use
 
 
 def clashes():
-    for name in sorted(set(cuebank.__all__) - WITH_RUN_FOLDERS):
-        if isfunction(function := getattr(cuebank, name)):
-            parameters = signature(function).parameters
-            paths = {key for key, own in parameters.items() if takes_path(own.annotation)}
-            paths -= {"model"} if name != "shrink_lexical" else set()  # it may be a hub's name
-            required = [key for key, own in parameters.items() if own.default is Parameter.empty]
-            for written, other in product(paths & OUTPUTS, paths):
-                if written != other:
-                    yield function, {key: key for key in required}, written, other
+    """Each command with a setting that names an output, and another that names a path."""
+    for command in COMMANDS.values():
+        schema = command.settings
+        uses = {key: use for key in schema.options() if (use := path_use(schema, key))}
+        paths = [key for key, use in uses.items() if not (use.may_be_name or use.is_job)]
+        for written, other in permutations(paths, 2):
+            if uses[written].is_written:
+                yield command.name, written, other
+
+
+def settings_with(command, paths):
+    schema = command.settings
+    given = {key: key for key, field in schema.model_fields.items() if field.is_required()}
+    if command.name == "ablate":  # it takes both files of tags, or neither
+        given |= {"train_tags": "a", "test_tags": "b"}
+    for key, path in paths.items():
+        given[key] = path if schema.value_type(key) is str else {"grammar": path}
+    return schema.of(given)
 
 
 @pytest.fixture
@@ -36,10 +43,11 @@ def mine(tmp_path, monkeypatch):
 
 def test_every_output_is_checked_against_every_other_path(mine):
     cases = list(clashes())
-    assert (cuebank.ablate, {"train": "train", "test": "test"}, "output", "test_tags") in cases
-    for function, required, written, other in cases:
+    assert ("ablate", "output", "test_tags") in cases
+    for name, written, other in cases:
+        settings = settings_with(COMMANDS[name], {written: mine.resolve(), other: f"./{mine}"})
         with pytest.raises(cuebank.InputError, match="would change the"):
-            function(**required | {written: mine.resolve(), other: f"./{mine}"})
+            run_command(COMMANDS[name], settings)
     assert os.listdir() == [mine.name]
 
 

@@ -42,7 +42,7 @@ def test_the_reference_has_every_command_with_its_flags():
         command, _ = command_of(["cuebank", *usage.split()])
         listed[command] = set(re.findall(FLAG, f"{usage} {options}"))
     assert listed == {
-        command: flags_of(command, hidden=False) - {"--output", "--predictor"}
+        command: flags_of(command) - {"--output", "--predictor"}
         for command in COMMANDS.values()
         if not hasattr(command, "commands")
     }, "Name each new command in docs/generate/commands.py."

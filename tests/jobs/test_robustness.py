@@ -19,8 +19,8 @@ from cuebank.pipeline.export.methods import write_methods
 from cuebank.pipeline.fit.stage import FitRequest
 from cuebank.pipeline.robustness.estimates import Effect
 from cuebank.pipeline.studies.robustness.export import export_parts
+from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.storage.files import locate
-from cuebank.storage.robustness import CurveFolder
 from cuebank.storage.tables.files import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
@@ -70,7 +70,7 @@ def models(tmp_path_factory):
 @pytest.fixture
 def unchecked(monkeypatch):
     """Leaves out the PyMC fit and the figure, for tests that are about neither."""
-    monkeypatch.setattr("cuebank.jobs.studies.robustness._check", lambda *_: None)
+    monkeypatch.setattr("cuebank.pipeline.studies.robustness.curve._check", lambda *_: None)
     monkeypatch.setattr("cuebank.pipeline.studies.robustness.report.draw_figures", lambda _: [])
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from cuebank.errors import InputError
 from cuebank.pipeline.reading.corpus import read_corpus
+from cuebank.pipeline.studies.reading.settings import CorpusSection
 from cuebank.storage.reading import times
-from cuebank.storage.reading.job import CorpusSection
 
 WORDS = ["None", "of", "us", "left.", '"Stay', 'here,"', "he", "said."]
 TRIALS = pd.DataFrame(

@@ -7,7 +7,7 @@ from scipy import stats
 
 from cuebank import InputError
 from cuebank.pipeline.scoreboard.people import human_effect
-from cuebank.storage.scoreboard.job import EffectSection, PeopleSection
+from cuebank.pipeline.studies.scoreboard.settings import EffectSection, PeopleSection
 from cuebank.storage.tables.files import read_table
 
 

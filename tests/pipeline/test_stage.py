@@ -15,8 +15,8 @@ class SquareTask:
 
 def square(workspace, key, task):
     file = workspace.part(key) / "square.txt"
-    write_bytes(file, str(task.n ** 2).encode())
-    return [file], {"square": task.n ** 2}
+    write_bytes(file, str(task.n**2).encode())
+    return [file], {"square": task.n**2}
 
 
 def run(folder, numbers, most=None, times=1):

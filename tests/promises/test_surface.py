@@ -5,27 +5,24 @@ import re
 import tomllib
 from dataclasses import asdict
 from pathlib import Path
-from unittest.mock import patch
 
-import numpy as np
-import pandas as pd
 import pytest
 from surface import broken, check_listed, commands, keys, python_names
 
 import cuebank
-from cuebank.jobs.service.commands import COMMANDS
+from cuebank.jobs.service.stage_keys import STAGE_COMMANDS
+from cuebank.jobs.service.stage_schema import Chain
 from cuebank.models.conventions import CONVENTIONS, DEFAULT_CONVENTION
 from cuebank.models.retrieval import own
 from cuebank.models.retrieval.heads import NAMED_SELECTIONS, WEIGHTINGS
-from cuebank.models.retrieval.measures import MEASURES, measure
+from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.retrieval.predictors import PROPERTIES
-from cuebank.models.retrieval.retrievers import RETRIEVERS, Retrieval, retriever
+from cuebank.models.retrieval.retrievers import RETRIEVERS
+from cuebank.pipeline.studies.reading.settings import ReadingJob
+from cuebank.pipeline.studies.scoreboard.settings import ScoreboardJob
+from cuebank.pipeline.studies.stimuli.settings import Job
 from cuebank.storage.datasets.catalogue import CATALOGUE
-from cuebank.storage.reading.job import ReadingJob
-from cuebank.storage.scoreboard.job import ScoreboardJob
 from cuebank.storage.service import profiles
-from cuebank.storage.service.stages import Chain
-from cuebank.storage.study.job import Job
 
 HERE = Path(__file__).parent
 DOCS = HERE.parents[1] / "docs"
@@ -45,7 +42,7 @@ def vocabulary():
         "retrievers": [*RETRIEVERS, *NAMED_SELECTIONS],
         "weightings": WEIGHTINGS,
         "conventions": CONVENTIONS,
-        "commands of a stage": COMMANDS,
+        "commands of a stage": STAGE_COMMANDS,
         "data sets": CATALOGUE,
         "what a script's measure takes": own.OF_MEASURES,
         "what a script's retriever takes": own.OF_RETRIEVERS,
@@ -72,22 +69,6 @@ def test_the_result_of_every_function_is_listed():
         )
     }
     assert tabular == listed
-
-
-def test_a_script_may_use_the_decorators_of_the_built_in_predictors():
-    """As scripts did before there were `cuebank.measure` and `cuebank.retriever`."""
-    with patch.dict(MEASURES), patch.dict(RETRIEVERS):
-
-        @retriever()
-        def long(cue):
-            return Retrieval(np.array([len(word) / 10 for word in cue.words[:-1]]))
-
-        @measure("target")
-        def twice(spread):
-            return 2 * spread.on("target")
-
-        items = pd.DataFrame({"sentence": ["The {target:dogs} now {cue:sleep}."]})
-        assert cuebank.score(items, "twice@long")["twice@long"][0] == pytest.approx(0.8)
 
 
 def before(table, formula, family="gaussian", *, seed=0): ...

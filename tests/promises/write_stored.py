@@ -163,7 +163,7 @@ def fit():
 
 def studies():
     """As the demo's folder, with one small run in it."""
-    from cuebank.storage.study.folder import StudiesFolder
+    from cuebank.pipeline.studies.demo.folder import StudiesFolder
 
     StudiesFolder(locate("studies"), ["first"]).record("One study")
     cuebank.run("study.toml", output="studies/first")

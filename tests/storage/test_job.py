@@ -1,9 +1,9 @@
 import pytest
 
 from cuebank import InputError
+from cuebank.pipeline.studies.stimuli.settings import Job
 from cuebank.storage.settings.schema import validated
 from cuebank.storage.settings.toml import parse_toml
-from cuebank.storage.study.job import Job
 
 JOB = """
 [stimuli]
@@ -47,7 +47,11 @@ def test_a_lone_name_or_a_number_is_taken_as_it_was_meant():
         ('"items.csv"', "“items.csv”", "straight quotes"),
         ("baseline =", "smallest_effect = 0,02\nbaseline =", "with a decimal point"),
         ("[stimuli]", "[stimuli]\nskip_bad_rows = TRUE", "true or false in lower case"),
-        ("baseline =", "smallest_effect = 0\nbaseline =", "'smallest_effect' in .* greater than 0"),
+        (
+            "baseline =",
+            "smallest_effect = 0\nbaseline =",
+            "'smallest_effect' in .* a number above 0",
+        ),
         ("[[report", f"{CLAIM}[[report", r"'factor' is missing in \[claim\] #1"),
         ("[[report", f"{CLAIM}slope = 'x'\nlevels = 'a'\n[[report", "cannot stand beside 'slope'"),
         ("[stimuli]", "version = 99\n[stimuli]", "Upgrade cuebank"),

@@ -13,18 +13,17 @@ PROGRAM = typer.main.get_command(app)
 
 def _walk(command, path):
     yield path, command
-    for name, own in getattr(command, "commands", {}).items():
-        if not own.hidden:
-            yield from _walk(own, f"{path} {name}")
+    for name, below in getattr(command, "commands", {}).items():
+        if not below.hidden:
+            yield from _walk(below, f"{path} {name}")
 
 
 COMMANDS = dict(_walk(PROGRAM, "cuebank"))  # groups too
 
 
-def flags_of(command, *, hidden=True):
-    options = [own for own in command.params if own.param_type_name == "option"]
-    shown = [own for own in options if hidden or not own.hidden]
-    return {flag for own in shown for flag in (*own.opts, *own.secondary_opts)}
+def flags_of(command):
+    options = [option for option in command.params if option.param_type_name == "option"]
+    return {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
 
 
 def calls_in(script):

@@ -62,7 +62,7 @@ def reading(folder):
 
 def robustness(folder, model):
     held = {"case": "keep", "weighting": "raw", "start_token": "no"}
-    with patch("cuebank.jobs.studies.robustness._check", return_value=None):
+    with patch("cuebank.pipeline.studies.robustness.curve._check", return_value=None):
         cuebank.robustness(
             _items(folder),
             "target@1",

@@ -55,6 +55,8 @@ def keys(schema, file, table=""):
     """Of a TOML file, and of every table in it."""
     found = {(name := f"{file} [{table}]" if table else file): {}}
     for key, field in schema.model_fields.items():
+        if field.exclude:  # cuebank sets it
+            continue
         below = list(_schemas(field.annotation))
         default = None if below else field.get_default(call_default_factory=True)
         found[name][field.alias or key] = _default(field.is_required(), default)

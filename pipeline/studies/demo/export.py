@@ -5,8 +5,8 @@ from dataclasses import replace
 from upath import UPath
 
 from cuebank.pipeline.export.contents import Part
+from cuebank.pipeline.studies.demo.folder import StudiesFolder
 from cuebank.pipeline.studies.stimuli import export as stimuli
-from cuebank.storage.study.folder import StudiesFolder
 
 
 def export_parts(root: UPath) -> list[Part]:

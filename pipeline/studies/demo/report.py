@@ -5,9 +5,9 @@ from upath import UPath
 
 from cuebank.pipeline.report.model import Report, Span
 from cuebank.pipeline.report.result import StudyResult, publish
+from cuebank.pipeline.studies.demo.folder import StudiesFolder
 from cuebank.pipeline.studies.stimuli import report as stimuli
 from cuebank.pipeline.studies.stimuli.analysis import analyse
-from cuebank.storage.study.folder import StudiesFolder
 
 
 def build_report(root: UPath) -> Report:

@@ -7,10 +7,10 @@ from cuebank.pipeline.export.contents import Methods, Part
 from cuebank.pipeline.export.usage import Usage
 from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.reading.baseline import describe_baseline
+from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.report import report_of
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.fits import StoredFit
-from cuebank.storage.reading.folder import ReadingFolder
 
 
 def export_parts(root: UPath) -> list[Part]:

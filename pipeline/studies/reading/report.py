@@ -25,9 +25,9 @@ from cuebank.pipeline.report.model import (
 )
 from cuebank.pipeline.report.result import StudyResult, publish
 from cuebank.pipeline.studies.reading.figures import draw_figures
+from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.results import LEVEL, Results
 from cuebank.storage.files import Json
-from cuebank.storage.reading.folder import ReadingFolder
 
 MOST_NAMED = 3
 
@@ -74,7 +74,7 @@ def report_of(results: Results) -> Report:
     return Report(
         job.report.title,
         sections,
-        common.byline(", ".join(corpora), annotation, bool(job.reading.set), record),
+        common.byline(", ".join(corpora), annotation, bool(job.reading.choices), record),
         job.report.question or _question(results),
         common.language_models(corpus["annotation"]["model"] for corpus in corpora.values()),
         _answer(results),

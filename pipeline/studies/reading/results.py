@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cuebank.pipeline.reading.gain import OVER_SURPRISAL
+from cuebank.pipeline.studies.reading.folder import TABLES, ReadingFolder
+from cuebank.pipeline.studies.reading.settings import ReadingJob
 from cuebank.storage.files import Json
-from cuebank.storage.reading.folder import TABLES, ReadingFolder
-from cuebank.storage.reading.job import ReadingJob
 
 LEVEL = 0.05
 MOST_SHOWN = 16

@@ -21,9 +21,9 @@ from cuebank.pipeline.report.prose import percent
 from cuebank.pipeline.report.result import StudyResult, publish
 from cuebank.pipeline.score.notes import unknown_word_notes
 from cuebank.pipeline.studies.robustness.figures import draw_figures
+from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.pipeline.studies.robustness.results import Results
 from cuebank.storage.files import Json
-from cuebank.storage.robustness import CurveFolder
 
 MOST_FLIPS_NAMED = 3
 _MEANINGS = {

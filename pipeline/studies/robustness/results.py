@@ -8,8 +8,8 @@ from cuebank.models.conventions import Convention
 from cuebank.pipeline.design.properties import WORDS
 from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.glossary import Named
+from cuebank.pipeline.studies.robustness.folder import TABLES, CurveFolder
 from cuebank.storage.files import Json
-from cuebank.storage.robustness import TABLES, CurveFolder
 
 
 @dataclass(frozen=True)

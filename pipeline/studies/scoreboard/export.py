@@ -4,9 +4,9 @@ from upath import UPath
 
 from cuebank.pipeline.export.contents import Methods, Part
 from cuebank.pipeline.export.usage import Usage
+from cuebank.pipeline.studies.scoreboard.folder import ScoreboardFolder
 from cuebank.pipeline.studies.scoreboard.narrative import cautions
 from cuebank.pipeline.studies.scoreboard.report import report_of
-from cuebank.storage.scoreboard.folder import ScoreboardFolder
 
 
 def export_parts(root: UPath) -> list[Part]:

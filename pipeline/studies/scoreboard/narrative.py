@@ -7,8 +7,8 @@ from cuebank.pipeline.design.baselines import BASELINES
 from cuebank.pipeline.design.properties import WORDS
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
+from cuebank.pipeline.studies.scoreboard.folder import Tables
 from cuebank.storage.files import Json
-from cuebank.storage.scoreboard.folder import Tables
 
 LEVEL = 0.05
 MOST_NAMED = 3

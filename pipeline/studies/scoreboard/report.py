@@ -21,9 +21,9 @@ from cuebank.pipeline.report.model import (
 from cuebank.pipeline.report.result import StudyResult, publish
 from cuebank.pipeline.studies.scoreboard import narrative
 from cuebank.pipeline.studies.scoreboard.figures import draw_figures
+from cuebank.pipeline.studies.scoreboard.folder import ScoreboardFolder, Tables
+from cuebank.pipeline.studies.scoreboard.settings import ScoreboardJob
 from cuebank.storage.files import Json
-from cuebank.storage.scoreboard.folder import ScoreboardFolder, Tables
-from cuebank.storage.scoreboard.job import ScoreboardJob
 
 _QUESTION = (
     "Which predictors show the slowdowns and speed-ups that people show on the same sentences?"
@@ -105,7 +105,7 @@ def report_of(job: ScoreboardJob, tables: Tables, record: Json) -> Report:
     return Report(
         job.report.title,
         sections,
-        common.byline(about, first, bool(job.scoreboard.set), record),
+        common.byline(about, first, bool(job.scoreboard.choices), record),
         job.report.question or _QUESTION,
         common.language_models(manifest["model"] for manifest in sets.values()),
         narrative.answer(tables.scoreboard),

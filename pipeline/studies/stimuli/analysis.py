@@ -9,10 +9,10 @@ from cuebank.pipeline.studies.stimuli.claims import Finding, examine_claim, uncl
 from cuebank.pipeline.studies.stimuli.counterparts import Counterparts
 from cuebank.pipeline.studies.stimuli.design import DesignCheck
 from cuebank.pipeline.studies.stimuli.factorial import Layout, factorial_tests
+from cuebank.pipeline.studies.stimuli.folder import RunFolder
 from cuebank.pipeline.studies.stimuli.keys import KeyTest
 from cuebank.pipeline.studies.stimuli.mixing import mixing_table
 from cuebank.pipeline.studies.stimuli.results import Results
-from cuebank.storage.study.folder import RunFolder
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.studies.stimuli.design import job_conditions
 from cuebank.pipeline.studies.stimuli.factorial import Layout
 from cuebank.pipeline.studies.stimuli.sections import marked_regions
+from cuebank.pipeline.studies.stimuli.settings import BoxesSection, Job, TableSection
 from cuebank.pipeline.studies.stimuli.spreads import TRANSPARENT, region_of_words
-from cuebank.storage.study.job import BoxesSection, Job, TableSection
 from cuebank.storage.tables.table import Table
 
 

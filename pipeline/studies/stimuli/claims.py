@@ -16,7 +16,7 @@ from cuebank.pipeline.fit.result import FitResult, matching
 from cuebank.pipeline.studies.stimuli.counterparts import NO_COUNTERPART, Counterpart, Counterparts
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.pipeline.studies.stimuli.sections import subset_name
-from cuebank.storage.study.job import ClaimSection
+from cuebank.pipeline.studies.stimuli.settings import ClaimSection
 
 NOT_TESTED = "not tested"
 NO_DIFFERENCE = "no difference found"

@@ -15,7 +15,7 @@ from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.glossary import LENGTH_IS_HARMLESS, Named
 from cuebank.pipeline.keys import KEY_COLUMNS
 from cuebank.pipeline.studies.stimuli.results import Results
-from cuebank.storage.study.job import Job
+from cuebank.pipeline.studies.stimuli.settings import Job
 from cuebank.storage.tables.table import Table
 
 

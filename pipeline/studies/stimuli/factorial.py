@@ -14,7 +14,7 @@ from cuebank.models.regression.design import match_level
 from cuebank.pipeline.design.baselines import BASELINES
 from cuebank.pipeline.studies.stimuli.counterparts import predictor_baselines
 from cuebank.pipeline.studies.stimuli.results import Results
-from cuebank.storage.study.job import FactorialSection
+from cuebank.pipeline.studies.stimuli.settings import FactorialSection
 from cuebank.storage.tables.table import Table, spelling
 
 

@@ -23,15 +23,15 @@ from cuebank.pipeline.studies.stimuli.keys import KeyTest
 from cuebank.pipeline.studies.stimuli.means import position_means, region_means
 from cuebank.pipeline.studies.stimuli.mixing import WEIGHTS
 from cuebank.pipeline.studies.stimuli.results import Results
-from cuebank.pipeline.weights.trained import BUNDLED
-from cuebank.storage.files import read_bytes
-from cuebank.storage.study.job import (
+from cuebank.pipeline.studies.stimuli.settings import (
     BoxesSection,
     FigureSection,
     PositionsSection,
     RegionsSection,
     Titled,
 )
+from cuebank.pipeline.weights.trained import BUNDLED
+from cuebank.storage.files import read_bytes
 
 _ESTIMATES = (
     ("", -0.14, style.BLUE, "o", "paired t-test"),

@@ -7,8 +7,8 @@ import pandas as pd
 
 from cuebank.models.regression.design import match_level
 from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.pipeline.studies.stimuli.settings import RegionsSection, TableSection
 from cuebank.pipeline.studies.stimuli.spreads import region_of_words, word_weights
-from cuebank.storage.study.job import RegionsSection, TableSection
 
 MAX_POSITIONS, MAX_ORIGINS = 40, 5
 

@@ -74,7 +74,7 @@ def report_of(analysis: Analysis) -> Report:
     return Report(
         job.report.title,
         sections,
-        common.byline(", ".join(about), scoring, bool(job.score.set), results.provenance),
+        common.byline(", ".join(about), scoring, bool(job.score.choices), results.provenance),
         job.report.question or narrative.question(results),
         common.language_models([scoring["model"]]),
         narrative.answer(analysis),

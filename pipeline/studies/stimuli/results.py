@@ -16,11 +16,16 @@ from cuebank.pipeline.design.roles import with_every_role
 from cuebank.pipeline.fit.result import FitResult
 from cuebank.pipeline.stimuli import Sentence, Stimuli
 from cuebank.pipeline.stored import StoredStimuli
+from cuebank.pipeline.studies.stimuli.folder import RunFolder
 from cuebank.pipeline.studies.stimuli.sections import marked_regions
+from cuebank.pipeline.studies.stimuli.settings import (
+    ClaimSection,
+    FigureSection,
+    Job,
+    RegionsSection,
+)
 from cuebank.storage.files import Json
 from cuebank.storage.scores import read_scores
-from cuebank.storage.study.folder import RunFolder
-from cuebank.storage.study.job import ClaimSection, FigureSection, Job, RegionsSection
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,12 @@ from difflib import get_close_matches
 from cuebank.models.regression.conditions import marginal_conditions
 from cuebank.models.regression.design import Design, match_level
 from cuebank.pipeline.fit.result import matching
-from cuebank.storage.study.job import ClaimSection, FigureSection, Job, RegionsSection
+from cuebank.pipeline.studies.stimuli.settings import (
+    ClaimSection,
+    FigureSection,
+    Job,
+    RegionsSection,
+)
 from cuebank.storage.tables.table import Table
 
 

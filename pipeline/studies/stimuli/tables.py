@@ -14,8 +14,8 @@ from cuebank.pipeline.report.fits import POSTERIOR, comparisons
 from cuebank.pipeline.report.model import Block, Span, Table
 from cuebank.pipeline.studies.stimuli import narrative
 from cuebank.pipeline.studies.stimuli.claims import Finding
+from cuebank.pipeline.studies.stimuli.settings import TableSection
 from cuebank.storage.files import Json
-from cuebank.storage.study.job import TableSection
 
 
 def findings_tables(

@@ -14,7 +14,7 @@ from toy_job import JOB, in_the_middle, results, toy_items, write_toy_job
 from toy_treebank import TAGGED
 
 import cuebank
-from cuebank.jobs.cluster import Cluster
+from cuebank.jobs.cluster.runner import PoolRunner
 from cuebank.jobs.programs import CUEBANK
 from cuebank.storage.files import locate, sizes_under, write_bytes
 from cuebank.storage.service.attempts import Attempts
@@ -232,7 +232,7 @@ def test_every_task_run_twice_at_once(job, undisturbed, monkeypatch):
             for key in batch.keys:
                 yield list(threads.map(batch.run, [key, key]))
 
-    monkeypatch.setattr(Cluster, "_in_this_process", twice)
+    monkeypatch.setattr(PoolRunner, "_in_this_process", twice)
     cuebank.run(job, workers=0)
     ends_undisturbed(job.parent / "runs/job", undisturbed)
 

@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-from inspect import signature
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +10,9 @@ from toy_treebank import TREES, conllu
 
 import cuebank
 from cuebank.jobs.orders import read_order
-from cuebank.jobs.service.commands import COMMANDS
 from cuebank.jobs.service.planning import plan_steps
+from cuebank.jobs.service.stage_keys import STAGE_COMMANDS
+from cuebank.jobs.settings import RunSettings
 
 SCORE = """
 [[stage]]
@@ -46,7 +46,8 @@ def snapshot(folder):
 
 
 def steps(folder, text):
-    order, root = read_order(write_toy_job(folder, text, rows=4), folder / "run")
+    job = write_toy_job(folder, text, rows=4)
+    order, root = read_order(RunSettings(job=job, output=folder / "run"))
     return {step.name: step for step in plan_steps(order, root).steps}
 
 
@@ -115,8 +116,8 @@ def test_a_sweep_repeats_the_stages_that_take_it_and_those_after_them(tmp_path):
         *(f"scores/convention-{c}_seed-{s}" for c in ("parker", "timkey-linzen") for s in (1, 2)),
     ]
     last = found["scores/convention-parker_seed-2"]
-    assert last.settings["weights"] == {"lexical": str(tmp_path / "run/lexical/seed-2")}
-    assert (last.after, found["lexical/seed-2"].settings["seed"]) == (("lexical/seed-2",), 2)
+    assert last.settings.weights == {"lexical": str(tmp_path / "run/lexical/seed-2")}
+    assert (last.after, found["lexical/seed-2"].settings.seed) == (("lexical/seed-2",), 2)
 
 
 def test_swept_values_that_look_alike_get_folders_of_their_own(tmp_path):
@@ -132,8 +133,8 @@ def test_a_study_in_the_same_file_is_the_last_stage_and_its_estimates_are_compar
     cuebank.run(job, workers=0)
     estimates = pd.read_csv(run / "estimates.csv")
     assert estimates["stage"].tolist() == ["study/seed-1", "study/seed-2"]
-    own = pd.read_csv(run / "study/seed-2/fits/f/summary.csv").set_index("term")
-    assert estimates["mean"][1] == pytest.approx(own["mean"][estimates["term"][1]])
+    summary = pd.read_csv(run / "study/seed-2/fits/f/summary.csv").set_index("term")
+    assert estimates["mean"][1] == pytest.approx(summary["mean"][estimates["term"][1]])
     assert 'href="./study/seed-1/report.html"' in (run / "report.html").read_text()
     assert (run / "figures/sweep.svg").exists()
 
@@ -150,8 +151,8 @@ def test_a_stage_that_fails_stops_only_those_that_need_it(cli, tmp_path):
         "scores": "blocked",
     }
     assert status["state"] == "failed"
-    assert "Lower --min-count" in status["error"]
-    assert "Lower --min-count" in (tmp_path / "runs/job/report.html").read_text()
+    assert "Lower `min_count`" in status["error"]
+    assert "Lower `min_count`" in (tmp_path / "runs/job/report.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -230,15 +231,8 @@ def test_a_url_with_a_secret_is_refused_without_repeating_it(cli, url):
     assert ("holds a password" in refusal, "hunter2" in refusal) == (True, False)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_can_be_a_stage_and_takes_its_own_defaults(name):
-    command = COMMANDS[name]
-    for key, parameter in command.parameters.items():
-        default = "a" if parameter.default is parameter.empty else parameter.default
-        if default is not None:
-            given = list(default) if isinstance(default, tuple) else default
-            assert command._typed(key, given) == given
-    assert "output" in signature(command._callable).parameters
+@pytest.mark.parametrize("name", STAGE_COMMANDS)
+def test_the_docs_list_every_command_that_can_be_a_stage(name):
     assert f"`{name}`" in (Path(__file__).parents[3] / "docs/stages.md").read_text("utf-8")
 
 
@@ -255,20 +249,20 @@ def test_values_reach_a_command_as_they_were_typed(tmp_path):
 def test_a_number_without_quotes_is_as_it_was_written_where_text_is_wanted(tmp_path):
     stage = '[[stage]]\nname = "a"\ncommand = "{}"\n{}'
     [one] = steps(tmp_path, stage.format("attend", 'stimuli = "b"\nheads = 4.10')).values()
-    assert one.settings["heads"] == "4.10"
+    assert one.settings.heads == "4.10"
     both = steps(
         tmp_path, stage.format("attend", 'stimuli = "b"\nsweep.heads = [4.1, 4.10]')
     ).values()
-    assert {step.name: step.settings["heads"] for step in both} == {
+    assert {step.name: step.settings.heads for step in both} == {
         "a/heads-4.1": "4.1",
         "a/heads-4.10": "4.10",
     }
     fit = 'table = "b"\nformula = "y ~ c"\nwhere = { c = [1.10, 2], d = 0.50 }\n'
     fit += "baseline = { c = 1.10 }\nsweep.target_accept = [0.90]"
     [one] = steps(tmp_path, stage.format("fit", fit)).values()
-    assert (one.name, one.settings["target_accept"]) == ("a/target_accept-0.9", 0.9)
-    assert one.settings["where"] == {"c": ["1.10", "2"], "d": "0.50"}
-    assert one.settings["baseline"] == {"c": "1.10"}
+    assert (one.name, one.settings.target_accept) == ("a/target_accept-0.9", 0.9)
+    assert one.settings.where == {"c": ["1.10", "2"], "d": ["0.50"]}
+    assert one.settings.baseline == {"c": "1.10"}
 
 
 def test_an_output_that_is_gone_shows_in_a_dry_run_and_when_the_report_is_drawn(tmp_path):
@@ -279,14 +273,16 @@ def test_an_output_that_is_gone_shows_in_a_dry_run_and_when_the_report_is_drawn(
     shutil.rmtree(tmp_path / "runs/job/b")
     with pytest.warns(cuebank.CuebankWarning) as caught:
         cuebank.report(tmp_path / "runs/job")
-    assert [str(own.message) for own in caught] == [
+    assert [str(found.message) for found in caught] == [
         f"The stage '{name}' has lost its output. Run the job again." for name in "ab"
     ]
 
 
 def test_a_copied_project_is_not_resumed_on_the_originals_input(tmp_path, monkeypatch):
     launched = []
-    monkeypatch.setattr("cuebank.jobs.api.service.launch", lambda *own, **_: launched.append(own))
+    monkeypatch.setattr(
+        "cuebank.jobs.api.service.launch", lambda *given, **_: launched.append(given)
+    )
     cuebank.run(write_toy_job(tmp_path / "first", SCORE.format("a"), rows=4), workers=0)
     copy = shutil.copytree(tmp_path / "first", tmp_path / "copy")
     assert cuebank.status(copy / "job.toml")["report"] == str(copy / "runs/job/report.html")

@@ -16,6 +16,7 @@ from cuebank.pipeline.fit.data import select_data
 from cuebank.pipeline.scoreboard.people import human_effect, read_people
 from cuebank.pipeline.scoreboard.sets import read_set
 from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.studies.scoreboard.settings import EffectSection, PeopleSection, SetSection
 from cuebank.pipeline.texts import read_texts
 from cuebank.storage.files import locate
 from cuebank.storage.heads import read_chosen_heads
@@ -23,7 +24,6 @@ from cuebank.storage.lexical.ratings import read_ratings
 from cuebank.storage.reading.layouts import PUBLISHED, plain_layout
 from cuebank.storage.reading.texts import read_provo_texts
 from cuebank.storage.reading.times import read_times
-from cuebank.storage.scoreboard.job import EffectSection, PeopleSection, SetSection
 from cuebank.storage.tables.files import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::cuebank.CuebankWarning")

@@ -1,0 +1,186 @@
+"""What each command prints. Unless it is listed here, that is its table as CSV, or nothing if the
+table went to a file."""
+
+import os
+import shlex
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from typer import Exit
+
+import cuebank
+from cuebank.errors import amount
+from cuebank.jobs.cli.options import JsonSettings
+from cuebank.jobs.cli.printing import print_csv, print_json, print_rows, print_summary, print_text
+from cuebank.jobs.settings import InitSettings
+from cuebank.jobs.terminal import show
+from cuebank.pipeline.commands.attend.settings import AttendSettings
+from cuebank.pipeline.commands.fit.settings import FitSettings
+from cuebank.pipeline.commands.heads.settings import HeadsSettings
+from cuebank.pipeline.commands.supertag.settings import SupertagSettings
+from cuebank.pipeline.commands.verify.settings import VerifySettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+_ACCURACY = "Accuracy {score:.3f} (95% interval {lower:.3f} to {upper:.3f}) on "
+_TAGGER_LINE = (
+    _ACCURACY + "{tokens:,} tokens, in the {coverage:.1%} of sentences that have gold tags."
+)
+_GRAMMAR_LINE = (
+    _ACCURACY
+    + "{arcs:,} arcs. Choosing the previous word would score {previous_word_accuracy:.3f}."
+)
+_CORRELATION_LINE = (
+    "{task}: Spearman's rho {score:.3f} (95% interval {lower:.3f} to {upper:.3f}) on "
+    "{pairs_scored} of {pairs} pairs (coverage {coverage:.1%})."
+)
+
+
+class VerifyOptions(VerifySettings, JsonSettings):
+    pass
+
+
+def print_result(command: str, result: Any, settings: Any) -> None:
+    _PRINTERS.get(command, _table)(result, settings)
+
+
+def init(settings: InitSettings) -> None:
+    print_rows(cuebank.init(settings.folder).to_numpy().tolist())
+    job = os.path.join(settings.folder, "study.toml").removeprefix("./")
+    show(f"Next: cuebank run {shlex.quote(job)}")
+
+
+def _table(table: "pd.DataFrame", settings: Any) -> None:
+    if settings.output is None:
+        print_csv(table)
+
+
+def _study(table: "pd.DataFrame", settings: Any) -> None:
+    if "report" in table.attrs:
+        print_summary(table)
+    else:
+        print_csv(table)
+
+
+def _attend(store: "xr.Dataset", settings: AttendSettings) -> None:
+    sizes = store.sizes
+    show(
+        f"{settings.output} holds texts 1 to {sizes['text_id']}, with {sizes['layer']} layers of "
+        f"{sizes['head']} heads."
+    )
+
+
+def _fit(summary: "pd.DataFrame", settings: FitSettings) -> None:
+    if settings.output is None:
+        print_csv(summary)
+    else:
+        print(summary.round({"ess": 0}).to_string(index=False, float_format="{:.4g}".format))
+
+
+def _heads(table: "pd.DataFrame", settings: HeadsSettings) -> None:
+    from cuebank.pipeline.heads import best_heads
+
+    record = table.attrs["cuebank"]
+    offset, least = record["baseline"]["offset"], record["baseline"]["accuracy"]
+    best = best_heads(table, settings.top).to_dict("records")
+    named = ", ".join("{layer}.{head} ({accuracy:.3f})".format_map(head) for head in best)
+    show(f"Best on {record['arcs']:,} {record['relation']} arcs: {named}.")
+    show(
+        f"The best fixed offset, {offset}, scores {least:.3f}, and "
+        f"{(table['accuracy'] > least).sum()} of {len(table)} heads beat it. The first word scores "
+        f"{record['first_word']:.3f}."
+    )
+    _table(table, settings)
+
+
+def _supertag(table: "pd.DataFrame", settings: SupertagSettings) -> None:
+    from cuebank.storage.sentences import piped_text
+
+    if settings.output is None:
+        print_text(piped_text(table))
+
+
+def _export(files: "pd.DataFrame", settings: Any) -> None:
+    print_csv(files)
+    show(f"Exported to {files.attrs['folder']}")
+    if files.attrs["cautions"]:
+        show("Read the warnings above the list.")
+
+
+def _verify(faults: "pd.DataFrame", settings: VerifyOptions) -> None:
+    checked = faults.attrs["cuebank"]
+    if settings.as_json:
+        print_json({"whole": faults.empty, **checked, "faults": faults})
+    elif faults.empty:
+        size = amount(checked["bytes"])
+        print(f"{settings.output} is whole: {checked['files']:,} files, {size}.")
+    else:
+        for file, problem, stage, partition in faults.fillna(0).itertuples(index=False):
+            place = f" ({stage}, partition {partition})" if partition else ""
+            print(f"{file}: {problem}{place}")
+        show("Run the command that made it again. It will rebuild only these.")
+    if not faults.empty:
+        raise Exit(1)
+
+
+def _trained(kind: str) -> Callable[[Any, Any], None]:
+    def say_where(_: Any, settings: Any) -> None:
+        folder = settings.output
+        show(f"The model is in {folder}. To score with it, add --weights {kind}={folder}")
+
+    return say_where
+
+
+def _evaluation(in_words: Callable[[Mapping[str, Any]], str]) -> Callable[[Any, Any], None]:
+    def print_evaluation(result: "pd.Series[Any]", settings: Any) -> None:
+        from cuebank.storage.evaluations import EVALUATION
+
+        fields = {str(name): value for name, value in result.items()}
+        show(in_words(fields))
+        if settings.output is None:
+            print_text(f"{EVALUATION.dumps(fields).decode()}\n")
+
+    return print_evaluation
+
+
+def _lexical_result(result: Mapping[str, Any]) -> str:
+    """For animacy, the paper's Table 3."""
+    if result["task"] != "animacy":
+        return _CORRELATION_LINE.format_map(result)
+    lines = [f"{'':10}{'Precision':>10}{'Recall':>8}{'F1':>6}{'Support':>9}"]
+    for name in ("inanimate", "animate"):
+        row = (result[f"{name}_{metric}"] for metric in ("precision", "recall", "f1", "support"))
+        lines.append("{:10}{:10.2f}{:8.2f}{:6.2f}{:9}".format(name.title(), *row))
+    overall = (
+        "Accuracy {accuracy:.4f} (balanced {balanced_accuracy:.4f}; the larger class is "
+        "{majority_accuracy:.4f}), ROC-AUC {auc:.4f}.\n"
+        "The model knows {coverage:.1%} of {nouns:,} labelled nouns."
+    )
+    return "\n".join([*lines, overall.format_map(result)])
+
+
+_PRINTERS: dict[str, Callable[[Any, Any], None]] = {
+    "demo": _study,
+    "report": _study,
+    "reading": _study,
+    "robustness": _study,
+    "attend": _attend,
+    "fit": _fit,
+    "heads": _heads,
+    "supertag": _supertag,
+    "export": _export,
+    "verify": _verify,
+    "check": lambda findings, _: print_text(findings.attrs["summary"]),
+    "explain": lambda table, _: print_csv(table.round(4)),
+    "parse": lambda counts, _: print(counts.to_string(index=False)),
+    "train lexical": _trained("lexical"),
+    "train supertagger": _trained("supertagger"),
+    "train grammar": _trained("grammar"),
+    "evaluate lexical": _evaluation(_lexical_result),
+    "evaluate supertagger": _evaluation(_TAGGER_LINE.format_map),
+    "evaluate grammar": _evaluation(_GRAMMAR_LINE.format_map),
+    "lexical subjects": lambda table, _: print_csv(table.round({"score": 3, "probability": 6})),
+    "lexical neighbours": lambda table, _: print_csv(table.round(3)),
+}

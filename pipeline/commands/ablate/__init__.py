@@ -1,0 +1,1 @@
+"""`cuebank ablate`: the grammar model's accuracy for each size of window."""

@@ -1,0 +1,1 @@
+"""`cuebank annotate`: predictors for every word of running text."""

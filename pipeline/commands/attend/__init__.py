@@ -1,0 +1,1 @@
+"""`cuebank attend`: a language model's attention, stored in Zarr."""

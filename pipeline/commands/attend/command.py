@@ -1,0 +1,48 @@
+"""`cuebank attend`: preparing it and executing it."""
+
+from dataclasses import dataclass
+
+import xarray as xr
+
+from cuebank.errors import amount
+from cuebank.models.conventions import resolve_convention
+from cuebank.pipeline.attend import Keeping, plan_attend, store_output
+from cuebank.pipeline.commands.attend.settings import AttendSettings
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.plan import Context, Plan
+from cuebank.pipeline.score.notes import skipped_row_notes
+from cuebank.pipeline.selections import read_selection
+from cuebank.pipeline.stage import Stage, run_stage
+from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.texts import kind_of, read_texts
+from cuebank.storage.files import Json, locate
+from cuebank.storage.outputs import Output
+
+
+@dataclass(frozen=True)
+class AttendPlan(Plan[xr.Dataset]):
+    store: Output
+    stage: Stage[Json]
+
+    def first_stages(self) -> list[Stage[Json]]:
+        return [self.stage]
+
+    def execute(self, context: Context) -> xr.Dataset:
+        context.log.say(f"The store will take about {amount(self.stage.size or 0)}.")
+        with self.store.claimed():
+            manifest = run_stage(self.stage, context.runner)
+        context.warn_of(skipped_row_notes(manifest))
+        return xr.open_zarr(str(self.store.path))
+
+
+def prepare(settings: AttendSettings) -> AttendPlan:
+    keeping = Keeping(settings.dtype, read_selection(settings.heads, settings), settings.max_lag)
+    table = (settings.stimuli, settings.columns, settings.encoding, settings.sheet)
+    is_text = kind_of(*table) != "stimuli"
+    convention = resolve_convention(settings.convention, settings.choices, texts=is_text)
+    given = read_texts(*table, convention) if is_text else read_stimuli(*table, convention)
+    model, root = PlannedModel(settings.model, convention), locate(settings.output)
+    store = store_output(given, root, model, convention, keeping, settings.overwrite)
+    store.check()
+    stage = plan_attend(given, store.draft, model, convention, keeping, settings.skip_bad_rows)
+    return AttendPlan(store, stage)

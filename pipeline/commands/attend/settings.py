@@ -1,0 +1,42 @@
+"""The settings of `cuebank attend`."""
+
+from typing import Annotated
+
+from cuebank.pipeline.settings import groups
+from cuebank.pipeline.settings.model import Argument, Option, between, one_of
+from cuebank.pipeline.settings.paths import InputTable, OutputPath
+
+
+class AttendSettings(
+    groups.LanguageModelSettings,
+    groups.StimuliSettings,
+    groups.HeadFileSettings,
+    groups.OverwriteSettings,
+    groups.ClusterSettings,
+):
+    """Store every layer's and head's attention in Zarr.
+
+    Run again, it does only what is missing, so rows added at the end are appended to the store.
+
+    Example:
+      cuebank attend items.csv -o attention.zarr
+    """
+
+    stimuli: Annotated[
+        InputTable, Argument("A table of sentences, or texts of any length.", "STIMULI|TEXTS")
+    ]
+    output: Annotated[OutputPath, Option("The folder of the store.", "STORE", groups.OUTPUT)]
+    dtype: Annotated[
+        str,
+        one_of("float32", "float16"),
+        Option("The precision of the weights: float32, or float16 for half the size.", "NAME"),
+    ] = "float32"
+    heads: Annotated[
+        groups.HeadSelection,
+        Option("Store only these heads, as in 4.3, or these layers, as in 8-11.", "SELECTION"),
+    ] = "all"
+    max_lag: Annotated[
+        int | None,
+        between(0, 10**6),
+        Option("Store only each token's attention to itself and the N tokens before it.", "N"),
+    ] = None

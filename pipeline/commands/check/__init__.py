@@ -1,0 +1,1 @@
+"""`cuebank check`: confounds and slips in a table of stimuli."""

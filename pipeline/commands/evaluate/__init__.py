@@ -1,0 +1,1 @@
+"""`cuebank evaluate`: a trained model, tested against people's data."""

@@ -1,0 +1,52 @@
+"""`cuebank evaluate grammar`: preparing it and executing it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from cuebank.pipeline.commands.evaluate.result import evaluation_file, recorded
+from cuebank.pipeline.commands.evaluate.settings import EvaluateGrammarSettings
+from cuebank.pipeline.destinations import File
+from cuebank.pipeline.evaluate.grammar import evaluate_grammar
+from cuebank.pipeline.grammar.tagged import read_treebank
+from cuebank.pipeline.grammar.treebank import Treebank
+from cuebank.pipeline.plan import Context, Plan
+from cuebank.pipeline.stage import Stage
+from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
+from cuebank.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class EvaluateGrammarPlan(Plan["pd.Series[Any]"]):
+    trained: Trained
+    treebank: Treebank
+    file: File
+
+    def first_stages(self) -> list[Stage[Any]]:
+        return self.treebank.tagging_stages(Workspace(self.file.working.root))
+
+    def execute(self, context: Context) -> "pd.Series[Any]":
+        with self.file.claimed() as draft:
+            workspace = Workspace(self.file.working.root)
+            found = evaluate_grammar(self.trained.load(), self.treebank, workspace, context.runner)
+            summary = recorded(found, self.trained, draft)
+        if (unknown := 1 - found["known_tags"]) > 0:
+            context.log.warn(
+                f"The model does not know {unknown:.2%} of the tags, which add nothing to a score."
+            )
+        return summary
+
+
+def prepare(settings: EvaluateGrammarSettings) -> EvaluateGrammarPlan:
+    file = evaluation_file(settings.output)
+    trained = find_trained("grammar", weights_by_kind(settings.weights).get("grammar"))
+    treebank = read_treebank(
+        settings.treebank,
+        trained.load().relation,
+        settings.tags,
+        settings.weights,
+        settings.tagging,
+        settings.encoding,
+    )
+    return EvaluateGrammarPlan(trained, treebank, file)

@@ -1,0 +1,1 @@
+"""`cuebank explain`: the workings of Yue & Hale's model at one cue."""

@@ -1,0 +1,53 @@
+"""`cuebank explain`: preparing it and executing it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cuebank.models.conventions import Convention, resolve_convention
+from cuebank.models.retrieval.predictors import parse_predictors
+from cuebank.pipeline.commands.explain.settings import ExplainSettings
+from cuebank.pipeline.destinations import Folder
+from cuebank.pipeline.grammar.tagged import optional_tags
+from cuebank.pipeline.pictures import Picture, optional_picture
+from cuebank.pipeline.plan import Context, Plan
+from cuebank.pipeline.score.explain import plan_explain
+from cuebank.pipeline.score.plan import align
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.stage import Stage, run_stage
+from cuebank.pipeline.stimuli import one_stimulus
+from cuebank.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ExplainPlan(Plan[pd.DataFrame]):
+    scratch: Folder
+    stage: Stage[pd.DataFrame]
+    roles: dict[str, int]
+    convention: Convention
+    picture: Picture | None
+    notes: list[str]
+
+    def execute(self, context: Context) -> pd.DataFrame:
+        context.warn_of(self.notes)
+        with self.scratch.in_use():
+            table = run_stage(self.stage, context.runner).drop(columns=["row", "tagging"])
+        if self.picture:
+            from cuebank.pipeline.report.figures.workings import draw_workings
+
+            self.picture.draw(draw_workings, table, self.roles, self.convention)
+        return table
+
+
+def prepare(settings: ExplainSettings) -> ExplainPlan:
+    picture, convention = (
+        optional_picture(settings.plot),
+        resolve_convention(None, settings.choices),
+    )
+    stimuli, roles = one_stimulus(settings.sentence, settings.cue, convention)
+    predictors = parse_predictors(["entropy@mixed"])
+    tags = optional_tags(settings.tags, settings.encoding)
+    scoring = Scoring(predictors, convention, weights=settings.weights, tags=tags)
+    aligned, scratch = align(stimuli, None, scoring), Folder.of(None)
+    stage = plan_explain(aligned, scoring, Workspace(scratch.root), [convention.tagging])
+    return ExplainPlan(scratch, stage, roles, convention, picture, aligned.notes)

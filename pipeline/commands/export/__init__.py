@@ -1,0 +1,1 @@
+"""`cuebank export`: what a paper needs from a finished run."""

@@ -1,0 +1,1 @@
+"""`cuebank fit`: a Bayesian mixed-effects regression."""

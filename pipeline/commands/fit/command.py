@@ -1,0 +1,57 @@
+"""`cuebank fit`: preparing it and executing it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cuebank.errors import warn_caller
+from cuebank.models.regression.evidence import size_cautions
+from cuebank.models.regression.formula import parse_formula
+from cuebank.pipeline.commands.fit.settings import FitSettings
+from cuebank.pipeline.destinations import Folder
+from cuebank.pipeline.fit.equivalence import add_equivalence
+from cuebank.pipeline.fit.stage import FitRequest, plan_fits
+from cuebank.pipeline.plan import Context, Plan
+from cuebank.pipeline.stage import Stage, run_stage
+from cuebank.storage.fits import KIND, StoredFit
+from cuebank.storage.outputs import Output
+from cuebank.storage.tables.files import read_table
+from cuebank.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class FitPlan(Plan[pd.DataFrame]):
+    place: Folder
+    output: Output
+    stage: Stage[None]
+    smallest_effect: float | None
+
+    def first_stages(self) -> list[Stage[None]]:
+        return [self.stage]
+
+    def execute(self, context: Context) -> pd.DataFrame:
+        with self.place.in_use(), self.output.claimed() as draft:
+            run_stage(self.stage, context.runner)
+            fit = StoredFit(draft)
+            summary, manifest = fit.table("summary"), fit.manifest
+            if self.smallest_effect is not None:
+                summary = add_equivalence(fit, self.smallest_effect)
+        summary.attrs["cuebank"] = manifest
+        for reason, count in manifest["dropped"].items():
+            if reason.endswith("is missing"):
+                context.log.warn(f"Rows left out because {reason}: {count}.")
+        context.warn_of([*manifest["notes"], *manifest["diagnostics"]["problems"]])
+        return summary
+
+
+def prepare(settings: FitSettings) -> FitPlan:
+    for caution in size_cautions(settings.smallest_effect, settings.family):
+        warn_caller(caution)
+    request = FitRequest.of(settings, settings.seed)
+    wanted = [*parse_formula(settings.formula).columns, *settings.where]
+    table = read_table(settings.table, wanted, encoding=settings.encoding, sheet=settings.sheet)
+    place = Folder.of(settings.output)
+    output = Output(place.root, KIND)
+    output.check([settings.table])
+    stage = plan_fits(table, {output.draft: request}, Workspace.inside(place.root))
+    return FitPlan(place, output, stage, settings.smallest_effect)

@@ -1,0 +1,1 @@
+"""`cuebank heads`: the attention heads that follow a dependency relation."""

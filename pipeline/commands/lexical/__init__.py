@@ -1,0 +1,1 @@
+"""`cuebank lexical`: looking inside a lexical model, and exporting it."""

@@ -1,0 +1,1 @@
+"""`cuebank parse`: a corpus, parsed into Parquet."""

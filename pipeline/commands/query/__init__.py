@@ -1,0 +1,1 @@
+"""`cuebank query`: one text's attention, read from a store."""

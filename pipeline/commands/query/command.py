@@ -1,0 +1,41 @@
+"""`cuebank query`: preparing it and executing it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from upath import UPath
+
+from cuebank.pipeline.commands.query.settings import QuerySettings
+from cuebank.pipeline.destinations import check_stimuli_are_spared, table_file
+from cuebank.pipeline.pictures import Picture, optional_picture
+from cuebank.pipeline.plan import Context, Plan
+from cuebank.pipeline.query import query_store
+from cuebank.pipeline.stored import StoredStimuli
+from cuebank.storage.files import locate
+from cuebank.storage.tables.files import write_table
+
+
+@dataclass(frozen=True)
+class QueryPlan(Plan[pd.DataFrame]):
+    table: pd.DataFrame
+    heads: str
+    file: UPath | None
+    picture: Picture | None
+
+    def execute(self, context: Context) -> pd.DataFrame:
+        if self.picture:
+            from cuebank.pipeline.report.figures.heat_map import draw_heat_map
+
+            self.picture.draw(draw_heat_map, self.table, self.heads)
+        if self.file is not None:
+            write_table(self.table, self.file)
+        return self.table
+
+
+def prepare(settings: QuerySettings) -> QueryPlan:
+    file, picture = table_file(settings.output), optional_picture(settings.plot)
+    stored = StoredStimuli(locate(settings.store))
+    check_stimuli_are_spared(stored.store.manifest, settings.output)
+    convention = stored.convention(settings.convention, settings.choices)
+    table = query_store(stored, settings.text, settings.heads, settings.level, convention)
+    return QueryPlan(table, settings.heads, file, picture)

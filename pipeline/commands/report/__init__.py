@@ -1,0 +1,1 @@
+"""`cuebank report`: a finished run's report, drawn again."""

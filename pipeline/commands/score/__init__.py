@@ -1,0 +1,1 @@
+"""`cuebank score`: predictors for a table of stimuli."""

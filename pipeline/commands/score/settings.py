@@ -1,0 +1,27 @@
+"""The settings of `cuebank score`."""
+
+from typing import Annotated
+
+from cuebank.pipeline.settings import groups
+from cuebank.pipeline.settings.model import Argument
+from cuebank.pipeline.settings.paths import InputTable
+
+
+class ScoreSettings(
+    groups.PredictorSettings,
+    groups.TagsSettings,
+    groups.PairingSettings,
+    groups.StimuliSettings,
+    groups.ClusterSettings,
+):
+    """Add a column for each predictor to a table of stimuli.
+
+    Example:
+      cuebank score items.csv -p relret@4.3 -p entropy@all -p surprisal -o scores.csv
+    """
+
+    stimuli: Annotated[
+        InputTable,
+        Argument("A table of sentences, or a store made by `cuebank attend`.", "STIMULI|STORE"),
+    ]
+    output: groups.TableOutput = None

@@ -1,0 +1,1 @@
+"""`cuebank supertag`: a CCG category for each token."""

@@ -1,0 +1,1 @@
+"""`cuebank train`: a lexical model, a supertagger or a grammar model."""

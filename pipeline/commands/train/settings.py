@@ -1,0 +1,129 @@
+"""The settings of the three `cuebank train` commands."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from cuebank.models.lexical.settings import ENGINES, MOST_REPLICAS, MOST_THREADS
+from cuebank.pipeline.settings import groups
+from cuebank.pipeline.settings.model import Argument, Option, between, one_of
+from cuebank.pipeline.settings.paths import CorpusPath, InputPath, OutputPath
+
+ModelFolder = Annotated[OutputPath, Option("The folder for the model.", "DIR", groups.OUTPUT)]
+
+
+class TrainLexicalSettings(
+    groups.TrainingSeedSettings, groups.OverwriteSettings, groups.ClusterSettings
+):
+    """Train Yue & Hale's lexical model, Asymw2v.
+
+    Run again after a stop, it goes on from its last checkpoint. The defaults are the paper's.
+
+    Example:
+      cuebank train lexical corpus -o model --workers 2
+    """
+
+    corpus: Annotated[CorpusPath, Argument("The folder that `cuebank parse` wrote.")]
+    output: ModelFolder
+    dimensions: Annotated[int, between(1, 2048), Option("The length of each vector.", "N")] = 300
+    min_count: Annotated[
+        int,
+        between(1, 10**12),
+        Option("Words and contexts that occur less often than this are treated as unknown.", "N"),
+    ] = 100
+    epochs: groups.Epochs = 2
+    negatives: Annotated[
+        int, between(1, 32), Option("How many negative samples to draw for each pair.", "N")
+    ] = 5
+    rate: Annotated[
+        float | None,
+        Field(gt=0, allow_inf_nan=False),
+        Option(
+            "The learning rate at the start. The default is 0.05, or 0.005 with the engine torch.",
+            "X",
+        ),
+    ] = None
+    engine: Annotated[
+        str,
+        one_of(*ENGINES),
+        Option(
+            "What does the arithmetic: cpu, gpu, torch (the paper's own recipe, which is slow), or "
+            "auto, which takes a GPU if one works.",
+            "NAME",
+        ),
+    ] = "auto"
+    threads: Annotated[
+        int,
+        between(1, MOST_THREADS),
+        Option(
+            "How many threads each replica uses on a CPU. Only with 1 does a seed always give the "
+            "same model.",
+            "N",
+        ),
+    ] = 1
+    replicas: Annotated[
+        int | None,
+        between(1, MOST_REPLICAS),
+        Option(
+            "How many copies of the model train side by side and are then merged. By default "
+            "there is one for each worker.",
+            "N",
+        ),
+    ] = None
+    merge_every: Annotated[
+        int | None,
+        between(1, 10**12),
+        Option(
+            "How many pairs a replica trains on between two checkpoints. By default there are "
+            "about 16 checkpoints.",
+            "PAIRS",
+        ),
+    ] = None
+
+
+class TrainSupertaggerSettings(
+    groups.TagsSettings,
+    groups.EncodingSettings,
+    groups.TrainingSeedSettings,
+    groups.OverwriteSettings,
+    groups.ClusterSettings,
+):
+    """Train a CCG supertagger.
+
+    A treebank's categories are derived from its trees by rule, unless --tags names a file of them.
+
+    Example:
+      cuebank train supertagger train.conllu -o tagger
+    """
+
+    data: Annotated[InputPath, Argument("A treebank in CoNLL-U, or a file of tagged sentences.")]
+    output: ModelFolder
+    layer: Annotated[
+        int, between(1, 11), Option("The layer of GPT-2 whose states the tagger reads.", "N")
+    ] = 6
+    epochs: groups.Epochs = 8
+
+
+class TrainGrammarSettings(
+    groups.GrammarFittingSettings,
+    groups.TagsSettings,
+    groups.WeightsSettings,
+    groups.TaggingSettings,
+    groups.EncodingSettings,
+    groups.OverwriteSettings,
+    groups.ClusterSettings,
+):
+    """Train Yue & Hale's grammar-bilinear model.
+
+    Its supertags come from --tags, from --weights supertagger=MODEL, or from the bundled tagger.
+
+    Example:
+      cuebank train grammar train.conllu -o grammar --window 3
+    """
+
+    treebank: Annotated[InputPath, Argument("A treebank in CoNLL-U.")]
+    output: ModelFolder
+    window: Annotated[
+        groups.Window,
+        Option("How many earlier supertags describe a token, besides its own.", "N"),
+    ] = 2

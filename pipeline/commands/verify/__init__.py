@@ -1,0 +1,1 @@
+"""`cuebank verify`: an output, checked against its records."""

@@ -1,0 +1,300 @@
+"""Settings that several commands, and the tables of job files, have in common."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from cuebank.limits import MOST_WINDOW
+from cuebank.pipeline.settings.model import Option, Settings, between, one_of
+from cuebank.pipeline.settings.paths import InputPath, NameOrFolder, OutputPath, SharedFolder
+from cuebank.storage.settings.schema import Text, Texts, as_text
+
+OUTPUT = ("--output", "-o")
+PREDICTOR = ("--predictor", "-p")
+
+
+def _as_selection(value: Any) -> Any:
+    if type(value) is float:  # a job file's numbers remember how they were written
+        raise TypeError("heads is text, as in '4.3': the number 4.10 would be read as head 1.")
+    return as_text(value)
+
+
+def _by_kind(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"Say which kind of model it is, as in --weights lexical={value}.")
+    return value
+
+
+def of_kind(kind: str) -> AfterValidator:
+    """For a command about one kind of model, where the KIND= of other commands is optional."""
+    return AfterValidator(lambda path: path.removeprefix(f"{kind}="))
+
+
+HeadSelection = Annotated[str, BeforeValidator(_as_selection)]
+TableOutput = Annotated[
+    OutputPath | None,
+    Option(
+        "Write the result to this .csv, .tsv, .xlsx or .parquet file. By default it is printed "
+        "as CSV.",
+        "FILE",
+        OUTPUT,
+    ),
+]
+Plot = Annotated[
+    OutputPath | None, Option("Draw the result in this .svg, .png or .pdf file.", "FILE")
+]
+OneModel = Annotated[
+    SharedFolder | None,
+    Option("A model that you trained, to use in place of the bundled one.", "MODEL"),
+]
+Epochs = Annotated[int, between(1, 1000), Option("How many passes to make over the data.", "N")]
+Window = Annotated[int, between(0, MOST_WINDOW)]
+Relation = Annotated[
+    str,
+    AfterValidator(str.strip),
+    Option("The dependency relation whose dependent is retrieved. Its subtypes count too.", "NAME"),
+]
+SmallestEffect = Annotated[float | None, Field(gt=0, allow_inf_nan=False, strict=True)]
+
+
+class ClusterSettings(Settings):
+    workers: Annotated[
+        int | None,
+        Option(
+            "How many workers to start on this machine. With 0, all work is done in one process. "
+            "By default the number suits the amount of work.",
+            "N",
+        ),
+    ] = None
+    scheduler: Annotated[
+        str | None,
+        Option(
+            "Run on a cluster: the address of a Dask scheduler, or the name of a cluster profile.",
+            "ADDRESS|NAME",
+            ("--scheduler", "--cluster"),
+        ),
+    ] = None
+
+
+class OverwriteSettings(Settings):
+    overwrite: Annotated[
+        bool, Option("Replace a finished output that was made from other inputs or settings.")
+    ] = False
+
+
+class SeedSettings(Settings):
+    seed: Annotated[int, between(0, 2**32 - 1), Option("The seed of the random numbers.", "N")] = 0
+
+
+class TrainingSeedSettings(Settings):
+    seed: Annotated[int, between(0, 2**63 - 1), Option("The seed of the random numbers.", "N")] = 0
+
+
+class JobSeedSettings(Settings):
+    seed: Annotated[int | None, Option("A seed to use in place of the job's.", "N")] = None
+
+
+class EncodingSettings(Settings):
+    encoding: Annotated[
+        str | None, Option("The input's text encoding, such as cp1252, if it is not UTF-8.", "NAME")
+    ] = None
+
+
+class SheetSettings(EncodingSettings):
+    sheet: Annotated[
+        Text | None, Option("The sheet to read, if the input is a workbook.", "NAME")
+    ] = None
+
+
+class TableSettings(SheetSettings):
+    columns: Annotated[
+        dict[str, Text],
+        Option(
+            "Your table's name for a column that cuebank needs, as in cue=verb.",
+            "ROLE=NAME",
+            ("--column",),
+        ),
+    ] = {}
+
+
+class StimuliSettings(TableSettings):
+    skip_bad_rows: Annotated[
+        bool,
+        Option(
+            "Go on when a row cannot be scored. The row is left empty, and the reason is recorded."
+        ),
+    ] = False
+
+
+class ChoicesSettings(Settings):
+    choices: Annotated[
+        dict[str, Text],
+        Field(alias="set"),
+        Option(
+            "Change one choice of the convention, as in start_token=yes.",
+            "CHOICE=VALUE",
+            ("--set",),
+        ),
+    ] = {}
+
+
+class ConventionSettings(ChoicesSettings):
+    convention: Annotated[
+        str | None,
+        Option(
+            "The named set of choices about how attention is measured: parker, ryu-lewis-2021, "
+            "ryu-lewis-2025, timkey-linzen, oh-schuler, pimentel-meister or running-text. The "
+            "default is parker for stimuli and running-text for texts, and a store keeps its own.",
+            "NAME",
+        ),
+    ] = None
+
+
+class LanguageModelSettings(ConventionSettings):
+    model: Annotated[
+        NameOrFolder | None,
+        Option(
+            "A causal language model, by its name on Hugging Face or its folder. The default is "
+            "openai-community/gpt2.",
+            "NAME_OR_FOLDER",
+        ),
+    ] = None
+
+
+class WeightsSettings(Settings):
+    weights: Annotated[
+        dict[str, SharedFolder],
+        BeforeValidator(_by_kind),
+        Option(
+            "A lexical, grammar or supertagger model that you trained, to use in place of the "
+            "bundled one, as in lexical=my-model.",
+            "KIND=PATH",
+        ),
+    ] = {}
+
+
+class HeadFileSettings(Settings):
+    """For commands in which a predictor or a selection of heads can name a file of saved heads."""
+
+    # A predictor names its column, so it stays as it was typed. A job says here where files are.
+    head_folder: Annotated[str, Field(exclude=True)] = "."
+    head_files: Annotated[dict[str, str], Field(exclude=True)] = {}
+
+
+class PredictorSettings(LanguageModelSettings, WeightsSettings, HeadFileSettings):
+    predictors: Annotated[
+        Texts,
+        Field(min_length=1),
+        Option(
+            "A predictor to compute, such as relret@4.3, relret@lexical or surprisal.",
+            "MEASURE@RETRIEVER",
+            PREDICTOR,
+        ),
+    ]
+
+
+class PairingSettings(Settings):
+    contrast: Annotated[
+        str | None,
+        Option(
+            "For the measure emd, which compares two rows: the column in which they differ.",
+            "FACTOR",
+        ),
+    ] = None
+    pair_by: Annotated[
+        Texts,
+        Option(
+            "For the measure emd: the columns in which the two rows agree.",
+            "COLUMN,...",
+            commas=True,
+        ),
+    ] = []
+
+
+class TagsSettings(Settings):
+    tags: Annotated[
+        InputPath | None,
+        Option("A file of supertags from another tagger, with a line for each sentence.", "FILE"),
+    ] = None
+
+
+class TaggingSettings(Settings):
+    tagging: Annotated[
+        str,
+        one_of("sentence", "prefix"),
+        Option(
+            "Whether the supertagger sees the whole sentence, or only the words read so far.",
+            "sentence|prefix",
+        ),
+    ] = "sentence"
+
+
+class ParseFileSettings(Settings):
+    parse: Annotated[
+        InputPath | None,
+        Option(
+            "The texts' dependency trees in CoNLL-U, from which retrieval sites are found. By "
+            "default spaCy parses the texts.",
+            "FILE",
+        ),
+    ] = None
+
+
+class FactorSettings(Settings):
+    baseline: Annotated[
+        dict[str, Text],
+        Option("The level of a factor that its other levels are compared with.", "FACTOR=LEVEL"),
+    ] = {}
+    coding: Annotated[
+        dict[str, str],
+        Option("The contrast coding of a factor: treatment or sum.", "FACTOR=CODING"),
+    ] = {}
+    where: Annotated[
+        dict[str, Texts],
+        Option(
+            "Use only the rows that have one of these values in the column.",
+            "COLUMN=VALUE,...",
+            commas=True,
+        ),
+    ] = {}
+
+
+class DrawsSettings(Settings):
+    draws: Annotated[
+        int, between(10, 100_000), Option("How many draws to keep from each chain.", "N")
+    ] = 1000
+
+
+class RegressionSettings(FactorSettings, DrawsSettings):
+    """One mixed-effects regression, and how it is sampled."""
+
+    formula: Annotated[
+        str, Option("The model, written as in lme4: 'y ~ condition + (1|item)'.", "TEXT")
+    ]
+    family: Annotated[
+        str, Option("The outcome's distribution: gaussian, lognormal or bernoulli.", "NAME")
+    ] = "gaussian"
+    smallest_effect: Annotated[
+        SmallestEffect,
+        Option(
+            "The smallest effect that would matter, in the outcome's units. Each effect is then "
+            "tested for being smaller than this.",
+            "X",
+        ),
+    ] = None
+    chains: Annotated[int, between(2, 64), Option("How many chains to sample.", "N")] = 4
+    tune: Annotated[
+        int, between(10, 100_000), Option("How many warm-up steps each chain takes.", "N")
+    ] = 1000
+    target_accept: Annotated[
+        float,
+        between(0.5, 0.9999),
+        Option("The sampler's target acceptance rate. Raise it if draws diverge.", "P"),
+    ] = 0.9
+
+
+class GrammarFittingSettings(TrainingSeedSettings):
+    relation: Relation = "nsubj"
+    epochs: Epochs = 20
+    rate: Annotated[float, Field(gt=0, le=10), Option("The learning rate.", "X")] = 0.01

@@ -1,0 +1,169 @@
+"""A study of reading times: annotate each corpus, then test each predictor on it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.models.conventions import resolve_convention
+from cuebank.models.retrieval.predictors import PROPERTIES, Predictor
+from cuebank.pipeline.annotate.plan import Annotation
+from cuebank.pipeline.destinations import Folder
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.reading import mixed
+from cuebank.pipeline.reading.corpus import Corpus, read_corpus
+from cuebank.pipeline.reading.design import Candidate, Design
+from cuebank.pipeline.reading.gain import plan_gains
+from cuebank.pipeline.reading.shift import check_shift
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.selections import read_predictors
+from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
+from cuebank.pipeline.stage import Runner, provenance, run_stage
+from cuebank.pipeline.studies.plan import StudyPlan
+from cuebank.pipeline.studies.reading.folder import TABLES, ReadingFolder
+from cuebank.pipeline.studies.reading.settings import CorpusSection, ReadingJob, ReadingSettings
+from cuebank.storage.files import Json, locate
+from cuebank.storage.sentences import read_sentences
+from cuebank.storage.workspace import Workspace
+
+BASELINE = ("length", "frequency")
+_RESERVED_COLUMNS = ("text_id", "position", "word", "sentence", "rt", "reader", "correct")
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    section: CorpusSection
+    corpus: Corpus
+    annotation: Annotation
+    tested: list[Candidate]
+
+
+@dataclass(frozen=True)
+class ReadingPlan(StudyPlan[ReadingFolder]):
+    job: ReadingJob
+    corpora: dict[str, _Prepared]  # those that are present, by name
+
+    def run(self, runner: Runner) -> None:
+        tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
+        records = {}
+        for name, corpus in self.corpora.items():
+            found, records[name] = _analyse(self.job, corpus, name, self.draft, runner)
+            for kind, table in zip(TABLES, found, strict=True):
+                tables[kind].append(table.assign(corpus=name))
+        absent = [section.name for section in self.job.corpus if section.name not in self.corpora]
+        whole = {kind: pd.concat(parts, ignore_index=True) for kind, parts in tables.items()}
+        self.draft.seal(self.job, whole, {**provenance(), "corpora": records, "absent": absent})
+
+
+def prepare(settings: ReadingSettings) -> ReadingPlan:
+    job = with_paths(settings.as_job(), _absolute_weights)
+    return _plan(job, Folder.of(settings.output), None)
+
+
+def prepare_job(job: ReadingJob, root: UPath, text: str) -> ReadingPlan:
+    return _plan(job, Folder(root), text)
+
+
+def _absolute_weights(named: NamedPath) -> str:
+    """The folder records them, and its report may be drawn again from anywhere."""
+    return str(locate(named.path)) if named.key == "weights" else named.path
+
+
+def _plan(job: ReadingJob, place: Folder, text: str | None) -> ReadingPlan:
+    draft = ReadingFolder(place.root).draft
+    draft.check_destination(path for c in job.corpus for path in (c.path, c.texts, c.parse))
+    present = [c for c in job.corpus if not c.optional or locate(table_name(c.path)).exists()]
+    if not present:
+        raise InputError(
+            f"None of the job's corpora is there, such as {job.corpus[0].path}. Name the folder "
+            "that holds them with --data DIR."
+        )
+    corpora = {section.name: _prepare(job, section) for section in present}
+    return ReadingPlan(place, draft, text, job, corpora)
+
+
+def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
+    wanted = job.reading
+    convention = resolve_convention(wanted.convention, wanted.choices, texts=True)
+    typed = (name.strip() for name in wanted.predictors)
+    names = list(dict.fromkeys(n.lower() if n.lower() in PROPERTIES else n for n in typed))
+    for name in names:
+        if name in BASELINE:
+            raise InputError(f"'{name}' is already in every model, so it cannot be a predictor.")
+        if name.lower() in _RESERVED_COLUMNS:
+            raise InputError(
+                f"To test '{name}' as a predictor, copy it to a column of another name."
+            )
+    extra = [name for name in names if name != "surprisal"]
+    corpus = read_corpus(section, section.path, extra, convention)
+    for name in names:
+        if "@" not in name and name not in (*PROPERTIES, *corpus.words):
+            raise InputError(
+                f"'{name}' is neither a predictor such as nae@11 nor a column of "
+                f"{corpus.record['source']}."
+            )
+
+    needed = [name for name in (*BASELINE, "surprisal", *names) if name not in corpus.words]
+    sums = convention.word_value == "sum" and any("@" in name for name in needed)
+    controls = ("pieces",) if sums else ()  # a sum over a word's tokens grows with their number
+    predictors = read_predictors([*needed, *controls, "length"], wanted, texts=True)
+    scoring = Scoring(predictors, convention, weights=wanted.weights)
+    model = PlannedModel(wanted.model, convention) if scoring.uses_language_model else None
+    parse = (
+        None if section.parse is None else read_sentences(locate(section.parse), section.encoding)
+    )
+    annotation = Annotation.of(corpus.texts, scoring, model, parse)
+
+    by_name: dict[str, Predictor] = {predictor.name: predictor for predictor in predictors}
+    tested = [
+        Candidate(column, controls if name in by_name and by_name[name].uses_heads else ())
+        for name in names
+        for column in (
+            by_name[name].columns(model.info if model else None) if name in by_name else [name]
+        )
+    ]
+    stand_ins = {name: 0.0 for name in BASELINE if name not in corpus.words}
+    design = Design.of(corpus.words.assign(**stand_ins), wanted.lags, convention)
+    design.check(corpus.record["source"])
+    return _Prepared(section, corpus, annotation, tested)
+
+
+def _analyse(
+    job: ReadingJob, prepared: _Prepared, name: str, folder: ReadingFolder, runner: Runner
+) -> tuple[tuple[pd.DataFrame, ...], Json]:
+    corpus, tested, root = prepared.corpus, prepared.tested, folder.corpus(name)
+    working = Workspace.inside(root).root
+    annotated = prepared.annotation.run(working, runner)
+    manifest = annotated.attrs.pop("cuebank")
+    words = corpus.words.join(annotated.drop(columns=corpus.words.columns, errors="ignore"))
+    folder.write_words(name, words)
+    design = Design.of(words, job.reading.lags, prepared.annotation.scoring.convention)
+    shift_notes = check_shift(design, corpus, prepared.section.repair)
+    gains, effects = run_stage(
+        plan_gains(design, tested, job.seed, Workspace(working / "gain")), runner
+    )
+    fits = pd.DataFrame(columns=mixed.COLUMNS)
+    notes = [*corpus.record["notes"], *manifest.pop("notes"), *shift_notes]
+    named = job.reading.mixed_model
+    chosen = [one for one in tested if (named if isinstance(named, bool) else one.name in named)]
+    if corpus.trials is not None and chosen:
+        if corpus.trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
+            notes.append(
+                "There is no mixed model, since a word has fewer than two times on average."
+            )
+        else:
+            fits = mixed.fit_mixed(design, corpus.trials, chosen, job.seed, root / "fits", runner)
+    notes += [
+        f"The mixed model of {name}: {problems}"
+        for name, problems in dict(zip(fits["predictor"], fits["problems"], strict=True)).items()
+        if problems
+    ]
+    counts = {"words": len(words), "timed": int(words["rt"].count()), "compared": len(design.rows)}
+    return (gains, effects, fits), {
+        **corpus.record,
+        **counts,
+        "baseline": design.baseline_terms,
+        "notes": notes,
+        "annotation": manifest,
+    }

@@ -1,0 +1,132 @@
+"""The settings of a study of reading times: its job file, and `cuebank reading`."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from cuebank.pipeline.settings import groups
+from cuebank.pipeline.settings.job_file import JobFile, WordsSection
+from cuebank.pipeline.settings.model import Argument, Option, Settings, between, one_of
+from cuebank.pipeline.settings.paths import InputPath, InputTable, OutputPath
+from cuebank.storage.settings.schema import Name, Text, repeats
+
+
+class CorpusSettings(groups.TableSettings, groups.ParseFileSettings):
+    """How one file of reading times is read and cleaned."""
+
+    texts: Annotated[
+        InputPath | None,
+        Option("A file with the whole texts, if the table of times lacks some words.", "FILE"),
+    ] = None
+    texts_sheet: Annotated[
+        Text | None, Option("The sheet to read, if the file of texts is a workbook.", "NAME")
+    ] = None
+    measure: Annotated[
+        str | None,
+        Option(
+            "Which eye-tracking measure of a published corpus to use: first-pass, first-fixation, "
+            "go-past or total.",
+            "NAME",
+        ),
+    ] = None
+    repair: Annotated[
+        bool, Option("Whether to correct the known shift of one word in Natural Stories' times.")
+    ] = True
+    skips: Annotated[
+        str,
+        one_of("drop", "zero"),
+        Option("Whether a skipped word is left out, or counts as a time of zero.", "drop|zero"),
+    ] = "drop"
+    min_rt: Annotated[float | None, Option("Leave out times shorter than this.", "MS")] = None
+    max_rt: Annotated[float | None, Option("Leave out times longer than this.", "MS")] = None
+    outlier_sd: Annotated[
+        float | None,
+        Field(gt=0),
+        Option(
+            "Leave out times that are more than this many standard deviations from the "
+            "participant's mean.",
+            "X",
+        ),
+    ] = None
+    drop_edges: Annotated[bool, Option("Leave out each sentence's first and last word.")] = False
+    min_accuracy: Annotated[
+        float | None,
+        between(0.0, 1.0),
+        Option(
+            "Leave out participants who answer less than this share of the questions correctly.",
+            "SHARE",
+        ),
+    ] = None
+
+
+class SpilloverSettings(Settings):
+    lags: Annotated[
+        int,
+        between(0, 10),
+        Option("For how many earlier words the predictors' effects may spill over.", "N"),
+    ] = 3
+
+
+class ReadingSettings(
+    groups.PredictorSettings,
+    SpilloverSettings,
+    CorpusSettings,
+    groups.SeedSettings,
+    groups.ClusterSettings,
+):
+    """Test whether predictors explain reading times.
+
+    A predictor may also be a column of the table.
+
+    Example:
+      cuebank reading times.csv -p surprisal -p nae@11 -p entropy@mixed -o results
+    """
+
+    table: Annotated[
+        InputTable,
+        Argument(
+            "The file of a published corpus, or a table with the columns text_id, position, word "
+            "and rt."
+        ),
+    ]
+    output: Annotated[
+        OutputPath | None, Option("A folder for the report and its tables.", "DIR", groups.OUTPUT)
+    ] = None
+    mixed_model: Annotated[
+        bool,
+        Option(
+            "Whether to fit mixed-effects regressions to the single trials too, if the table has "
+            "a column `reader`."
+        ),
+    ] = True
+
+    def as_job(self) -> "ReadingJob":
+        corpus = CorpusSection(name="times", path=self.table, **self.group(CorpusSettings))
+        reading = ReadingSection(**self.group(ReadingSection))
+        return ReadingJob(seed=self.seed, reading=reading, corpus=[corpus])
+
+
+class CorpusSection(CorpusSettings):
+    name: Name
+    path: InputTable
+    optional: bool = False
+
+
+class ReadingSection(groups.PredictorSettings, SpilloverSettings):
+    mixed_model: bool | list[str] = True  # for every predictor, for none, or for those named
+
+
+class ReadingWordsSection(WordsSection):
+    title: str = "What predicts reading times"
+
+
+class ReadingJob(JobFile, groups.SeedSettings):
+    reading: ReadingSection
+    corpus: list[CorpusSection] = Field(min_length=1)
+    report: ReadingWordsSection = ReadingWordsSection()
+
+    def faults(self) -> list[str]:
+        twice = repeats("corpora", (corpus.name for corpus in self.corpus))
+        named = self.reading.mixed_model
+        others = [] if isinstance(named, bool) else set(named) - set(self.reading.predictors)
+        return twice + [f"mixed_model names '{name}', which is no predictor." for name in others]

@@ -1,0 +1,64 @@
+"""`cuebank robustness`: preparing a specification curve."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cuebank.errors import InputError, listing, warn_caller
+from cuebank.models.conventions import resolve_convention
+from cuebank.models.regression.design import Specification
+from cuebank.models.regression.sampling import Sampling
+from cuebank.pipeline.destinations import Folder
+from cuebank.pipeline.fit.stage import FitRequest
+from cuebank.pipeline.robustness.estimates import whole_formula
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.selections import read_predictors, read_selection
+from cuebank.pipeline.stage import Runner, Stage
+from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.studies.plan import StudyPlan
+from cuebank.pipeline.studies.robustness.curve import Curve
+from cuebank.pipeline.studies.robustness.folder import CurveFolder
+from cuebank.pipeline.studies.robustness.settings import RobustnessSettings
+
+LEAST_TUNING = 300
+
+
+@dataclass(frozen=True)
+class CurvePlan(StudyPlan[CurveFolder]):
+    curve: Curve
+
+    def first_stages(self) -> list[Stage[Any]]:
+        return self.curve.value_stages(self.draft)
+
+    def run(self, runner: Runner) -> None:
+        self.curve.run(self.draft, runner)
+
+
+def prepare(settings: RobustnessSettings) -> CurvePlan:
+    predictors = read_predictors(settings.predictor, settings)
+    if len(predictors) > 1:
+        raise InputError("A curve is about one predictor. Run it once for each.")
+    scoring = Scoring(
+        predictors,
+        resolve_convention(settings.convention, settings.choices),
+        settings.contrast,
+        settings.pair_by,
+        settings.skip_bad_rows,
+        settings.weights,
+    )
+    formula = whole_formula(settings.formula, predictors[0].name)
+    request = FitRequest(
+        Specification(formula, "gaussian", settings.baseline, settings.coding),
+        Sampling(draws=settings.draws, tune=max(settings.draws, LEAST_TUNING), seed=settings.seed),
+        settings.where,
+    )
+    place = Folder.of(settings.output)
+    draft = CurveFolder(place.root).draft
+    draft.check_destination([settings.stimuli])
+    stimuli = read_stimuli(settings.stimuli, settings.columns, settings.encoding, settings.sheet)
+    heads = [read_selection(selection, settings) for selection in settings.heads]
+    curve = Curve.of(
+        stimuli, scoring, request, settings.effect, settings.vary, heads, settings.model
+    )
+    if settings.effect is None and (others := curve.effect.terms[1:]):
+        warn_caller(f"The curve is of {curve.effect.term}. --effect can choose {listing(others)}.")
+    return CurvePlan(place, draft, None, curve)

@@ -1,0 +1,63 @@
+"""Trying each of a job's fits before any score exists."""
+
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from cuebank.errors import InputError, suggestion, warn_caller
+from cuebank.models.regression.evidence import size_cautions
+from cuebank.models.regression.formula import parse_formula
+from cuebank.pipeline.fit.stage import FitRequest, check_fit
+from cuebank.pipeline.keys import KEY_COLUMNS, KeyRows
+from cuebank.pipeline.score.plan import Alignment
+from cuebank.pipeline.stimuli import Stimuli
+from cuebank.pipeline.studies.stimuli.sections import check_section
+from cuebank.pipeline.studies.stimuli.settings import ClaimSection, FigureSection, Job
+from cuebank.storage.tables.table import spelling
+
+_BINARY = ("correct@", "misled@", "astray@")
+
+
+def check_fits(
+    job: Job,
+    requests: dict[str, FitRequest],
+    stimuli: Stimuli,
+    alignment: Alignment,
+    keyed: KeyRows | None,
+) -> None:
+    """Build each fit's design on stand-in scores, so that a typo costs no run of the model."""
+    frame, random = stimuli.table.frame, np.random.default_rng(0)
+    users: list[ClaimSection | FigureSection] = [*job.claim, *job.report.figure]
+    for name, request in requests.items():
+        stand_ins = random.uniform(0.1, 0.9, (len(frame), len(alignment.columns)))
+        is_binary = np.array([c.lower().startswith(_BINARY) for c in alignment.columns])
+        stand_ins[:, is_binary] = stand_ins[:, is_binary].round()
+        outcome = spelling(parse_formula(request.specification.formula).outcome.column)
+        continuous = map(spelling, np.array(alignment.columns)[~is_binary])
+        if request.specification.family == "bernoulli" and outcome in continuous:
+            raise InputError(f"The fit '{name}' is bernoulli, but '{outcome}' is not 0 or 1.")
+        stand_ins[[row not in alignment.rows for row in range(len(frame))]] = np.nan
+        scores = pd.DataFrame(stand_ins, index=frame.index, columns=alignment.columns)
+        for column in KEY_COLUMNS if keyed else ():
+            has_keys = np.isin(np.arange(len(frame)), list(keyed.rows if keyed else ()))
+            scores[column] = np.where(has_keys, random.uniform(0.1, 0.9, len(frame)), np.nan)
+        table = replace(stimuli.table, frame=frame.join(scores))
+        for column in parse_formula(request.specification.formula).columns:
+            if "@" in column and not request.stack and table.find(column) is None:
+                raise InputError(
+                    f"The fit '{name}' uses '{column}', which is not among the predictors in "
+                    f"[score]. Add it there, or change the formula. "
+                    f"{suggestion(column, alignment.columns)}"
+                )
+        try:
+            _, design = check_fit(table, request)
+            doubts = [check_section(user, design) for user in users if user.fit == name]
+        except InputError as error:
+            raise InputError(f"The fit '{name}' cannot be made as the job asks. {error}") from None
+        for doubt in chain.from_iterable(doubts):
+            warn_caller(doubt)
+    for name, size in dict.fromkeys((claim.fit, job.smallest_effect(claim)) for claim in job.claim):
+        for caution in size_cautions(size, requests[name].specification.family):
+            warn_caller(f"Fit {name}: {caution}")

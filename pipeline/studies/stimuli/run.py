@@ -1,0 +1,142 @@
+"""Running a study of stimuli. Its stages are attend, score, keys, explain and fit."""
+
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.models.conventions import resolve_convention
+from cuebank.pipeline.attend import Keeping, plan_attend
+from cuebank.pipeline.destinations import Folder
+from cuebank.pipeline.fit.stage import FitRequest, constant_outcome, plan_fits
+from cuebank.pipeline.grammar.tagged import optional_tags
+from cuebank.pipeline.keys import KeyRows, plan_keys
+from cuebank.pipeline.language import PlannedModel
+from cuebank.pipeline.score.explain import plan_explain
+from cuebank.pipeline.score.plan import Source, align, plan_score
+from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.selections import read_predictors
+from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
+from cuebank.pipeline.stimuli import Stimuli
+from cuebank.pipeline.stored import StoredStimuli
+from cuebank.pipeline.studies.plan import StudyPlan
+from cuebank.pipeline.studies.stimuli.checks import check_report
+from cuebank.pipeline.studies.stimuli.columns import read_job_stimuli
+from cuebank.pipeline.studies.stimuli.fit_checks import check_fits
+from cuebank.pipeline.studies.stimuli.folder import RunFolder
+from cuebank.pipeline.studies.stimuli.settings import Job
+from cuebank.storage.files import Json, remove
+from cuebank.storage.scores import read_scores, write_scores
+from cuebank.storage.tables.files import write_table
+from cuebank.storage.workspace import Workspace
+
+_SOFTWARE = ("torch", "transformers", "pymc", "nutpie", "numpy")
+
+
+@dataclass(frozen=True)
+class StimuliPlan(StudyPlan[RunFolder]):
+    job: Job
+    stimuli: Stimuli
+    scoring: Scoring
+    model: PlannedModel | None
+    attend: Stage[Json] | None
+    keyed: KeyRows | None
+    keys: Stage[pd.DataFrame] | None
+    explain: Stage[pd.DataFrame] | None
+    requests: dict[str, FitRequest]
+
+    def first_stages(self) -> list[Stage[Any]]:
+        """Scores from a store can be planned only once the store exists."""
+        first = self.attend or self._score_stage(None)
+        return [stage for stage in (first, self.keys, self.explain) if stage]
+
+    def run(self, runner: Runner) -> None:
+        folder = self.draft
+        scores = run_stage(self._score_stage(self._attention(runner)), runner)
+        manifest = scores.attrs["cuebank"]
+        if self.keyed and self.keys:
+            by_head = run_stage(self.keys, runner)
+            folder.write_keys(by_head)
+            scores = scores.join(self.keyed.scores(by_head))
+        write_scores(scores, manifest, folder.scores)
+        write_table(scores, folder.readable_scores)
+        if self.explain:
+            folder.write_workings(run_stage(self.explain, runner))
+        constant = self._fit(runner)
+        software = {name: version(name) for name in _SOFTWARE}
+        software = {"Python": platform.python_version(), **software}
+        folder.record(self.job, {**provenance(), "software": software, "constant": constant})
+
+    def _attention(self, runner: Runner) -> Source:
+        if self.attend is None:
+            remove(self.draft.store)  # an interrupted run may have begun one in the draft
+            return None
+        run_stage(self.attend, runner)
+        self.attend.workspace.gather()
+        return StoredStimuli(self.draft.store) if self.scoring.suits_a_store else self.model
+
+    def _score_stage(self, source: Source) -> Stage[pd.DataFrame]:
+        return plan_score(self.stimuli, source, self.scoring, Workspace.beside(self.draft.scores))
+
+    def _fit(self, runner: Runner) -> dict[str, str]:
+        """Returns, by name, why a fit was not made: its outcome never varies."""
+        table, _ = read_scores(self.draft.scores)
+        constant, by_folder = {}, {}
+        for name, request in self.requests.items():
+            if reason := constant_outcome(table, request):
+                constant[name] = reason
+            else:
+                by_folder[self.draft.fit(name).folder] = request
+        if by_folder:
+            run_stage(plan_fits(table, by_folder, Workspace.inside(self.draft.fits)), runner)
+        return constant
+
+
+def prepare_job(job: Job, root: UPath, text: str) -> StimuliPlan:
+    draft = RunFolder(root).draft
+    draft.check_destination([job.stimuli.path, job.stimuli.tags])
+    return plan_in_draft(job, Folder(root), draft, text)
+
+
+def plan_in_draft(job: Job, place: Folder, draft: RunFolder, text: str) -> StimuliPlan:
+    scoring = _scoring(job)
+    convention, skip_bad_rows = scoring.convention, scoring.skip_bad_rows
+    stimuli = read_job_stimuli(job).under(convention)
+    requests = {fit.name: FitRequest.of(fit, job.seed, fit.stack) for fit in job.fit}
+    model = PlannedModel(job.score.model, convention) if scoring.uses_language_model else None
+    aligned = align(stimuli, model, scoring)
+    check_report(job, stimuli.table, aligned, model.info if model else None, scoring)
+    keyed = keys = explain = attend = None
+    if job.keys:
+        if model is None:
+            raise InputError("[keys] needs a predictor that uses heads, such as relret@all.")
+        scored = {row: aligned.sentences[row] for row in aligned.rows}
+        keyed = KeyRows.of(stimuli, scored, model, convention, skip_bad_rows)
+        heads = job.keys.heads.strip().lower()
+        keys = plan_keys(keyed, heads, model, convention, Workspace.beside(draft.keys))
+    check_fits(job, requests, stimuli, aligned, keyed)
+    if scoring.uses_grammar:
+        explain = plan_explain(aligned, scoring, Workspace.beside(draft.workings))
+    if model is not None:
+        store = draft.drafted_store
+        attend = plan_attend(stimuli, store, model, convention, Keeping(), skip_bad_rows)
+    return StimuliPlan(
+        place, draft, text, job, stimuli, scoring, model, attend, keyed, keys, explain, requests
+    )
+
+
+def _scoring(job: Job) -> Scoring:
+    score = job.score
+    return Scoring(
+        read_predictors(score.predictors, score),
+        resolve_convention(score.convention, score.choices),
+        score.contrast,
+        score.pair_by,
+        job.stimuli.skip_bad_rows,
+        score.weights,
+        optional_tags(job.stimuli.tags, job.stimuli.encoding),
+    )

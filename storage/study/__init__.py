@@ -1,1 +1,0 @@
-"""The job and the folder of a study of stimuli."""
