@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from cuebank.errors import InputError
 from cuebank.jobs.built_in import BUILT_IN
+from cuebank.models.retrieval.custom import custom_measure, custom_retriever
 from cuebank.models.retrieval.measures import MEASURES
-from cuebank.models.retrieval.own import own_measure, own_retriever
 from cuebank.models.retrieval.retrievers import RETRIEVERS
 from cuebank.models.retrieval.script import Function
 
@@ -39,7 +39,7 @@ def measure(function: Registered, *, name: str | None = None) -> Registered:
     ...     return weights.max()
     """
     name = _checked_name("measure", function, name)
-    MEASURES[name] = own_measure(function, name)
+    MEASURES[name] = custom_measure(function, name)
     return function
 
 
@@ -68,7 +68,7 @@ def retriever(function: Registered, *, name: str | None = None) -> Registered:
     ...     return [len(word) for word in words]
     """
     name = _checked_name("retriever", function, name)
-    RETRIEVERS[name] = own_retriever(function, name)
+    RETRIEVERS[name] = custom_retriever(function, name)
     return function
 
 

@@ -13,7 +13,7 @@ import cuebank
 from cuebank.jobs.service.stage_keys import STAGE_COMMANDS
 from cuebank.jobs.service.stage_schema import Chain
 from cuebank.models.conventions import CONVENTIONS, DEFAULT_CONVENTION
-from cuebank.models.retrieval import own
+from cuebank.models.retrieval import custom
 from cuebank.models.retrieval.heads import NAMED_SELECTIONS, WEIGHTINGS
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.retrieval.predictors import PROPERTIES
@@ -44,8 +44,8 @@ def vocabulary():
         "conventions": CONVENTIONS,
         "commands of a stage": STAGE_COMMANDS,
         "data sets": CATALOGUE,
-        "what a script's measure takes": own.OF_MEASURES,
-        "what a script's retriever takes": own.OF_RETRIEVERS,
+        "what a script's measure takes": custom.OF_MEASURES,
+        "what a script's retriever takes": custom.OF_RETRIEVERS,
     }
     choices = {name: {"default": repr(one)} for name, one in asdict(DEFAULT_CONVENTION).items()}
     del choices["name"]

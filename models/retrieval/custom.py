@@ -21,13 +21,13 @@ _TAGS = ("tags", "cue_tag")
 OF_MEASURES, OF_RETRIEVERS = ("weights", *_ROLES), ("words", "cue", *_TAGS)  # the parameters
 
 
-def own_measure(function: Function, name: str) -> Measure:
+def custom_measure(function: Function, name: str) -> Measure:
     wrapped = ScriptFunction.of(function, f"measure '{name}'", OF_MEASURES)
     roles = tuple(role for parameter, role in _ROLES.items() if parameter in wrapped.takes)
     return Measure(_Measuring(wrapped), roles, paired=False, step=False)
 
 
-def own_retriever(function: Function, name: str) -> Retriever:
+def custom_retriever(function: Function, name: str) -> Retriever:
     wrapped = ScriptFunction.of(function, f"retriever '{name}'", OF_RETRIEVERS)
     models = ("supertagger",) if set(wrapped.takes) & set(_TAGS) else ()
     return Retriever(name, _Retrieving(wrapped), models, variant="", has_vocabulary=False)
