@@ -44,7 +44,7 @@ class Split:
 @dataclass(frozen=True)
 class SplitTask:
     files: list[SourceFile]
-    encoding: str | None
+    encoding: str
     characters: int  # in a chunk
     revision: int = REVISION
     chunk_version: int = CHUNK.version
@@ -59,7 +59,7 @@ def plan_split(
     files: list[SourceFile],
     passed_over: list[str],
     root: UPath,
-    encoding: str | None = None,
+    encoding: str,
     skip_bad_files: bool = False,
     chunk_characters: int = CHUNK_CHARACTERS,
 ) -> Stage[Split]:
