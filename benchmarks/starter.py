@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.harness import PUBLIC_DATA, figure, heading
 from cuebank.models.lexical.model import LexicalModel
-from cuebank.pipeline.evaluate.lexical import evaluate_lexical
+from cuebank.pipeline.commands.evaluate.ratings import evaluate_lexical
 from cuebank.pipeline.weights.trained import find_trained
 
 RATINGS = {

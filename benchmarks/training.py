@@ -32,8 +32,8 @@ from cuebank.models.lexical.model import LexicalModel
 from cuebank.models.lexical.schedule import plan_rounds
 from cuebank.models.lexical.settings import Training
 from cuebank.models.lexical.vocabulary import row_names
-from cuebank.pipeline.train.pairs import prepare_pairs, read_rows
-from cuebank.pipeline.train.replica import read_block
+from cuebank.pipeline.commands.train.pairs import prepare_pairs, read_rows
+from cuebank.pipeline.commands.train.replica import read_block
 from cuebank.storage.corpus import SCHEMA, Corpus, open_corpus, part_name, seal, write_part
 from cuebank.storage.files import locate
 from cuebank.storage.lexical.training import TrainingFolder
@@ -109,7 +109,7 @@ class Problem:
         return choose_engine("cpu", self.noise, 1).train(state, blocks) / pairs
 
     def scores(self, state) -> dict[str, float]:
-        from cuebank.pipeline.evaluate.lexical import evaluate_lexical
+        from cuebank.pipeline.commands.evaluate.ratings import evaluate_lexical
 
         cut = [self.prepared.words]
         vectors = np.split(state[0, :, : self.training.dimensions], cut)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.heads import is_selection, split_files
-from cuebank.pipeline.design.properties import DISTANCE, LENGTH, ROLE_WORDS, Property
+from cuebank.pipeline.commands.check.properties import DISTANCE, LENGTH, ROLE_WORDS, Property
 
 PROPORTION, INFORMATION = "proportion", "information"
 LENGTH_IS_HARMLESS = "The conditions differ in length, but what is tested does not depend on it."

@@ -24,7 +24,7 @@ from cuebank.models.regression.design import Specification, build_design
 from cuebank.models.regression.formula import parse_formula
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.roles import find_role, read_marks
-from cuebank.pipeline.export.lme4 import translate
+from cuebank.pipeline.commands.export.lme4 import translate
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.settings.groups import HeadFileSettings
 from cuebank.storage.files import locate

@@ -15,7 +15,8 @@ from cuebank.jobs.service import cron, planning
 from cuebank.models.grammar import categories
 from cuebank.models.parsing import cleaning
 from cuebank.models.regression import design, formula, terms
-from cuebank.pipeline import language, query, selections
+from cuebank.pipeline import language, selections
+from cuebank.pipeline.commands.query import weights
 from cuebank.storage import inputs, sentences
 from cuebank.storage.attention import room
 from cuebank.storage.settings import toml
@@ -48,7 +49,7 @@ STATED = {
     "A job with its sweeps spelt out": [planning.MOST_STEPS],
     "A schedule's expression": [cron.LONGEST_CRON],
     "An attention store": [room.LARGEST_GB],
-    "A query of a store": [query.MAX_ROWS],
+    "A query of a store": [weights.MAX_ROWS],
     "A page, article or paragraph, unpacked": [article.LONGEST_ARTICLE],
     "A page's markup": [wikitext.MOST_OPEN],
     "A run without spaces": [cleaning.LONGEST_WORD],

@@ -80,7 +80,7 @@ def _fit(summary: "pd.DataFrame", settings: FitSettings) -> None:
 
 
 def _heads(table: "pd.DataFrame", settings: HeadsSettings) -> None:
-    from cuebank.pipeline.heads import best_heads
+    from cuebank.pipeline.commands.heads.stage import best_heads
 
     record = table.attrs["cuebank"]
     offset, least = record["baseline"]["offset"], record["baseline"]["accuracy"]

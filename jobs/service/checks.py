@@ -81,7 +81,7 @@ def _check_waiting(step: Step, job: JobSteps) -> None:
 
 def _check_columns(wanted: list[str], scoring: ScoreSettings, stage: str) -> None:
     """Scores that are still to be made will have their stimuli's columns, and the predictors."""
-    from cuebank.pipeline.score.plan import REASON_COLUMN
+    from cuebank.pipeline.commands.score.stage import REASON_COLUMN
     from cuebank.pipeline.stimuli import read_stimuli
 
     predictors = scoring.predictors

@@ -8,10 +8,10 @@ from items import parker_items, yue_hale_items
 from public_data import public
 
 import cuebank
-from cuebank.pipeline.design.check import design_findings
-from cuebank.pipeline.design.conditions import find_conditions, guess_item
-from cuebank.pipeline.design.faults import find_faults
-from cuebank.pipeline.design.properties import count_properties
+from cuebank.pipeline.commands.check.conditions import find_conditions, guess_item
+from cuebank.pipeline.commands.check.faults import find_faults
+from cuebank.pipeline.commands.check.findings import design_findings
+from cuebank.pipeline.commands.check.properties import count_properties
 from cuebank.pipeline.stimuli import read_stimuli
 
 

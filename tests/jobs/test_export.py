@@ -13,8 +13,8 @@ from tiny_models import tiny_pair
 
 import cuebank
 from cuebank.models.language.hub import describe_model
-from cuebank.pipeline.export.methods import write_methods
-from cuebank.pipeline.export.usage import Usage
+from cuebank.pipeline.commands.export.methods import write_methods
+from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.studies.demo.folder import StudiesFolder
 from cuebank.pipeline.studies.stimuli.export import export_parts
 from cuebank.storage.exports import ExportFolder

@@ -51,7 +51,7 @@ def saved(models, bank, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("family", [0, 1], ids=["gpt2", "llama"])
 def test_accuracies_are_those_of_a_plain_loop(models, bank, family, monkeypatch):
-    monkeypatch.setattr("cuebank.pipeline.heads.PARTITION_TOKENS", 12)
+    monkeypatch.setattr("cuebank.pipeline.commands.heads.stage.PARTITION_TOKENS", 12)
     right = [
         at_cue([t[0] for t in tree[: token[3]]], models[family])[0][..., :-1].argmax(-1) == place
         for tree in BANK

@@ -15,7 +15,7 @@ from toy_job import toy_items
 import cuebank
 from cuebank import CuebankError, InputError
 from cuebank.jobs.cluster import Cluster
-from cuebank.pipeline.parse.corpus import Parsing
+from cuebank.pipeline.commands.parse.corpus import Parsing
 from cuebank.storage import files
 from cuebank.storage.corpus import open_corpus, read_part
 from cuebank.storage.files import locate, read_bytes, remove, sizes_under, write_bytes
@@ -127,7 +127,9 @@ def test_a_store_is_replaced_only_when_told_and_whole(home, narrow, monkeypatch)
             attend(items[:1], overwrite=True)
     assert (contents(store), len(cuebank.verify(store))) == (before, 0)
     with monkeypatch.context() as patch:
-        patch.setattr("cuebank.pipeline.attend.attend_block", None)  # its block is done
+        patch.setattr(
+            "cuebank.pipeline.commands.attend.stage.attend_block", None
+        )  # its block is done
         assert attend(items[:1], overwrite=True).sizes["text_id"] == 1
     assert (contents(store)["attention/c/notes.txt"], len(cuebank.verify(store))) == (b"mine", 0)
 
@@ -178,7 +180,7 @@ def test_a_model_is_replaced_only_when_told_and_whole(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"settings: seed was 0, and is now 1\. .*--overwrite"):
         train(seed=1)
     with monkeypatch.context() as patch:
-        patch.setattr("cuebank.pipeline.train.replica.write_weights", lambda *_: 1 / 0)
+        patch.setattr("cuebank.pipeline.commands.train.replica.write_weights", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             train(seed=1, overwrite=True)
     assert (contents(model), len(cuebank.verify(model))) == (before, 0)

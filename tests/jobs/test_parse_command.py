@@ -30,7 +30,7 @@ from public_data import public
 import cuebank
 from cuebank.models.parsing.installed import find_pipeline
 from cuebank.models.parsing.parser import load_parser
-from cuebank.pipeline.parse.tokens import tabulate
+from cuebank.pipeline.commands.parse.tokens import tabulate
 from cuebank.storage.corpus import open_corpus, read_part
 from cuebank.storage.files import locate
 from cuebank.storage.sources.article import Article

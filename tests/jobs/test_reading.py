@@ -12,7 +12,7 @@ from scipy import stats
 
 import cuebank
 from cuebank.models import reading
-from cuebank.pipeline.reading.design import Candidate, Design
+from cuebank.pipeline.studies.reading.design import Candidate, Design
 
 SURPRISAL = ["--column", "surprisal=made_up"]
 

@@ -15,9 +15,9 @@ from cuebank.models.regression.design import Specification
 from cuebank.models.regression.sampling import Sampling
 from cuebank.models.robustness.agreement import summarise
 from cuebank.models.robustness.choices import DEFENSIBLE
-from cuebank.pipeline.export.methods import write_methods
-from cuebank.pipeline.fit.stage import FitRequest
-from cuebank.pipeline.robustness.estimates import Effect
+from cuebank.pipeline.commands.export.methods import write_methods
+from cuebank.pipeline.commands.fit.stage import FitRequest
+from cuebank.pipeline.studies.robustness.estimates import Effect
 from cuebank.pipeline.studies.robustness.export import export_parts
 from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.storage.files import locate

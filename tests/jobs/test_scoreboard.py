@@ -11,8 +11,8 @@ from public_data import public
 from toy_scoreboard import JOB, write_toy_scoreboard
 
 import cuebank
-from cuebank.pipeline.scoreboard.people import human_effect, read_people
-from cuebank.pipeline.scoreboard.sets import read_set
+from cuebank.pipeline.studies.scoreboard.people import human_effect, read_people
+from cuebank.pipeline.studies.scoreboard.sets import read_set
 from cuebank.pipeline.studies.scoreboard.settings import ScoreboardJob
 from cuebank.storage.files import locate
 

@@ -18,11 +18,11 @@ from cuebank.models.regression.formula import parse_formula
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.retrieval.retrievers import RETRIEVERS
 from cuebank.pipeline import glossary
-from cuebank.pipeline.export.files import Export, add_models
-from cuebank.pipeline.export.lme4 import translate
-from cuebank.pipeline.export.names import Names
-from cuebank.pipeline.export.references import references
-from cuebank.pipeline.export.rendering import TEMPLATES
+from cuebank.pipeline.commands.export.files import Export, add_models
+from cuebank.pipeline.commands.export.lme4 import translate
+from cuebank.pipeline.commands.export.names import Names
+from cuebank.pipeline.commands.export.references import references
+from cuebank.pipeline.commands.export.rendering import TEMPLATES
 from cuebank.pipeline.report import latex
 from cuebank.pipeline.report.model import Table
 

@@ -5,8 +5,8 @@ import pytest
 
 from cuebank import InputError
 from cuebank.models.regression.design import Specification, build_design
-from cuebank.pipeline.fit.data import select_data
-from cuebank.pipeline.fit.stage import FitRequest, check_fit
+from cuebank.pipeline.commands.fit.data import select_data
+from cuebank.pipeline.commands.fit.stage import FitRequest, check_fit
 from cuebank.storage.files import locate
 from cuebank.storage.fits import FIT, MANIFEST, StoredFit
 from cuebank.storage.tables.files import read_table

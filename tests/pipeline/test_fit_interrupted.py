@@ -21,7 +21,7 @@ FORMULA = "y ~ a * x + (x|g)"
 ANNOUNCED = """
 import signal, sys
 from cuebank.models.regression.arviz_import import import_arviz
-from cuebank.pipeline.fit.compile_folder import claim_compile_folder
+from cuebank.pipeline.commands.fit.compile_folder import claim_compile_folder
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 claim_compile_folder()
 import_arviz()

@@ -10,7 +10,7 @@ from cuebank.errors import InputError
 from cuebank.models.lexical import probe
 from cuebank.models.lexical.lookup import rank_dependents, rank_neighbours
 from cuebank.models.lexical.model import LexicalModel
-from cuebank.pipeline.evaluate.lexical import evaluate_lexical
+from cuebank.pipeline.commands.evaluate.ratings import evaluate_lexical
 
 WORDS = [f"w{number}" for number in range(200)]
 

@@ -13,9 +13,9 @@ from toy_corpus import PEOPLE, preference, write_toy_corpus
 from cuebank.errors import InputError
 from cuebank.models.lexical.names import UNKNOWN
 from cuebank.models.lexical.settings import Training
-from cuebank.pipeline.train import pairs, replica
-from cuebank.pipeline.train.pairs import prepare_pairs, read_rows
-from cuebank.pipeline.train.rounds import Parallel, Trainer, lexical_output
+from cuebank.pipeline.commands.train import pairs, replica
+from cuebank.pipeline.commands.train.pairs import prepare_pairs, read_rows
+from cuebank.pipeline.commands.train.rounds import Parallel, Trainer, lexical_output
 from cuebank.pipeline.weights.lexical import load_lexical
 from cuebank.storage.corpus import SCHEMA, part_name, seal, write_part
 from cuebank.storage.files import locate

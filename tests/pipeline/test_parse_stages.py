@@ -4,7 +4,7 @@ import pytest
 from corpus_sources import ARTICLES, as_json_lines, needs_pipeline, rows_of, saved
 
 from cuebank.errors import InputError
-from cuebank.pipeline.parse.corpus import Parsing
+from cuebank.pipeline.commands.parse.corpus import Parsing
 from cuebank.storage.corpus import open_corpus
 from cuebank.storage.files import locate
 

@@ -6,8 +6,8 @@ import pytest
 
 import cuebank
 from cuebank.models import reading
-from cuebank.pipeline.reading.baseline import baseline_label, describe_baseline
-from cuebank.pipeline.reading.design import Candidate, Design
+from cuebank.pipeline.studies.reading.baseline import baseline_label, describe_baseline
+from cuebank.pipeline.studies.reading.design import Candidate, Design
 
 WORDS = ["the", "harbour", "was", "quiet", "when", "several", "boats", "returned", "to", "it"]
 SHAPES = {

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cuebank.errors import InputError
-from cuebank.pipeline.reading.corpus import read_corpus
+from cuebank.pipeline.studies.reading.corpus import read_corpus
 from cuebank.pipeline.studies.reading.settings import CorpusSection
 from cuebank.storage.reading import times
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from cuebank import InputError
-from cuebank.pipeline.scoreboard.people import human_effect
+from cuebank.pipeline.studies.scoreboard.people import human_effect
 from cuebank.pipeline.studies.scoreboard.settings import EffectSection, PeopleSection
 from cuebank.storage.tables.files import read_table
 

@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 
 from cuebank import CuebankError, InputError
-from cuebank.pipeline.verify import verify_output
+from cuebank.pipeline.commands.verify.checks import verify_output
 from cuebank.storage import files, outputs
 from cuebank.storage.files import is_local, locate, read_bytes, remove, sizes_under, write_bytes
 from cuebank.storage.outputs import Kind, Output

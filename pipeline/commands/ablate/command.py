@@ -7,9 +7,9 @@ import pandas as pd
 
 from cuebank.models.grammar.fitting import Fitting
 from cuebank.pipeline.commands.ablate.settings import AblateSettings
+from cuebank.pipeline.commands.train.grammar_stages import ablate
 from cuebank.pipeline.destinations import File
 from cuebank.pipeline.grammar.tagged import read_treebank
-from cuebank.pipeline.grammar.train_grammar import ablate
 from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.pictures import Picture, optional_picture
 from cuebank.pipeline.plan import Context, Plan

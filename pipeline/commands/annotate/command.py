@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cuebank.models.conventions import resolve_convention
-from cuebank.pipeline.annotate.plan import Annotation
+from cuebank.pipeline.commands.annotate.annotation import Annotation
 from cuebank.pipeline.commands.annotate.settings import AnnotateSettings
+from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.destinations import File
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.plan import Context, Plan
-from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.texts import read_texts
 from cuebank.storage.files import locate

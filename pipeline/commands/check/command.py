@@ -6,15 +6,15 @@ import pandas as pd
 
 from cuebank.errors import InputError, warn_caller
 from cuebank.models.conventions import resolve_convention
+from cuebank.pipeline.commands.check.baselines import baseline_scores
+from cuebank.pipeline.commands.check.conditions import find_conditions
+from cuebank.pipeline.commands.check.faults import find_faults
+from cuebank.pipeline.commands.check.findings import design_findings
+from cuebank.pipeline.commands.check.properties import count_properties
+from cuebank.pipeline.commands.check.roles import role_columns, with_every_role
 from cuebank.pipeline.commands.check.settings import CheckSettings
-from cuebank.pipeline.design.baselines import baseline_scores
-from cuebank.pipeline.design.check import design_findings
-from cuebank.pipeline.design.conditions import find_conditions
-from cuebank.pipeline.design.faults import find_faults
-from cuebank.pipeline.design.properties import count_properties
-from cuebank.pipeline.design.roles import role_columns, with_every_role
-from cuebank.pipeline.design.summary import summary
-from cuebank.pipeline.design.unknown import count_unknown_roles
+from cuebank.pipeline.commands.check.summary import summary
+from cuebank.pipeline.commands.check.unknown import count_unknown_roles
 from cuebank.pipeline.destinations import File
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.plan import Context, Plan

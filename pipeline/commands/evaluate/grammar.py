@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from cuebank.pipeline.commands.evaluate.accuracy import evaluate_grammar
 from cuebank.pipeline.commands.evaluate.result import evaluation_file, recorded
 from cuebank.pipeline.commands.evaluate.settings import EvaluateGrammarSettings
 from cuebank.pipeline.destinations import File
-from cuebank.pipeline.evaluate.grammar import evaluate_grammar
 from cuebank.pipeline.grammar.tagged import read_treebank
 from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.plan import Context, Plan

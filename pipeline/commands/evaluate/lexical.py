@@ -7,10 +7,10 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.pipeline.commands.evaluate.ratings import Evaluation, evaluate_lexical, wordnet_in
 from cuebank.pipeline.commands.evaluate.result import evaluation_file, recorded
 from cuebank.pipeline.commands.evaluate.settings import EvaluateLexicalSettings
 from cuebank.pipeline.destinations import File, table_file
-from cuebank.pipeline.evaluate.lexical import Evaluation, evaluate_lexical, wordnet_in
 from cuebank.pipeline.pictures import Picture, optional_picture
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.weights.trained import Trained, find_trained

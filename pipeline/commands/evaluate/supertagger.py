@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from cuebank.pipeline.commands.evaluate.accuracy import assess_tags
 from cuebank.pipeline.commands.evaluate.result import evaluation_file, recorded
 from cuebank.pipeline.commands.evaluate.settings import EvaluateSupertaggerSettings
 from cuebank.pipeline.destinations import File
-from cuebank.pipeline.evaluate.grammar import assess_tags
 from cuebank.pipeline.grammar.gold import Gold
 from cuebank.pipeline.grammar.tagged import read_gold
 from cuebank.pipeline.grammar.tagging import plan_tagging

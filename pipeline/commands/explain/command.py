@@ -7,13 +7,13 @@ import pandas as pd
 from cuebank.models.conventions import Convention, resolve_convention
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.commands.explain.settings import ExplainSettings
+from cuebank.pipeline.commands.explain.stage import plan_explain
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.stage import align
 from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.grammar.tagged import optional_tags
 from cuebank.pipeline.pictures import Picture, optional_picture
 from cuebank.pipeline.plan import Context, Plan
-from cuebank.pipeline.score.explain import plan_explain
-from cuebank.pipeline.score.plan import align
-from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.stage import Stage, run_stage
 from cuebank.pipeline.stimuli import one_stimulus
 from cuebank.storage.workspace import Workspace

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cuebank.errors import InputError
+from cuebank.pipeline.commands.export import fit
+from cuebank.pipeline.commands.export.files import Export, export_files
 from cuebank.pipeline.commands.export.settings import ExportSettings
-from cuebank.pipeline.export import fit
-from cuebank.pipeline.export.files import Export, export_files
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import provenance
 from cuebank.pipeline.studies import study_of_folder

@@ -7,10 +7,10 @@ import pandas as pd
 from cuebank.errors import warn_caller
 from cuebank.models.regression.evidence import size_cautions
 from cuebank.models.regression.formula import parse_formula
+from cuebank.pipeline.commands.fit.equivalence import add_equivalence
 from cuebank.pipeline.commands.fit.settings import FitSettings
+from cuebank.pipeline.commands.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.destinations import Folder
-from cuebank.pipeline.fit.equivalence import add_equivalence
-from cuebank.pipeline.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Stage, run_stage
 from cuebank.storage.fits import KIND, StoredFit

@@ -8,8 +8,8 @@ from upath import UPath
 from cuebank.errors import listing
 from cuebank.models.conventions import resolve_convention
 from cuebank.pipeline.commands.heads.settings import HeadsSettings
+from cuebank.pipeline.commands.heads.stage import best_heads, plan_heads, relation_arcs
 from cuebank.pipeline.destinations import File
-from cuebank.pipeline.heads import best_heads, plan_heads, relation_arcs
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.pictures import Picture, optional_picture
 from cuebank.pipeline.plan import Context, Log, Plan

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cuebank.errors import listing
+from cuebank.pipeline.commands.parse.corpus import Parsing
 from cuebank.pipeline.commands.parse.settings import ParseSettings
-from cuebank.pipeline.parse.corpus import Parsing
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Stage
 from cuebank.storage.files import Json, locate

@@ -6,10 +6,10 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.pipeline.commands.query.settings import QuerySettings
+from cuebank.pipeline.commands.query.weights import query_store
 from cuebank.pipeline.destinations import check_stimuli_are_spared, table_file
 from cuebank.pipeline.pictures import Picture, optional_picture
 from cuebank.pipeline.plan import Context, Plan
-from cuebank.pipeline.query import query_store
 from cuebank.pipeline.stored import StoredStimuli
 from cuebank.storage.files import locate
 from cuebank.storage.tables.files import write_table

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cuebank.models.conventions import resolve_convention
+from cuebank.pipeline.commands.score.notes import skipped_row_notes, unknown_word_notes
+from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.settings import ScoreSettings
+from cuebank.pipeline.commands.score.stage import Source, plan_score
 from cuebank.pipeline.destinations import File, check_stimuli_are_spared
 from cuebank.pipeline.grammar.tagged import optional_tags
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.plan import Context, Plan
-from cuebank.pipeline.score.notes import skipped_row_notes, unknown_word_notes
-from cuebank.pipeline.score.plan import Source, plan_score
-from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stage import Stage, run_stage
 from cuebank.pipeline.stimuli import read_stimuli

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from cuebank.models.grammar.fitting import Fitting
+from cuebank.pipeline.commands.train.grammar_stages import grammar_output, train_grammar
 from cuebank.pipeline.commands.train.settings import TrainGrammarSettings
 from cuebank.pipeline.grammar.tagged import read_treebank
-from cuebank.pipeline.grammar.train_grammar import grammar_output, train_grammar
 from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Stage

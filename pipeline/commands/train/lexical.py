@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from cuebank.models.lexical.settings import Training
+from cuebank.pipeline.commands.train.pairs import plan_count, prepare_pairs
+from cuebank.pipeline.commands.train.rounds import Parallel, Trainer, lexical_output
 from cuebank.pipeline.commands.train.settings import TrainLexicalSettings
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Batch, Stage
-from cuebank.pipeline.train.pairs import plan_count, prepare_pairs
-from cuebank.pipeline.train.rounds import Parallel, Trainer, lexical_output
 from cuebank.storage.corpus import Corpus, open_corpus
 from cuebank.storage.files import locate
 from cuebank.storage.lexical.training import TrainingFolder

@@ -6,9 +6,13 @@ from typing import Any
 import pandas as pd
 
 from cuebank.pipeline.commands.train.settings import TrainSupertaggerSettings
+from cuebank.pipeline.commands.train.tagger_stages import (
+    TaggerTraining,
+    plan_training,
+    tagger_output,
+)
 from cuebank.pipeline.grammar.gold import Gold
 from cuebank.pipeline.grammar.tagged import read_gold, refused_tree_notes
-from cuebank.pipeline.grammar.train_tagger import TaggerTraining, plan_training, tagger_output
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Stage, run_stage
 from cuebank.storage.files import Json, locate

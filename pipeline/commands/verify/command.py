@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cuebank.errors import CuebankError
+from cuebank.pipeline.commands.verify.checks import Verification, verify_output
 from cuebank.pipeline.commands.verify.settings import VerifySettings
 from cuebank.pipeline.plan import Context, Plan
-from cuebank.pipeline.verify import Verification, verify_output
 from cuebank.storage.files import locate
 from cuebank.storage.remote import reported
 from cuebank.storage.service.attempts import ACTIVE, Attempts

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from cuebank.models.regression.design import INTERCEPT
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.fits import BOUNDED, scope

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from upath import UPath
 
-from cuebank.pipeline.export.contents import Part
+from cuebank.pipeline.commands.export.contents import Part
 from cuebank.pipeline.studies.demo.folder import StudiesFolder
 from cuebank.pipeline.studies.stimuli import export as stimuli
 

@@ -3,10 +3,10 @@
 from upath import UPath
 
 from cuebank.models.reading import FLIPS, FOLDS
-from cuebank.pipeline.export.contents import Methods, Part
-from cuebank.pipeline.export.usage import Usage
-from cuebank.pipeline.fit.result import FitResult
-from cuebank.pipeline.reading.baseline import describe_baseline
+from cuebank.pipeline.commands.export.contents import Methods, Part
+from cuebank.pipeline.commands.export.usage import Usage
+from cuebank.pipeline.commands.fit.result import FitResult
+from cuebank.pipeline.studies.reading.baseline import describe_baseline
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.report import report_of
 from cuebank.pipeline.studies.reading.results import Results

@@ -11,10 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cuebank.pipeline.reading.baseline import baseline_label
-from cuebank.pipeline.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.model import Drawing
+from cuebank.pipeline.studies.reading.baseline import baseline_label
+from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.results import Results
 
 _MARKERS = "os^DvPX"

@@ -5,8 +5,6 @@ from upath import UPath
 
 from cuebank.models.conventions import Convention
 from cuebank.pipeline.glossary import Named
-from cuebank.pipeline.reading.baseline import baseline_label, describe_baseline
-from cuebank.pipeline.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.report import common, prose
 from cuebank.pipeline.report.fits import POSTERIOR
 from cuebank.pipeline.report.model import (
@@ -24,8 +22,10 @@ from cuebank.pipeline.report.model import (
     Text,
 )
 from cuebank.pipeline.report.result import StudyResult, publish
+from cuebank.pipeline.studies.reading.baseline import baseline_label, describe_baseline
 from cuebank.pipeline.studies.reading.figures import draw_figures
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
+from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.results import LEVEL, Results
 from cuebank.storage.files import Json
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuebank.pipeline.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.folder import TABLES, ReadingFolder
+from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.settings import ReadingJob
 from cuebank.storage.files import Json
 

@@ -8,21 +8,21 @@ from upath import UPath
 from cuebank.errors import InputError
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.retrieval.predictors import PROPERTIES, Predictor
-from cuebank.pipeline.annotate.plan import Annotation
+from cuebank.pipeline.commands.annotate.annotation import Annotation
+from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.reading import mixed
-from cuebank.pipeline.reading.corpus import Corpus, read_corpus
-from cuebank.pipeline.reading.design import Candidate, Design
-from cuebank.pipeline.reading.gain import plan_gains
-from cuebank.pipeline.reading.shift import check_shift
-from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
 from cuebank.pipeline.stage import Runner, provenance, run_stage
 from cuebank.pipeline.studies.plan import StudyPlan
+from cuebank.pipeline.studies.reading import mixed
+from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
+from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.pipeline.studies.reading.folder import TABLES, ReadingFolder
+from cuebank.pipeline.studies.reading.gain import plan_gains
 from cuebank.pipeline.studies.reading.settings import CorpusSection, ReadingJob, ReadingSettings
+from cuebank.pipeline.studies.reading.shift import check_shift
 from cuebank.storage.files import Json, locate
 from cuebank.storage.sentences import read_sentences
 from cuebank.storage.workspace import Workspace

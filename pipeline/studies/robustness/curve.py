@@ -22,18 +22,18 @@ from cuebank.models.robustness.choices import (
     measure_name,
     selections_for,
 )
-from cuebank.pipeline.design.baselines import BASELINES
-from cuebank.pipeline.fit.stage import FitRequest, plan_fits
+from cuebank.pipeline.commands.check.baselines import BASELINES
+from cuebank.pipeline.commands.fit.stage import FitRequest, plan_fits
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.stage import Alignment, align, plan_score
+from cuebank.pipeline.commands.score.unknown import count_unknown, unknown_roles
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.robustness.design import check_effect
-from cuebank.pipeline.robustness.estimates import Effect, plan_estimates
-from cuebank.pipeline.robustness.values import plan_values
-from cuebank.pipeline.score.plan import Alignment, align, plan_score
-from cuebank.pipeline.score.scoring import Scoring
-from cuebank.pipeline.score.unknown import count_unknown, unknown_roles
 from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
 from cuebank.pipeline.stimuli import Stimuli
+from cuebank.pipeline.studies.robustness.design import check_effect
+from cuebank.pipeline.studies.robustness.estimates import Effect, plan_estimates
 from cuebank.pipeline.studies.robustness.folder import DESIGN, CurveFolder
+from cuebank.pipeline.studies.robustness.values import plan_values
 from cuebank.storage.files import Json
 from cuebank.storage.tables.table import spelling
 from cuebank.storage.workspace import Workspace

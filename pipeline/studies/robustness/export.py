@@ -2,8 +2,8 @@
 
 from upath import UPath
 
-from cuebank.pipeline.export.contents import Methods, Part
-from cuebank.pipeline.export.usage import Usage
+from cuebank.pipeline.commands.export.contents import Methods, Part
+from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.pipeline.studies.robustness.report import design_headline, report_of, scope
 from cuebank.pipeline.studies.robustness.results import Results

@@ -4,6 +4,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.models.robustness.agreement import LEAST_AGREEING, LEAST_CLEAR, reproducing
+from cuebank.pipeline.commands.score.notes import unknown_word_notes
 from cuebank.pipeline.glossary import LENGTH_IS_HARMLESS, Named
 from cuebank.pipeline.report import common, prose
 from cuebank.pipeline.report.fits import fit_tables
@@ -19,7 +20,6 @@ from cuebank.pipeline.report.model import (
 )
 from cuebank.pipeline.report.prose import percent
 from cuebank.pipeline.report.result import StudyResult, publish
-from cuebank.pipeline.score.notes import unknown_word_notes
 from cuebank.pipeline.studies.robustness.figures import draw_figures
 from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.pipeline.studies.robustness.results import Results

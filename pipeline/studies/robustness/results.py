@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cuebank.models.conventions import Convention
-from cuebank.pipeline.design.properties import WORDS
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.commands.check.properties import WORDS
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.studies.robustness.folder import TABLES, CurveFolder
 from cuebank.storage.files import Json

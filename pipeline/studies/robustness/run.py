@@ -7,15 +7,15 @@ from cuebank.errors import InputError, listing, warn_caller
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.regression.design import Specification
 from cuebank.models.regression.sampling import Sampling
+from cuebank.pipeline.commands.fit.stage import FitRequest
+from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.destinations import Folder
-from cuebank.pipeline.fit.stage import FitRequest
-from cuebank.pipeline.robustness.estimates import whole_formula
-from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors, read_selection
 from cuebank.pipeline.stage import Runner, Stage
 from cuebank.pipeline.stimuli import read_stimuli
 from cuebank.pipeline.studies.plan import StudyPlan
 from cuebank.pipeline.studies.robustness.curve import Curve
+from cuebank.pipeline.studies.robustness.estimates import whole_formula
 from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.pipeline.studies.robustness.settings import RobustnessSettings
 

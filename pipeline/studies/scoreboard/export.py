@@ -2,8 +2,8 @@
 
 from upath import UPath
 
-from cuebank.pipeline.export.contents import Methods, Part
-from cuebank.pipeline.export.usage import Usage
+from cuebank.pipeline.commands.export.contents import Methods, Part
+from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.studies.scoreboard.folder import ScoreboardFolder
 from cuebank.pipeline.studies.scoreboard.narrative import cautions
 from cuebank.pipeline.studies.scoreboard.report import report_of

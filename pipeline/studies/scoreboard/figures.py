@@ -13,7 +13,13 @@ from matplotlib.patches import Patch, Rectangle
 
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.model import Drawing
-from cuebank.pipeline.scoreboard.compare import AGREES, NO_EFFECT, NOT_MODELLED, OPEN, OPPOSITE
+from cuebank.pipeline.studies.scoreboard.compare import (
+    AGREES,
+    NO_EFFECT,
+    NOT_MODELLED,
+    OPEN,
+    OPPOSITE,
+)
 from cuebank.pipeline.studies.scoreboard.folder import Tables
 
 _SIGNS = {"slower": "+", "faster": "−", "unclear": "·", "": ""}

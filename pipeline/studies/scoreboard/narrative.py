@@ -3,8 +3,8 @@
 import pandas as pd
 
 from cuebank.models.conventions import Convention
-from cuebank.pipeline.design.baselines import BASELINES
-from cuebank.pipeline.design.properties import WORDS
+from cuebank.pipeline.commands.check.baselines import BASELINES
+from cuebank.pipeline.commands.check.properties import WORDS
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.studies.scoreboard.folder import Tables

@@ -9,21 +9,21 @@ from upath import UPath
 from cuebank.errors import InputError
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.retrieval.predictors import Predictor
-from cuebank.pipeline.design.scored import Compared, check_scored
-from cuebank.pipeline.design.summary import in_brief
+from cuebank.pipeline.commands.check.scored import Compared, check_scored
+from cuebank.pipeline.commands.check.summary import in_brief
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.stage import plan_score
+from cuebank.pipeline.commands.score.unknown import count_unknown, unknown_roles
 from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.score.plan import plan_score
-from cuebank.pipeline.score.scoring import Scoring
-from cuebank.pipeline.score.unknown import count_unknown, unknown_roles
-from cuebank.pipeline.scoreboard.compare import Comparison, check_contrast, compare
-from cuebank.pipeline.scoreboard.people import Human, human_effect, read_people
-from cuebank.pipeline.scoreboard.sets import read_set
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
 from cuebank.pipeline.stimuli import Stimuli
 from cuebank.pipeline.studies.plan import StudyPlan
+from cuebank.pipeline.studies.scoreboard.compare import Comparison, check_contrast, compare
 from cuebank.pipeline.studies.scoreboard.folder import ScoreboardFolder
+from cuebank.pipeline.studies.scoreboard.people import Human, human_effect, read_people
+from cuebank.pipeline.studies.scoreboard.sets import read_set
 from cuebank.pipeline.studies.scoreboard.settings import ScoreboardJob, SetSection
 from cuebank.storage.files import locate
 from cuebank.storage.scores import write_scores

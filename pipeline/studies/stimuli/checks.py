@@ -4,10 +4,10 @@ from cuebank.errors import InputError
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.retrieval.heads import select_heads, split_files
 from cuebank.models.retrieval.predictors import saved_heads
-from cuebank.pipeline.design.conditions import MOST_LEVELS
-from cuebank.pipeline.fit.result import matching
-from cuebank.pipeline.score.plan import Alignment
-from cuebank.pipeline.score.scoring import Scoring
+from cuebank.pipeline.commands.check.conditions import MOST_LEVELS
+from cuebank.pipeline.commands.fit.result import matching
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.stage import Alignment
 from cuebank.pipeline.studies.stimuli.design import job_conditions
 from cuebank.pipeline.studies.stimuli.factorial import Layout
 from cuebank.pipeline.studies.stimuli.sections import marked_regions

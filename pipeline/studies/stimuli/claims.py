@@ -10,9 +10,9 @@ import pandas as pd
 from cuebank.models.factorial import ROUNDING
 from cuebank.models.regression.design import INTERCEPT
 from cuebank.models.regression.evidence import Estimate, equivalence, judge
-from cuebank.pipeline.design.baselines import BASELINES
-from cuebank.pipeline.design.properties import DISTANCE, LENGTH, PROPERTIES, WORDS
-from cuebank.pipeline.fit.result import FitResult, matching
+from cuebank.pipeline.commands.check.baselines import BASELINES
+from cuebank.pipeline.commands.check.properties import DISTANCE, LENGTH, PROPERTIES, WORDS
+from cuebank.pipeline.commands.fit.result import FitResult, matching
 from cuebank.pipeline.studies.stimuli.counterparts import NO_COUNTERPART, Counterpart, Counterparts
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.pipeline.studies.stimuli.sections import subset_name

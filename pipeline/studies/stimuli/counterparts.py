@@ -18,9 +18,9 @@ from cuebank.models.regression.least_squares import least_squares
 from cuebank.models.retrieval.heads import is_selection, select_heads
 from cuebank.models.retrieval.keys import SPLIT
 from cuebank.models.retrieval.measures import MEASURES
-from cuebank.pipeline.design.baselines import BASELINES, baseline_scores
-from cuebank.pipeline.design.properties import PROPERTIES, WORDS
-from cuebank.pipeline.fit.result import FitResult, cells_of
+from cuebank.pipeline.commands.check.baselines import BASELINES, baseline_scores
+from cuebank.pipeline.commands.check.properties import PROPERTIES, WORDS
+from cuebank.pipeline.commands.fit.result import FitResult, cells_of
 from cuebank.pipeline.studies.stimuli.results import Results
 
 

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cuebank.pipeline.design import summary
-from cuebank.pipeline.design.check import FAULT, design_findings
-from cuebank.pipeline.design.conditions import Conditions, comparable, find_conditions, guess_item
-from cuebank.pipeline.design.faults import find_faults
-from cuebank.pipeline.design.properties import LENGTH, WORDS
-from cuebank.pipeline.design.roles import role_columns, with_every_role
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.commands.check import summary
+from cuebank.pipeline.commands.check.conditions import (
+    Conditions,
+    comparable,
+    find_conditions,
+    guess_item,
+)
+from cuebank.pipeline.commands.check.faults import find_faults
+from cuebank.pipeline.commands.check.findings import FAULT, design_findings
+from cuebank.pipeline.commands.check.properties import LENGTH, WORDS
+from cuebank.pipeline.commands.check.roles import role_columns, with_every_role
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.glossary import LENGTH_IS_HARMLESS, Named
-from cuebank.pipeline.keys import KEY_COLUMNS
+from cuebank.pipeline.studies.stimuli.key_stage import KEY_COLUMNS
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.pipeline.studies.stimuli.settings import Job
 from cuebank.storage.tables.table import Table

@@ -4,7 +4,7 @@ import base64
 
 import numpy as np
 
-from cuebank.pipeline.query import START
+from cuebank.pipeline.commands.query.weights import START
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.pipeline.studies.stimuli.spreads import head_spreads
 from cuebank.storage.files import Json

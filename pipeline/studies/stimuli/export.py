@@ -2,8 +2,8 @@
 
 from upath import UPath
 
-from cuebank.pipeline.export.contents import Methods, Part
-from cuebank.pipeline.export.usage import Usage
+from cuebank.pipeline.commands.export.contents import Methods, Part
+from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.studies.stimuli.analysis import analyse
 from cuebank.pipeline.studies.stimuli.means import origins
 from cuebank.pipeline.studies.stimuli.report import report_of

@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 from more_itertools import map_reduce
 
 from cuebank.models.conventions import Convention
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures import style

@@ -9,10 +9,10 @@ import pandas as pd
 from cuebank.errors import InputError, suggestion, warn_caller
 from cuebank.models.regression.evidence import size_cautions
 from cuebank.models.regression.formula import parse_formula
-from cuebank.pipeline.fit.stage import FitRequest, check_fit
-from cuebank.pipeline.keys import KEY_COLUMNS, KeyRows
-from cuebank.pipeline.score.plan import Alignment
+from cuebank.pipeline.commands.fit.stage import FitRequest, check_fit
+from cuebank.pipeline.commands.score.stage import Alignment
 from cuebank.pipeline.stimuli import Stimuli
+from cuebank.pipeline.studies.stimuli.key_stage import KEY_COLUMNS, KeyRows
 from cuebank.pipeline.studies.stimuli.sections import check_section
 from cuebank.pipeline.studies.stimuli.settings import ClaimSection, FigureSection, Job
 from cuebank.storage.tables.table import spelling

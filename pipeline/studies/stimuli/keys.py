@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cuebank.models.retrieval.keys import correlations, within_strata
-from cuebank.pipeline.design.properties import DISTANCE, LENGTH, PROPERTIES
-from cuebank.pipeline.keys import BY_HEAD
+from cuebank.pipeline.commands.check.properties import DISTANCE, LENGTH, PROPERTIES
+from cuebank.pipeline.studies.stimuli.key_stage import BY_HEAD
 from cuebank.pipeline.studies.stimuli.results import Results
 
 _SIMILARITIES = ("key_distance", "key_cosine")

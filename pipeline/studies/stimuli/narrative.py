@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from cuebank.models.regression.evidence import Estimate, as_ratio
-from cuebank.pipeline.design.properties import LENGTH, PROPERTIES, WORDS
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.commands.check.properties import LENGTH, PROPERTIES, WORDS
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.common import ON_BASELINES

@@ -3,6 +3,7 @@
 from upath import UPath
 
 from cuebank.errors import listing
+from cuebank.pipeline.commands.score.notes import skipped_row_notes, unknown_word_notes
 from cuebank.pipeline.report import common, prose
 from cuebank.pipeline.report.fits import fit_tables
 from cuebank.pipeline.report.model import (
@@ -16,7 +17,6 @@ from cuebank.pipeline.report.model import (
     Section,
 )
 from cuebank.pipeline.report.result import StudyResult, publish
-from cuebank.pipeline.score.notes import skipped_row_notes, unknown_word_notes
 from cuebank.pipeline.studies.stimuli import means, narrative, tables
 from cuebank.pipeline.studies.stimuli.analysis import Analysis, analyse
 from cuebank.pipeline.studies.stimuli.claims import verdict_table

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.heads import split_files
-from cuebank.pipeline.design.properties import count_properties
-from cuebank.pipeline.design.roles import with_every_role
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.commands.check.properties import count_properties
+from cuebank.pipeline.commands.check.roles import with_every_role
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.stimuli import Sentence, Stimuli
 from cuebank.pipeline.stored import StoredStimuli
 from cuebank.pipeline.studies.stimuli.folder import RunFolder

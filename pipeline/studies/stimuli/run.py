@@ -10,15 +10,14 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import resolve_convention
-from cuebank.pipeline.attend import Keeping, plan_attend
+from cuebank.pipeline.commands.attend.stage import Keeping, plan_attend
+from cuebank.pipeline.commands.explain.stage import plan_explain
+from cuebank.pipeline.commands.fit.stage import FitRequest, constant_outcome, plan_fits
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.stage import Source, align, plan_score
 from cuebank.pipeline.destinations import Folder
-from cuebank.pipeline.fit.stage import FitRequest, constant_outcome, plan_fits
 from cuebank.pipeline.grammar.tagged import optional_tags
-from cuebank.pipeline.keys import KeyRows, plan_keys
 from cuebank.pipeline.language import PlannedModel
-from cuebank.pipeline.score.explain import plan_explain
-from cuebank.pipeline.score.plan import Source, align, plan_score
-from cuebank.pipeline.score.scoring import Scoring
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
 from cuebank.pipeline.stimuli import Stimuli
@@ -28,6 +27,7 @@ from cuebank.pipeline.studies.stimuli.checks import check_report
 from cuebank.pipeline.studies.stimuli.columns import read_job_stimuli
 from cuebank.pipeline.studies.stimuli.fit_checks import check_fits
 from cuebank.pipeline.studies.stimuli.folder import RunFolder
+from cuebank.pipeline.studies.stimuli.key_stage import KeyRows, plan_keys
 from cuebank.pipeline.studies.stimuli.settings import Job
 from cuebank.storage.files import Json, remove
 from cuebank.storage.scores import read_scores, write_scores

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from cuebank.models.regression.conditions import marginal_conditions
 from cuebank.models.regression.design import Design, match_level
-from cuebank.pipeline.fit.result import matching
+from cuebank.pipeline.commands.fit.result import matching
 from cuebank.pipeline.studies.stimuli.settings import (
     ClaimSection,
     FigureSection,

@@ -6,8 +6,8 @@ from string import ascii_lowercase
 import pandas as pd
 
 from cuebank.models.conventions import Convention
-from cuebank.pipeline.design.baselines import BASELINES
-from cuebank.pipeline.fit.result import FitResult
+from cuebank.pipeline.commands.check.baselines import BASELINES
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.glossary import property_label
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.fits import POSTERIOR, comparisons

@@ -190,7 +190,7 @@ def test_a_slip_in_any_stage_is_refused_before_the_first_runs(cli, tmp_path, old
 
 
 def test_only_a_new_file_is_parsed_wherever_its_name_sorts(tmp_path, monkeypatch):
-    monkeypatch.setattr("cuebank.pipeline.parse.split.TASK_BYTES", 1000)
+    monkeypatch.setattr("cuebank.pipeline.commands.parse.split.TASK_BYTES", 1000)
     write_toy_job(tmp_path, rows=4)
     cuebank.parse(tmp_path / "trees", corpus := tmp_path / "corpus", workers=0)
     before = (corpus / "part-00000.parquet").stat().st_mtime_ns

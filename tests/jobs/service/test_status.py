@@ -115,7 +115,7 @@ def test_a_secret_in_another_programs_message_is_not_kept(book, tmp_path, monkey
         raise RuntimeError("bad key 0123456789abcdef")
 
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "0123456789abcdef")
-    monkeypatch.setattr("cuebank.pipeline.parse.split._articles", leak)
+    monkeypatch.setattr("cuebank.pipeline.commands.parse.split._articles", leak)
     with pytest.raises(cuebank.CuebankError, match=r"bad key \$AWS_SECRET_ACCESS_KEY"):
         cuebank.run(write_toy_job(tmp_path, rows=4), output=book.run, workers=0)
     assert cuebank.logs(book.run)["message"].str.contains("Traceback").any()

@@ -14,7 +14,7 @@ from cuebank.models.regression.design import Specification, build_design
 from cuebank.models.regression.marginal import cross_products, draw_effects
 from cuebank.models.regression.marginal_kernel import log_likelihood, vine_log_likelihood
 from cuebank.models.regression.scaling import COEFFICIENT_PRIOR_SD
-from cuebank.pipeline.fit.compile_folder import claim_compile_folder
+from cuebank.pipeline.commands.fit.compile_folder import claim_compile_folder
 
 SIGMA = 0.7
 

@@ -9,7 +9,7 @@ from items import yue_hale_items
 
 import cuebank
 from cuebank.models.conventions import resolve_convention
-from cuebank.pipeline.design.properties import WORDS
+from cuebank.pipeline.commands.check.properties import WORDS
 from cuebank.pipeline.glossary import Named, define
 from cuebank.pipeline.report.latex import render_table
 from cuebank.pipeline.report.model import FINDINGS, Drawing, Report, Section, Span, Table

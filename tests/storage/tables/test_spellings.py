@@ -12,10 +12,10 @@ from spellings import OF_ANY_LIST, OF_TEXT, SPELLINGS, save, text, workbook
 from cuebank import CuebankWarning, InputError
 from cuebank.models.conventions import DEFAULT_CONVENTION
 from cuebank.models.regression.design import Specification
-from cuebank.pipeline.fit.data import select_data
-from cuebank.pipeline.scoreboard.people import human_effect, read_people
-from cuebank.pipeline.scoreboard.sets import read_set
+from cuebank.pipeline.commands.fit.data import select_data
 from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.studies.scoreboard.people import human_effect, read_people
+from cuebank.pipeline.studies.scoreboard.sets import read_set
 from cuebank.pipeline.studies.scoreboard.settings import EffectSection, PeopleSection, SetSection
 from cuebank.pipeline.texts import read_texts
 from cuebank.storage.files import locate

@@ -1,1 +1,0 @@
-"""Running text to a row of predictors for each word."""

@@ -1,0 +1,168 @@
+"""The stages of `annotate`, and the table that their results make."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from cuebank.errors import InputError
+from cuebank.models.retrieval.heads import select_heads
+from cuebank.models.retrieval.predictors import saved_heads
+from cuebank.models.retrieval.properties import OF_SPELLING
+from cuebank.models.retrieval.sites import Site, retrieval_spans
+from cuebank.pipeline.commands.annotate.joining import JoinedText
+from cuebank.pipeline.commands.annotate.languages import foreign_words
+from cuebank.pipeline.commands.annotate.marks import Marks
+from cuebank.pipeline.commands.annotate.sentences import TextSentence, plan_sentences
+from cuebank.pipeline.commands.annotate.sites import given_sites, plan_sites
+from cuebank.pipeline.commands.annotate.windows import plan_windows
+from cuebank.pipeline.commands.score.cautions import cautions
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.language import Encoded, PlannedModel
+from cuebank.pipeline.stage import Runner, provenance, run_stage
+from cuebank.pipeline.texts import as_read
+from cuebank.storage.files import Json
+from cuebank.storage.reading.texts import Texts
+from cuebank.storage.sentences import SentenceFile
+from cuebank.storage.workspace import Workspace
+
+Sites = list[list[Site]]  # of each text
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """Whatever can be refused without running a model is refused when it is made."""
+
+    texts: Texts
+    words: list[list[str]]
+    marks: Marks
+    spans: list[list[range]]  # each text's sentences, if a predictor needs them
+    foreign: list[int]  # words of sentences that are not English, counted over all the texts
+    scoring: Scoring
+    model: PlannedModel | None
+    encoded: list[Encoded]
+    parse: SentenceFile | None
+    parsed_sites: Sites | None  # from that parse
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls, texts: Texts, scoring: Scoring, model: PlannedModel | None, parse: SentenceFile | None
+    ) -> "Annotation":
+        if scoring.reads_features:
+            raise InputError("actr:columns is for stimuli. On running text, use plain actr.")
+        by_id, encoded, sites = as_read(texts, scoring.convention), [], None
+        words, marks = list(by_id.values()), Marks.of(texts, scoring)
+        if model is not None:
+            for predictor in (p for p in scoring.predictors if p.uses_heads):
+                select_heads(predictor.selection, model.info)
+            model.check_weightings(scoring.predictors)
+            encoded = _encoded(model, by_id, texts.source)
+        models = {trained.kind: trained.load() for trained in scoring.trained}
+        scoring.try_retrievers(["a", "b"], models)
+        spans = []
+        if scoring.retrievers or scoring.english_only:
+            spans = [retrieval_spans(text, marks.places(n)) for n, text in enumerate(words)]
+        foreign, notes = foreign_words(by_id, spans, marks, scoring, texts.source)
+        notes += cautions(scoring)
+        if parse is not None:
+            sites, slips = given_sites(texts, parse)
+            notes += slips
+        return cls(
+            texts, words, marks, spans, foreign, scoring, model, encoded, parse, sites, notes
+        )
+
+    def run(self, working: UPath, runner: Runner) -> pd.DataFrame:
+        """The result carries its manifest in `attrs["cuebank"]`."""
+        scoring, model, words = self.scoring, self.model, self.words
+        sites, parser = self._sites(working, runner)
+        columns: dict[str, np.ndarray] = {}
+        known_words: dict[str, float] = {}
+        if scoring.retrievers:  # first, since they may yet refuse a marked cue
+            columns, known_words = self._retrieved(sites, working, runner)
+        if model is not None:
+            workspace = Workspace(working / "windows")
+            columns |= run_stage(
+                plan_windows(self.encoded, sites, model, scoring, workspace), runner
+            )
+        for predictor in scoring.predictors:
+            if of_spelling := OF_SPELLING.get(predictor.of_word):
+                columns[predictor.name] = np.array([of_spelling(w) for text in words for w in text])
+            elif predictor.of_word == "site":
+                cues = [
+                    np.isin(range(len(text)), [site.cue for site in of_text])
+                    for text, of_text in zip(words, sites, strict=True)
+                ]
+                columns[predictor.name] = np.concatenate(cues).astype(int)
+
+        info = model.info if model else None
+        order = dict.fromkeys(name for p in scoring.predictors for name in p.columns(info))
+        table = self.texts.words.join(pd.DataFrame({name: columns[name] for name in order}))
+        table.attrs["cuebank"] = {
+            **provenance(),
+            "input": {
+                "source": self.texts.source,
+                "sha256": self.texts.sha256,
+                "texts": len(words),
+            },
+            "model": info and asdict(info),
+            "weights": list(map(asdict, scoring.trained)),
+            "convention": scoring.choices,
+            "predictors": [predictor.name for predictor in scoring.predictors],
+            **saved_heads(scoring.predictors),
+            "parse": parser,
+            "sites": sum(map(len, sites)),
+            "known_words": known_words,
+            "notes": self.notes,
+        }
+        return table
+
+    def _sites(self, working: UPath, runner: Runner) -> tuple[Sites, Json | None]:
+        """The user's marks where there are any, and a parse's elsewhere; and the parse's source."""
+        parser: Json | None = {"source": self.parse.source} if self.parse else None
+        parsed = dict(enumerate(self.parsed_sites or ()))
+        unmarked = [n for n in range(len(self.words)) if self.marks.needs_parse(n)]
+        if unmarked and not self.parse and any(p.needs_site for p in self.scoring.predictors):
+            stage = plan_sites([self.words[n] for n in unmarked], Workspace(working / "sites"))
+            found, parser = run_stage(stage, runner)
+            parsed = dict(zip(unmarked, found, strict=True))
+        return [self.marks.sites(n, parsed.get(n, [])) for n in range(len(self.words))], parser
+
+    def _retrieved(
+        self, sites: Sites, working: UPath, runner: Runner
+    ) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+        """The columns of the retrievers of whole words, and the share of words that each knows."""
+        sentences: list[TextSentence] = []
+        texts, rows, first = [], [], 0  # each sentence's text, and each value's row
+        for number, (words, spans) in enumerate(zip(self.words, self.spans, strict=True)):
+            by_cue, cue = {site.cue: site for site in sites[number]}, self.marks.cue(number)
+            for span in spans:
+                marked = cue - span.start if cue is not None and cue in span else None
+                joined = JoinedText.of(
+                    words[span.start : span.stop], marked, self.scoring.convention
+                )
+                inside = [joined.site(by_cue[at].moved(-span.start)) for at in span if at in by_cue]
+                marked = None if marked is None else joined.places[marked]
+                sentences.append(TextSentence(joined.words, inside, marked))
+                texts.append(number)
+                rows += [first + span.start + row for row in joined.rows]
+            first += len(words)
+        stage = plan_sentences(sentences, self.scoring, Workspace(working / "sentences"))
+        found = run_stage(stage, runner)
+        self.marks.refuse({texts[number]: fault for number, fault in found.faults.items()})
+        columns = {name: np.full(first, np.nan) for name in found.columns}
+        for name, values in found.columns.items():
+            columns[name][rows] = values
+        for predictor in (p for p in self.scoring.english_only if p.word_retriever):
+            columns[predictor.name][self.foreign] = np.nan
+        return columns, found.known_words
+
+
+def _encoded(model: PlannedModel, words: Mapping[str, list[str]], source: str) -> list[Encoded]:
+    encoded, problems = model.encode_texts(dict(enumerate(words.values())))
+    if problems:
+        number, problem = next(iter(problems.items()))
+        raise InputError(f"{source}, text {list(words)[number]}: {problem}")
+    return list(encoded.values())

@@ -1,0 +1,61 @@
+"""The roles that a user marked, where the texts are a table of stimuli."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from cuebank.models.retrieval.sites import Site
+from cuebank.pipeline.commands.annotate.joining import host_rows, places_in
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.stimuli import Problems, Stimuli
+from cuebank.pipeline.texts import StimulusTexts
+from cuebank.storage.reading.texts import Texts
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Texts are numbered from 0, as the table's rows are."""
+
+    stimuli: Stimuli | None = None
+    roles: dict[int, dict[str, int]] = field(default_factory=dict)  # of the texts that have a cue
+
+    @classmethod
+    def of(cls, texts: Texts, scoring: Scoring) -> "Marks":
+        uses_sites = any(predictor.needs_site for predictor in scoring.predictors)
+        uses_marks = uses_sites or scoring.retrievers or scoring.english_only
+        if not (isinstance(texts, StimulusTexts) and uses_marks):
+            return cls()
+        stimuli = texts.stimuli.under(scoring.convention)
+        roles, problems = stimuli.given_roles()
+        # Roles count words, but punctuation that stands apart has a row of its own here.
+        for text, sentence in (stimuli.sentences({"cue"})[0] if roles else {}).items():
+            if sentence.parts:
+                rows = host_rows(sentence.parts, places_in(sentence.words, sentence.parts))
+                roles[text] = {role: rows[place] for role, place in roles[text].items()}
+        marks = cls(stimuli, roles)
+        if uses_sites:
+            marks.refuse(problems)
+        return marks
+
+    def cue(self, text: int) -> int | None:
+        return self.roles.get(text, {}).get("cue")
+
+    def places(self, text: int) -> Collection[int]:
+        return self.roles.get(text, {}).values()
+
+    def needs_parse(self, text: int) -> bool:
+        return len(self.places(text)) < 2
+
+    def sites(self, text: int, parsed: list[Site]) -> list[Site]:
+        """A marked cue is its text's one site. Alone, it takes the other roles from the parse."""
+        if (cue := self.cue(text)) is None:
+            return parsed
+        roles = self.roles[text]
+        distractors = [roles["distractor"]] if "distractor" in roles else None
+        marked = Site(cue, roles.get("target"), distractors)
+        if self.needs_parse(text):
+            return [site for site in parsed if site.cue == cue] or [marked]
+        return [marked]
+
+    def refuse(self, problems: Problems) -> None:
+        if problems and self.stimuli:
+            raise self.stimuli.refuse(problems, can_skip=False)

@@ -1,0 +1,150 @@
+"""Slips in a table of stimuli that no score would show."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from itertools import product
+from typing import NamedTuple
+
+from more_itertools import map_reduce
+
+from cuebank.errors import listing
+from cuebank.pipeline.commands.check.conditions import Conditions
+from cuebank.pipeline.commands.check.properties import (
+    UNKNOWN,
+    english_rows,
+    read_words,
+    unlisted_words,
+)
+from cuebank.pipeline.stimuli import Problems, Sentence
+
+_SHOWN = 8
+_MOST_CELLS = 1000
+
+
+class Fault(NamedTuple):
+    check: str
+    message: str
+    rows: Sequence[int] = ()  # from 0
+
+
+def find_faults(
+    sentences: Mapping[int, Sentence], conditions: Conditions, problems: Problems
+) -> list[Fault]:
+    conditions, faults = _spelt_alike(conditions)
+    labels = map(tuple, conditions.cells.to_numpy().tolist())
+    cells = dict(zip(conditions.cells.index, labels, strict=True))
+    has_item = ((conditions.items != "") | (conditions.item is None)).to_dict()
+    labelled = {row: cells[row] for row in sentences if all(cells[row]) and has_item[row]}
+    faults += [
+        Fault("unaligned role", f"Row {listing((r + 1 for r in rows), _SHOWN)}: {why}", rows)
+        for why, rows in _grouped(dict(sorted(problems.items()))).items()
+    ]
+    if blank := [row for row in sentences if row not in labelled]:
+        shown = listing((row + 1 for row in blank), _SHOWN)
+        faults.append(Fault("no label", f"The item or a condition is empty in row {shown}.", blank))
+    if conditions.levels:
+        faults += [*_empty_conditions(labelled, conditions), *_cells(labelled, conditions)]
+    return [*faults, *_duplicates(sentences, cells, conditions), *_unknown(sentences)]
+
+
+def _spelt_alike(conditions: Conditions) -> tuple[Conditions, list[Fault]]:
+    """A slip of spelling is one fault, and not a new condition that every other item lacks."""
+    cells, levels, faults = conditions.cells.copy(), {}, []
+    for factor, spellings in conditions.levels.items():
+        usual: dict[str, str] = {}
+        counts = Counter(cells[factor])
+        for level, _ in counts.most_common():
+            if (meant := usual.setdefault(level.casefold(), _nearly(level, counts))) != level:
+                rows = cells.index[cells[factor] == level].tolist()
+                shown = listing((row + 1 for row in rows), _SHOWN)
+                asked = (
+                    f"Row {shown}: does the {factor} '{level}' mean '{meant}'? Spell them alike."
+                )
+                faults.append(Fault("misspelt label", asked, rows))
+                cells.loc[rows, factor] = meant
+        levels[factor] = [level for level in spellings if level in usual.values()]
+    return replace(conditions, cells=cells, levels=levels), faults
+
+
+def _nearly(level: str, counts: Counter[str]) -> str:
+    """The far commoner label that a rare one nearly spells, or else itself."""
+    if counts[level] > 2 or any(map(str.isdigit, level)):
+        return level
+    common = [other for other, count in counts.items() if count >= 3 * counts[level]]
+    as_long = [other for other in common if abs(len(other) - len(level)) < 2]  # no un- or non-
+    return next(iter(get_close_matches(level, as_long, 1, 0.8)), level)
+
+
+def _grouped(keys: Mapping[int, object]) -> dict[object, list[int]]:
+    return map_reduce(keys, keys.__getitem__)
+
+
+def _empty_conditions(cells: Mapping[int, tuple[str, ...]], design: Conditions) -> Iterator[Fault]:
+    """Factors that only relabel each other's combinations are not meant to be crossed."""
+    filled, factors = set(cells.values()), range(len(design.levels))
+    relabels = any(len({c[:at] + c[at + 1 :] for c in filled}) == len(filled) for at in factors)
+    if relabels or math.prod(map(len, design.levels.values())) > _MOST_CELLS:
+        return
+    if empty := ["/".join(c) for c in product(*design.levels.values()) if c not in filled]:
+        message = f"No row has the {'/'.join(design.levels)} {listing(empty, _SHOWN)}."
+        yield Fault("missing cell", message)
+
+
+def _cells(cells: Mapping[int, tuple[str, ...]], design: Conditions) -> Iterator[Fault]:
+    if design.item is None:
+        return
+    # A factor that never varies within an item is not one that every item should have in full.
+    varying = (design.cells.groupby(design.items).nunique() > 1).any().tolist()
+    places = {
+        row: (design.items[row], "/".join(c for c, on in zip(levels, varying, strict=True) if on))
+        for row, levels in cells.items()
+    }
+    filled = _grouped(places)
+    every = product(
+        dict.fromkeys(filter(None, design.items)), dict.fromkeys(c for _, c in places.values())
+    )
+    if missing := [f"{item} lacks {c}" for item, c in every if c and (item, c) not in filled]:
+        message = f"Missing cells ({len(missing)}): {design.item} {listing(missing, _SHOWN)}."
+        yield Fault("missing cell", message)
+    # Where every cell has several rows, they differ in some other way, by design.
+    sizes = sorted(map(len, filled.values()))
+    if extra := [rows for rows in filled.values() if len(rows) > sizes[len(sizes) // 2]]:
+        yield _sets("repeated cell", f"One {design.item} has a condition more than once", extra)
+
+
+def _duplicates(
+    sentences: Mapping[int, Sentence], cells: Mapping[int, tuple[str, ...]], design: Conditions
+) -> Iterator[Fault]:
+    whole = {row: (*s.words, s.roles.get("cue")) for row, s in sentences.items()}
+    if same := [rows for rows in _grouped(whole).values() if len(rows) > 1]:
+        yield _sets("duplicate sentence", "The same sentence stands more than once", same)
+    if design.item is None:
+        return
+    read = {r: (design.items[r], *read_words(s), *s.roles.items()) for r, s in sentences.items()}
+    alike = [
+        rows
+        for rows in _grouped(read).values()
+        if len({cells[row] for row in rows}) > 1 and len({whole[row] for row in rows}) > 1
+    ]
+    if alike:
+        what = "Conditions of one item differ only after the cue, which attention cannot see"
+        yield _sets("same up to the cue", what, alike)
+
+
+def _sets(check: str, what: str, sets: list[list[int]]) -> Fault:
+    shown = listing((" = ".join(str(row + 1) for row in rows[:_SHOWN]) for rows in sets), _SHOWN)
+    return Fault(check, f"{what}: rows {shown}.", sorted(row for rows in sets for row in rows))
+
+
+def _unknown(sentences: Mapping[int, Sentence]) -> Iterator[Fault]:
+    rows: dict[str, list[int]] = defaultdict(list)
+    for row, sentence in english_rows(sentences).items():
+        for word in unlisted_words(sentence):
+            rows[word].append(row)
+    if rows:
+        shown = listing((f"{word} (row {found[0] + 1})" for word, found in rows.items()), _SHOWN)
+        every = sorted({row for found in rows.values() for row in found})
+        yield Fault(UNKNOWN, f"Not in the English word list, so perhaps misspelt: {shown}.", every)

@@ -1,0 +1,129 @@
+"""Fits as a stage: each is checked in the plan, and sampled as a partition of its own."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+
+from upath import UPath
+
+from cuebank.errors import InputError, listing
+from cuebank.models.regression.arviz_import import import_arviz
+from cuebank.models.regression.design import Design, Specification, build_design
+from cuebank.models.regression.formula import parse_formula
+from cuebank.models.regression.sampling import Sampling, expected_memory, expected_seconds
+from cuebank.models.regression.scaling import describe_priors, standardise
+from cuebank.pipeline.commands.fit.cautions import design_cautions
+from cuebank.pipeline.commands.fit.compile_folder import claim_compile_folder
+from cuebank.pipeline.commands.fit.data import FitData, select_data, stacked
+from cuebank.pipeline.settings.groups import RegressionSettings
+from cuebank.pipeline.stage import Needs, Stage, Task, provenance
+from cuebank.storage import fits
+from cuebank.storage.files import Json
+from cuebank.storage.tables.files import to_parquet
+from cuebank.storage.tables.stored import read_stored_parquet
+from cuebank.storage.tables.table import Table
+from cuebank.storage.workspace import Workspace, input_name
+
+REVISION = 2  # raise it when a change alters results, so that no earlier fit is reused
+
+
+@dataclass(frozen=True)
+class FitRequest:
+    specification: Specification
+    sampling: Sampling
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    stack: Sequence[str] = ()  # columns that are fitted as one outcome
+
+    @classmethod
+    def of(cls, settings: RegressionSettings, seed: int, stack: Sequence[str] = ()) -> "FitRequest":
+        sampling = Sampling(
+            settings.chains, settings.draws, settings.tune, settings.target_accept, seed
+        )
+        model = Specification(settings.formula, settings.family, settings.baseline, settings.coding)
+        return cls(model, sampling, settings.where, stack)
+
+
+@dataclass(frozen=True)
+class FitTask:
+    data: str  # the name of the rows among the workspace's inputs
+    model: Specification
+    sampling: Sampling
+    revision: int = REVISION
+
+
+def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
+    data = select_data(stacked(table, request.stack), request.specification, request.where)
+    try:
+        return data, build_design(data.frame, data.specification)
+    except InputError as error:
+        reasons = [f"{count} where {reason}" for reason, count in data.dropped.items()]
+        left_out = f" Rows left out first: {listing(reasons)}." if reasons else ""
+        raise InputError(f"{table.source}: {error}{left_out}") from None
+
+
+def constant_outcome(table: Table, request: FitRequest) -> str:
+    """Says so if the outcome never varies, which is a result and leaves nothing to fit."""
+    rows = select_data(stacked(table, request.stack), request.specification, request.where).frame
+    values = rows[outcome := parse_formula(request.specification.formula).outcome.column]
+    return f"{outcome} is {values.iloc[0]:g} in every row." if values.nunique() == 1 else ""
+
+
+def plan_fits(
+    table: Table, requests: Mapping[UPath, FitRequest], workspace: Workspace
+) -> Stage[None]:
+    """`requests` are keyed by the folder that each fit goes to."""
+    tasks, inputs, manifests, memory = [], {}, [], 0.0
+    for request in requests.values():
+        data, design = check_fit(table, request)
+        content = to_parquet(data.frame, index=True)
+        name = input_name(content)
+        inputs[name] = content
+        levels = {factor.column: list(factor.levels) for factor in design.factors.values()}
+        seconds = expected_seconds(design, request.sampling)
+        memory = max(memory, expected_memory(design, request.sampling))
+        tasks.append(Task.of(FitTask(name, data.specification, request.sampling), seconds))
+        manifests.append(
+            {
+                "input": {"source": table.source, "sha256": table.sha256, "rows": len(table.frame)},
+                "model": asdict(replace(data.specification, levels=levels)),
+                "sampling": asdict(request.sampling),
+                "where": {column: list(values) for column, values in request.where.items()},
+                "stack": list(request.stack),
+                "priors": describe_priors(design),
+                "rows": len(data.frame),
+                "coefficients": len(design.terms),
+                "groups": {group.name: len(group.levels) for group in design.groups},
+                "factors": [asdict(factor) for factor in design.factors.values()],
+                "outcome_levels": data.outcome_levels,
+                "dropped": data.dropped,
+                "notes": [*data.notes, *design_cautions(design)],
+            }
+        )
+
+    def finalise(reports: list[Json]) -> None:
+        for folder, task, manifest, report in zip(requests, tasks, manifests, reports, strict=True):
+            sealed = {**provenance(), **manifest, "diagnostics": report}
+            fits.publish(workspace.part(task.key), folder, sealed)
+
+    return Stage("fit", workspace, tasks, sample_fit, finalise, Needs(memory), inputs)
+
+
+def sample_fit(workspace: Workspace, key: str, task: FitTask) -> tuple[list[UPath], Json]:
+    claim_compile_folder()
+    import_arviz()
+    from cuebank.models.regression.posterior import summarise
+    from cuebank.models.regression.sampler import sample
+
+    file = workspace.input(task.data)
+    frame = read_stored_parquet(file)
+    design = build_design(frame, task.model)
+    scaling = standardise(design)
+    posterior = summarise(design, scaling, sample(scaling.design, task.sampling, _threads()))
+    files = fits.write_results(workspace.part(key), posterior.tables, posterior.draws, frame)
+    return files, posterior.diagnostics
+
+
+def _threads() -> int:
+    """This process's share of the cores, as Dask's nanny or a batch system states it."""
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(stated) if stated.isdecimal() else os.cpu_count() or 1)

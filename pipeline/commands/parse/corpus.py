@@ -1,0 +1,118 @@
+"""Both stages into one corpus, which gives way to another only if the user says so."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from upath import UPath
+
+from cuebank.errors import listing
+from cuebank.pipeline.commands.parse.split import CHUNK_CHARACTERS, Split, chunk_folder, plan_split
+from cuebank.pipeline.commands.parse.stage import describe_parser, plan_parse
+from cuebank.pipeline.stage import Runner, Stage, run_stage
+from cuebank.storage import corpus
+from cuebank.storage.decoding import codec_named
+from cuebank.storage.files import Json, names_in, remove
+from cuebank.storage.outputs import Output, differences
+from cuebank.storage.sources.chunks import read_chunk
+from cuebank.storage.sources.listing import list_source
+from cuebank.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Parsing:
+    output: Output
+    split: Stage[Split]
+    pipeline: str
+    tags: bool
+
+    @classmethod
+    def prepare(
+        cls,
+        source: UPath,
+        root: UPath,
+        pipeline: str,
+        tags: bool = False,
+        encoding: str | None = None,
+        skip_bad_files: bool = False,
+        overwrite: bool = False,
+        chunk_characters: int = CHUNK_CHARACTERS,
+    ) -> "Parsing":
+        """Check all that can be known without reading the source. It writes nothing."""
+        encoding, (files, passed_over) = codec_named(encoding), list_source(source, root)
+        sizes = {file.name or source.name: file.size for file in files}
+        output = Output(
+            root, corpus.KIND, partial(_differences, root, sizes, pipeline, tags), overwrite
+        )
+        output.check()
+        split = plan_split(
+            source, files, passed_over, root, encoding, skip_bad_files, chunk_characters
+        )
+        return cls(output, split, pipeline, tags)
+
+    def run(self, runner: Runner) -> Json:
+        """Returns the corpus's manifest."""
+        root = self.output.path
+        with self.output.claimed() as draft:
+            split = run_stage(self.split, runner)
+            replace(self.output, differences=partial(_lost_text, root, split)).check()
+            stage = plan_parse(split, draft, self.pipeline, self.tags)
+            manifest = run_stage(stage, runner).manifest
+        # Not before it is published, since the earlier corpus is compared through its chunks.
+        for name in set(names_in(chunk_folder(root))) - {chunk.name for chunk in split.chunks}:
+            if not name.startswith("."):  # a second copy of a task may still be writing
+                remove(chunk_folder(root) / name)
+        return manifest
+
+
+def _differences(root: UPath, sizes: dict[str, int], pipeline: str, tags: bool) -> list[str]:
+    """A source that has only grown, by files or within them, is no difference."""
+    if (earlier := corpus.finished_manifest(root)) is None:
+        return []
+    damaged = tuple(bad["file"] for bad in earlier["damaged_files"])
+    lost = [
+        file["name"]
+        for file in earlier["source"]["files"]
+        if sizes.get(file["name"], -1) < file["bytes"]
+        and not any(url.endswith(f"/{file['name']}") for url in damaged)
+    ]
+    found = []
+    if lost:
+        found.append(
+            f"its {earlier['tokens']:,} tokens came from {earlier['source']['location']}, and the "
+            f"source now lacks all or part of {listing(lost, 3)}"
+        )
+    if earlier["parser"]:
+        found += differences(*map(_settings, (earlier["parser"], describe_parser(pipeline, tags))))
+    return found
+
+
+def _settings(parser: Json) -> Json:
+    name = f"{parser['name']} {parser['version']} (digest {parser['sha256'][:8]})"
+    return {"the pipeline": name, "--pos": "on" if parser["tags"] else "off"}
+
+
+def _lost_text(root: UPath, split: Split) -> list[str]:
+    """Whether the finished corpus has articles that the source no longer has as they were."""
+    earlier = corpus.finished_manifest(root)
+    if earlier is None or earlier["source"]["text_sha256"] == split.record["source"]["text_sha256"]:
+        return []
+    origin = f"its {earlier['tokens']:,} tokens came from {earlier['source']['location']}"
+    before = [task["chunk"] for task in Workspace.inside(root).planned_tasks()]
+    if len(before) != len(earlier["parts"]) or set(before) - set(names_in(chunk_folder(root))):
+        return [f"{origin}, and the source's text is not the same"]
+    now = {chunk.name for chunk in split.chunks}
+    lost = dict(_articles(root, [name for name in before if name not in now]))
+    for digest, _ in _articles(root, now.difference(before) if lost else []):
+        lost.pop(digest, None)
+    if not lost:
+        return []
+    names = listing(dict.fromkeys(lost.values()), 3)
+    return [f"{origin}, and some of that text is now changed or missing (articles {names})"]
+
+
+def _articles(root: UPath, chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each article's hash and id. The texts themselves may not fit in memory."""
+    for name in chunks:
+        for article in read_chunk(chunk_folder(root) / name):
+            yield hash((article.id, article.text)), article.id

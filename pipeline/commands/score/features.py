@@ -1,0 +1,97 @@
+"""ACT-R's features where the stimuli give them in columns, for `actr:columns`."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from cuebank.errors import InputError, listing
+from cuebank.models.retrieval.race import Chunk, Probe
+from cuebank.models.roles import ROLES
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
+
+FEATURE_COLUMNS = {role: f"{role}_features" for role in ROLES}
+NOUNS = ("target", "distractor")
+_SECONDS = re.compile(r"[0-9]{0,6}[.,]?[0-9]{1,20}")
+
+
+@dataclass(frozen=True)
+class Features:
+    """One row's cells, by role."""
+
+    names: dict[str, list[str]]
+    ages: dict[str, list[float]]
+
+    def probe(self, roles: Mapping[str, int], place: int) -> Probe:
+        """At the word in `place`. Measures of change also need the word before the cue."""
+        chunks = [
+            Chunk(roles[role], self.names[role], self.ages.get(role, ()))
+            for role in NOUNS
+            if roles[role] < place
+        ]
+        return Probe(self.names["cue"] if place == roles["cue"] else [], chunks)
+
+
+def plan_features(
+    stimuli: Stimuli, sentences: Mapping[int, Sentence], scoring: Scoring
+) -> tuple[dict[int, Features], Problems]:
+    if not scoring.reads_features:
+        return {}, {}
+    table = stimuli.table
+    if absent := [name for name in FEATURE_COLUMNS.values() if table.find(name) is None]:
+        raise InputError(
+            f"{table.source} has no column {listing(absent)}. actr:columns needs each, with cells "
+            "such as 'subject plural'. Plain actr reads the features from the sentence."
+        )
+    features = {role: table.texts(name) for role, name in FEATURE_COLUMNS.items()}
+    ages = {role: table.texts(f"{role}_age") for role in NOUNS if table.find(f"{role}_age")}
+    rows, problems = {}, {}
+    for row in sentences:
+        try:
+            names = {role: _features(cells[row]) for role, cells in features.items()}
+            if not names["cue"]:
+                raise InputError("cue_features is empty. Name what the cue searches for.")
+            rows[row] = Features(names, {r: _ages(c[row], r) for r, c in ages.items()})
+        except InputError as error:
+            problems[row] = str(error)
+    return rows, problems
+
+
+def _features(cell: str) -> list[str]:
+    """+plural is plural, and -plural is a feature of its own."""
+    names = re.split(r"[\s,;|+]+", cell.casefold().replace("−", "-"))
+    return sorted({name.strip("[]{}") for name in names} - {""})
+
+
+def _ages(cell: str, role: str) -> list[float]:
+    parts = cell.replace(";", " ").split()
+    ages = [float(part.replace(",", ".")) if _SECONDS.fullmatch(part) else 0 for part in parts]
+    if not all(ages):
+        raise InputError(
+            f"{role}_age is '{cell}'. Give seconds above 0, with spaces between several uses."
+        )
+    return ages
+
+
+def feature_notes(stimuli: Stimuli, rows: Collection[Features], scoring: Scoring) -> list[str]:
+    if not scoring.reads_features:
+        if scoring.uses_actr and stimuli.table.find(FEATURE_COLUMNS["cue"]):
+            return ["actr reads features from the sentence. For your columns, write actr:columns."]
+        return []
+    asked = {name for row in rows for name in row.names["cue"]}
+    held = Counter(name for row in rows for role in NOUNS for name in row.names[role])
+    notes = [
+        f"The feature '{name}' occurs once, and no cue asks for it. Does it mean '{meant}'?"
+        for name, count in held.items()
+        if count == 1 and name not in asked and not name.startswith("-")
+        for meant in get_close_matches(name, sorted(asked), n=1, cutoff=0.8)
+    ]
+    if not (lacking := sorted(asked - held.keys())):
+        return notes
+    return [
+        *notes,
+        f"No target or distractor in any row has the feature {listing(lacking)}, "
+        "which cue_features asks for. Check that both are spelt alike.",
+    ]

@@ -1,0 +1,172 @@
+"""What `score` is asked for, and the models that this takes."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from cuebank.errors import InputError
+from cuebank.models.conventions import Convention
+from cuebank.models.retrieval.predictors import Predictor, saved_heads
+from cuebank.models.retrieval.retrievers import Retriever, Tags
+from cuebank.models.roles import ROLES
+from cuebank.pipeline.commands.score.unknown import unknown_columns
+from cuebank.pipeline.grammar.tagging import encoder_record
+from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
+from cuebank.storage.files import Json, Location
+from cuebank.storage.sentences import SentenceFile
+
+_LONGEST_FACTOR = 10  # seconds; a greater one was meant as milliseconds
+
+
+@dataclass(frozen=True)
+class ScoringKey:
+    """All that a partition's result depends on in a `Scoring`."""
+
+    predictors: list[str]
+    convention: Convention
+    weights: list[Trained]
+    encoder: Json | None  # the language model under the supertagger
+    saved_heads: Json
+    nonce: str  # new in each run that uses a user's function, since that may have changed
+
+    def load_models(self) -> dict[str, Any]:
+        return {trained.kind: trained.load() for trained in self.weights}
+
+
+@dataclass(frozen=True)
+class Scoring:
+    predictors: Sequence[Predictor]
+    convention: Convention
+    contrast: str | None = None
+    pair_by: Sequence[str] = ()
+    skip_bad_rows: bool = False
+    weights: Mapping[str, Location] = field(default_factory=dict)  # in place of bundled models
+    tags: SentenceFile | None = None  # in place of the supertagger
+    # Keeps a row that some predictor cannot model, and leaves only that predictor empty in it.
+    allow_unmodelled: bool = False
+
+    def __post_init__(self) -> None:
+        weights_by_kind(self.weights)
+        if self.tags and not self.uses_tags:
+            raise InputError(
+                "--tags is for the retrievers grammar and mixed, and neither is used, nor is actr."
+            )
+        if self.tags and "supertagger" in weights_by_kind(self.weights):
+            raise InputError("--tags replaces the supertagger. Give either tags or its weights.")
+        if self.tags and self.convention.tagging == "prefix":
+            raise InputError("tagging=prefix is a mode of the tagger, which --tags replaces.")
+        if self.convention.word_value != "cue" and any(p.is_paired for p in self.predictors):
+            raise InputError("emd takes one row for each cue. Add --set word_value=cue.")
+        for p in self.predictors:
+            if p.measure and p.measure.timed and not (p.word_retriever and p.word_retriever.timed):
+                raise InputError(
+                    f"'{p.name}' needs a retriever that takes time, and '{p.retriever}' only "
+                    "spreads weight. Write latency@actr."
+                )
+        if self.uses_actr and (factor := self.convention.actr_factor) >= _LONGEST_FACTOR:
+            raise InputError(
+                f"actr_factor is in seconds, and must be below {_LONGEST_FACTOR}. For {factor:g} "
+                f"ms, give {factor / 1000:g}."
+            )
+        paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
+        if paired and not (self.contrast and self.pair_by):
+            raise InputError(
+                f"'{paired[0]}' compares two conditions of an item. Say which rows are a pair, "
+                "as in --contrast structure --pair-by item."
+            )
+
+    @property
+    def roles(self) -> set[str]:
+        if self.reads_features:
+            return set(ROLES)
+        return {role for predictor in self.predictors for role in predictor.roles}
+
+    @property
+    def uses_actr(self) -> bool:
+        return any(retriever.name == "actr" for retriever in self.retrievers.values())
+
+    @property
+    def reads_features(self) -> bool:
+        return any(retriever.reads_features for retriever in self.retrievers.values())
+
+    @property
+    def choices(self) -> Json:
+        """The convention, as it is recorded with the result."""
+        return self.convention.record(actr=self.uses_actr)
+
+    @property
+    def uses_language_model(self) -> bool:
+        return any(predictor.uses_language_model for predictor in self.predictors)
+
+    @property
+    def uses_tags(self) -> bool:
+        return "supertagger" in self._kinds
+
+    @property
+    def uses_grammar(self) -> bool:
+        return "grammar" in self._kinds
+
+    @cached_property
+    def trained(self) -> list[Trained]:
+        """The models that the retrievers need."""
+        given, replaced = weights_by_kind(self.weights), {"supertagger"} if self.tags else set()
+        return [find_trained(kind, given.get(kind)) for kind in sorted(self._kinds - replaced)]
+
+    @property
+    def english_only(self) -> list[Predictor]:
+        """The predictors that rest on English word lists, or on a bundled model."""
+        bundled = {trained.kind for trained in self.trained if trained.path is None}
+
+        def is_english_only(predictor: Predictor) -> bool:
+            if retriever := predictor.word_retriever:
+                return retriever.reads_english_spelling or not bundled.isdisjoint(retriever.kinds)
+            return predictor.of_word == "frequency"
+
+        return list(filter(is_english_only, self.predictors))
+
+    @property
+    def retrievers(self) -> dict[str, Retriever]:
+        """The retrievers of whole words, by the names that the predictors give them."""
+        return {p.retriever: p.word_retriever for p in self.predictors if p.word_retriever}
+
+    @property
+    def suits_a_store(self) -> bool:
+        """A store holds neither value vectors nor the probabilities of word boundaries."""
+        corrects = self.convention.surprisal == "corrected" and self.wants("surprisal")
+        return not (corrects or any(predictor.weighting for predictor in self.predictors))
+
+    def narrowed(self, predictors: Sequence[Predictor]) -> "Scoring":
+        """For a stage that computes only these, and so should not rerun when others change."""
+        convention = replace(self.convention, folds="sentences", position_terms=True)
+        return replace(self, predictors=predictors, convention=convention)
+
+    def wants(self, of_word: str) -> bool:
+        return any(predictor.of_word == of_word for predictor in self.predictors)
+
+    def key(self) -> ScoringKey:
+        is_built_in = all(predictor.is_built_in for predictor in self.predictors)
+        return ScoringKey(
+            [predictor.name for predictor in self.predictors],
+            self.convention,
+            self.trained,
+            encoder_record(self.trained),
+            saved_heads(self.predictors),
+            "" if is_built_in else uuid.uuid4().hex,
+        )
+
+    def try_retrievers(self, words: Sequence[str], models: Mapping[str, Any]) -> None:
+        """One call shows whether the weights have the relation that is named."""
+        stand_in = Tags(["N"] * len(words), range(len(words)))
+        for retriever in self.retrievers.values():
+            if retriever.has_vocabulary or retriever.variant:  # a script's never sees a stand-in
+                retriever.retrieve(words, models, self.convention, stand_in)
+
+    @property
+    def _kinds(self) -> set[str]:
+        return {kind for retriever in self.retrievers.values() for kind in retriever.kinds}
+
+    @property
+    def note_columns(self) -> list[str]:
+        return [name for names in unknown_columns(self.predictors).values() for name in names]

@@ -1,0 +1,129 @@
+"""The supertags of stimuli: what a row needs to get them, and the tags themselves."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cuebank.errors import InputError
+from cuebank.models.grammar.bilinear import GrammarModel
+from cuebank.models.grammar.tokens import Tokens, locate_words, tokenise
+from cuebank.models.retrieval.retrievers import Tags
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.sentences import CueSentence
+from cuebank.pipeline.grammar.gold import categories_of, check_count
+from cuebank.pipeline.grammar.tagging import tag_texts
+from cuebank.pipeline.stimuli import Problems, Stimuli
+from cuebank.storage.sentences import MOST_TOKENS, Entry, SentenceFile
+
+_MARKS = (".", ",", ":", ";", "LRB", "RRB")
+
+
+@dataclass(frozen=True)
+class TagRequest:
+    """A cue's sentence for the tagger, or with the tags that the user gave."""
+
+    hosts: list[int]  # for each word up to the cue, the token that stands for it
+    tokens: list[str] = field(default_factory=list)
+    is_finished: bool = False  # the tokens go on to the sentence's end
+    categories: list[str] = field(default_factory=list)
+
+    def one_word_earlier(self) -> "TagRequest":
+        hosts = self.hosts[:-1]
+        tokens = self.tokens if self.is_finished else self.tokens[: hosts[-1] + 1]
+        return replace(self, hosts=hosts, tokens=tokens)
+
+
+def plan_tags(
+    stimuli: Stimuli,
+    sentences: Mapping[int, CueSentence],
+    scoring: Scoring,
+    models: Mapping[str, Any],
+) -> tuple[dict[int, TagRequest], Problems]:
+    if not scoring.uses_tags:
+        return {}, {}
+    if scoring.tags:
+        rows, problems = _imported(stimuli, sentences, scoring.tags, models.get("grammar"))
+    else:
+        rows = {row: to_be_tagged(s, scoring.convention.tagging) for row, s in sentences.items()}
+        problems = {}
+    for row, request in rows.items():
+        if (count := len(request.tokens or request.categories)) > MOST_TOKENS:
+            problems[row] = (
+                f"it has {count:,} words and marks, and the limit for tagging is {MOST_TOKENS:,}."
+            )
+    return rows, problems
+
+
+def to_be_tagged(sentence: CueSentence, tagging: str) -> TagRequest:
+    tokens, hosts = tokenise(sentence.words)
+    hosts, is_whole = hosts[: sentence.roles["cue"] + 1], tagging == "sentence"
+    return TagRequest(list(hosts), list(tokens if is_whole else tokens[: hosts[-1] + 1]), is_whole)
+
+
+def _imported(
+    stimuli: Stimuli,
+    sentences: Mapping[int, CueSentence],
+    tags: SentenceFile,
+    grammar: GrammarModel | None,
+) -> tuple[dict[int, TagRequest], Problems]:
+    check_count(tags, len(stimuli.table.frame), stimuli.table.source)
+    rows, problems = {}, {}
+    for row, sentence in sentences.items():
+        entry = tags.entries[row]
+        try:
+            categories = categories_of(entry, tags)
+        except InputError as error:
+            problems[row] = str(error)
+            continue
+        try:
+            rows[row] = _within_sentence(sentence, entry, categories)
+        except InputError as error:
+            problems[row] = f"{tags.source}, line {entry.line}: {error}"
+            continue
+        if unknown := [tag for tag in rows[row].categories if grammar and tag not in grammar.codes]:
+            problems[row] = (
+                f"{tags.source}, line {entry.line}: the grammar model does not know the category "
+                f"{unknown[0]}. Train one on this tagger's output, with "
+                "`cuebank train grammar --tags`."
+            )
+    return rows, problems
+
+
+def _within_sentence(sentence: CueSentence, entry: Entry, categories: Sequence[str]) -> TagRequest:
+    """A line of tags covers the whole stimulus, of which the cue's sentence may be a part."""
+    hosts, start, first = _tokens(sentence.stimulus, entry).hosts, sentence.span.start, 0
+    if start:
+        opening_marks = tokenise(sentence.words[:1]).hosts[0]
+        first = max(hosts[start] - opening_marks, hosts[start - 1] + 1)
+    hosts = hosts[start : start + sentence.roles["cue"] + 1]
+    return TagRequest(
+        [host - first for host in hosts], categories=list(categories[first : hosts[-1] + 1])
+    )
+
+
+def _tokens(words: Sequence[str], entry: Entry) -> Tokens:
+    if entry.tags:
+        return locate_words(words, entry.words)
+    ours = tokenise(words)
+    # A line that has lost a tag may pass for one tag a word, but its marks then stand on words.
+    if len(entry.words) == len(words) and not any(
+        tag in _MARKS and any(map(str.isalnum, word))
+        for word, tag in zip(words, entry.words, strict=True)
+    ):
+        return Tokens(words, list(range(len(words))))
+    if len(entry.words) != len(ours.tokens):
+        raise InputError(
+            f"its {len(entry.words)} tags do not fit the {len(words)} words, which are "
+            f"{len(ours.tokens)} tokens: {' '.join(ours.tokens)}"
+        )
+    return ours
+
+
+def tags_of(requests: Sequence[TagRequest | None], models: Mapping[str, Any]) -> list[Tags | None]:
+    """None for a row that needs none."""
+    texts = [(one.tokens, one.is_finished) for one in requests if one and one.tokens]
+    predicted = iter(tag_texts(models["supertagger"], texts) if texts else [])
+    return [
+        Tags((one.categories or next(predicted))[: one.hosts[-1] + 1], one.hosts) if one else None
+        for one in requests
+    ]

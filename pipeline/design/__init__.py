@@ -1,1 +1,0 @@
-"""The design check: what differs between conditions besides the manipulation."""

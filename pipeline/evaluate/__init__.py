@@ -1,1 +1,0 @@
-"""Trained models against human judgements and gold labels."""

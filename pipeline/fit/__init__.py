@@ -1,1 +1,0 @@
-"""A table and formulas to posteriors, one partition for each fit."""

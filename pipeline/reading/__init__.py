@@ -1,1 +1,0 @@
-"""From reading times and their texts to what each predictor adds."""

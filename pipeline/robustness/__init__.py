@@ -1,1 +1,0 @@
-"""The stages behind a specification curve."""

@@ -1,1 +1,0 @@
-"""Stimuli to one column per predictor."""

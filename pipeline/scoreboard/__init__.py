@@ -1,1 +1,0 @@
-"""Predictors on published stimuli, set beside what people do."""

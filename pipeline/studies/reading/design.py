@@ -1,0 +1,181 @@
+"""The rows, folds and columns that every model of one corpus shares."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from cuebank.errors import InputError
+from cuebank.models.conventions import Convention
+from cuebank.models.reading import (
+    FOLDS,
+    SENTENCE_KNOTS,
+    TEXT_KNOTS,
+    Codes,
+    Floats,
+    independent_columns,
+    lagged,
+    position_spline,
+)
+from cuebank.pipeline.studies.reading.baseline import POSITION_TERMS, WORD_TERMS
+from cuebank.pipeline.texts import as_read
+from cuebank.storage.reading.texts import Texts
+
+ROWS_PER_COLUMN = 3
+
+Columns = dict[str, Floats]
+
+_ENDS_IN_COMMA = re.compile(r",\W*$")  # a closing quotation mark may follow it
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    controls: tuple[str, ...] = ()  # further columns of the words that join its baseline
+
+
+@dataclass(frozen=True)
+class Design:
+    """`words` has text_id, sentence, word, rt, length, frequency and surprisal, in reading order.
+
+    `with_position` adds word position and wrap-up to the baseline of length and frequency.
+    """
+
+    words: pd.DataFrame
+    lags: int
+    by_sentence: bool
+    with_position: bool = True
+
+    @classmethod
+    def of(cls, words: pd.DataFrame, lags: int, convention: Convention) -> "Design":
+        """With the words as participants saw them, so that a comma typed as %2C is a comma."""
+        shown = as_read(Texts(words, "The table", ""), convention).values()
+        words = words.assign(word=list(chain.from_iterable(shown)))
+        return cls(words, lags, convention.folds == "sentences", convention.position_terms)
+
+    @cached_property
+    def rows(self) -> Codes:
+        """The words with a time and a whole baseline."""
+        needed = np.column_stack([self.words["rt"], *self._word_columns.values()])
+        return np.flatnonzero(~np.isnan(needed).any(axis=1))
+
+    @property
+    def clusters(self) -> Codes:
+        units = self.words["sentence"].to_numpy()[self.rows] if self.by_sentence else self.rows
+        return pd.factorize(units)[0]
+
+    @property
+    def times(self) -> Floats:
+        return self.words["rt"].to_numpy(float)[self.rows]
+
+    @property
+    def baseline_terms(self) -> list[str]:
+        """The terms that enter the models. One that is constant or collinear here does not."""
+        used = {re.sub(r"(_lag)?_\d+$", "", name) for name in independent_names(self._baseline)}
+        return [term for term in (*WORD_TERMS, *POSITION_TERMS) if term in used]
+
+    def check(self, source: str) -> None:
+        # Each lag has a column for every term of the word, for surprisal and for the predictor.
+        needed = ROWS_PER_COLUMN * (len(WORD_TERMS) + 2) * (self.lags + 1)
+        if len(self.rows) < needed:
+            raise InputError(
+                f"{source} is too small to cut into {FOLDS} folds. {len(self.rows)} words have a "
+                f"time, a length, a frequency and {self.lags} words before them in their text, "
+                f"and {needed} are needed. Add texts, or try fewer --lags."
+            )
+        if (sentences := self.clusters.max() + 1) < FOLDS:
+            raise InputError(
+                f"{source} is too small to cut into {FOLDS} folds of whole sentences, since its "
+                f"times are in only {sentences}. Add texts, or try --set folds=words."
+            )
+        if np.ptp(self.times) == 0:
+            raise InputError(f"{source}: every time is the same, so there is nothing to predict.")
+
+    def controls(self, tested: Candidate, over_surprisal: bool) -> Floats:
+        return np.column_stack(list(self.named_controls(tested, over_surprisal).values()))
+
+    def named_controls(
+        self, tested: Candidate, over_surprisal: bool, prefix: str = "predictor"
+    ) -> Columns:
+        """The columns of the model that `tested` must improve on. `prefix` stands for its name.
+
+        A predictor with missing values brings a marker of them, so that it gains nothing by
+        marking those words.
+        """
+        names = [*tested.controls, "surprisal"] if over_surprisal else tested.controls
+        columns: Columns = {}
+        for name in names:
+            columns |= self._by_lag(name, self.words[name].fillna(0))
+        for label, name in {prefix: tested.name, **{name: name for name in names}}.items():
+            if (is_missing := self.words[name].isna()).any():
+                columns |= self._by_lag(f"{label}_missing", is_missing)
+        return self._baseline | {name: column[self.rows] for name, column in columns.items()}
+
+    def predictor(self, tested: Candidate) -> Floats:
+        """In standard deviations over the words that have it, and 0 at the others."""
+        values = self.words[tested.name].astype(float)
+        return self._lagged(((values - values.mean()) / values.std()).fillna(0))[self.rows]
+
+    @cached_property
+    def _baseline(self) -> Columns:
+        columns = {name: column[self.rows] for name, column in self._word_columns.items()}
+        return columns | self._position_columns() if self.with_position else columns
+
+    @cached_property
+    def _word_columns(self) -> Columns:
+        length = self.words["length"] - self.words["length"].mean()
+        frequency = self.words["frequency"] - self.words["frequency"].mean()
+        return (
+            self._by_lag("length", length)
+            | self._by_lag("frequency", frequency)
+            | self._by_lag("length_by_frequency", length * frequency)
+        )
+
+    def _position_columns(self) -> Columns:
+        """For the compared words. They come last, so a collinear one is the one left out."""
+        columns: Columns = {}
+        for term, unit, knots in (
+            ("sentence_position", "sentence", SENTENCE_KNOTS),
+            ("text_position", "text_id", TEXT_KNOTS),
+        ):
+            positions = self._places(unit)[self.rows] + 1
+            if term == "text_position" and self._are_texts_sentences():
+                continue
+            basis = position_spline(positions, knots)
+            columns |= {f"{term}_{number}": column for number, column in enumerate(basis.T, 1)}
+        markers = {
+            "sentence_final": ~self.words["sentence"].duplicated(keep="last"),
+            "before_comma": self.words["word"].map(_ENDS_IN_COMMA.search).notna(),
+        }
+        for term, marker in markers.items():
+            # A text's first word follows no marked word, and so stays in when there are no lags.
+            both = np.nan_to_num(lagged(marker.to_numpy(float), self._places("text_id"), 1))
+            columns |= dict(zip(by_lag_names(term, 1), both[self.rows].T, strict=True))
+        return columns
+
+    def _are_texts_sentences(self) -> bool:
+        return np.array_equal(*(self._places(unit)[self.rows] for unit in ("text_id", "sentence")))
+
+    def _places(self, unit: str) -> Codes:
+        """How many words precede each word in its sentence or its text."""
+        return self.words.groupby(unit, sort=False).cumcount().to_numpy(np.intp)
+
+    def _lagged(self, column: "pd.Series[float] | pd.Series[bool]") -> Floats:
+        return lagged(np.asarray(column, float), self._places("text_id"), self.lags)
+
+    def _by_lag(self, term: str, column: "pd.Series[float] | pd.Series[bool]") -> Columns:
+        return dict(zip(by_lag_names(term, self.lags), self._lagged(column).T, strict=True))
+
+
+def by_lag_names(term: str, lags: int) -> list[str]:
+    return [f"{term}_lag_{lag}" for lag in range(lags + 1)]
+
+
+def independent_names(columns: Mapping[str, Floats]) -> list[str]:
+    """The columns that are neither constant nor collinear with the columns before them."""
+    names = list(columns)
+    return [names[at] for at in independent_columns(np.column_stack(list(columns.values())))]

@@ -1,1 +1,0 @@
-"""From a parsed corpus to a lexical model."""
