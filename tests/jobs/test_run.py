@@ -185,7 +185,7 @@ def test_independent_fits_run_on_workers(study, cli):
 def test_a_folder_with_other_files_of_those_names_is_left_alone(study, cli):
     (study / "report.html").write_text("mine")
     assert "would replace report.html" in cli("run", "study.toml", "-o", ".").refusal()
-    assert "is not a run folder" in cli("report", ".").refusal()
+    assert "holds no finished run" in cli("report", ".").refusal()
 
 
 @pytest.mark.parametrize("option", ["stimuli", "tags"])
