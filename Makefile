@@ -89,7 +89,7 @@ BUNDLED := storage/bundled
 claims: install
 	$(BIN)/python docs/generate/claims.py runs $(DATA)
 
-# Rewrites docs/commands.md from the commands' help.
+# Rewrites docs/reference/commands.md from the commands' help.
 commands: install
 	$(BIN)/python docs/generate/commands.py
 

@@ -1,5 +1,5 @@
 # A scheduler, workers and S3 on one machine. Its ports are published on loopback only, and the
-# scheduler takes only TLS. docs/deploying.md has the commands.
+# scheduler takes only TLS. docs/how-to/deploying.md has the commands.
 name: cuebank
 
 x-credentials: &credentials

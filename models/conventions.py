@@ -23,7 +23,7 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class Convention:
-    """The defaults are Parker's. docs/scoring.md explains each choice."""
+    """The defaults are Parker's. docs/reference/scoring.md explains each choice."""
 
     name: str
     start_token: bool = False

@@ -1,4 +1,4 @@
-"""Every limit in docs/limits.md: the page states it, and input past it is refused under a cap."""
+"""Every limit in docs/reference/limits.md: the page states it, and input past it is refused under a cap."""
 
 import gzip
 import re
@@ -189,7 +189,7 @@ def test_input_past_a_limit_is_refused_and_input_near_one_is_taken(folder):
 
 
 def test_the_page_states_each_limit_as_the_code_has_it():
-    text = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
+    text = (Path(__file__).parents[1] / "docs/reference/limits.md").read_text("utf-8")
     rows = re.findall(r"^\| (.+?) \| (\d.*?) \|", text, re.MULTILINE)
     assert {
         what: [int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", limit)]

@@ -1,4 +1,4 @@
-"""Write docs/commands.md from the commands themselves. `make commands` runs it."""
+"""Write docs/reference/commands.md from the commands themselves. `make commands` runs it."""
 
 from collections import Counter
 from pathlib import Path
@@ -76,10 +76,15 @@ def _usage(name: str, command: Any) -> str:
     return " ".join(words)
 
 
+def _place(page: str) -> str:
+    found = (f"{folder}{page}.md" for folder in ("", "how-to/", "reference/"))
+    return next(path for path in found if (HERE.parent / path).exists())
+
+
 def _row(name: str, page: str, command: Any) -> list[str]:
     optional = [_spelt(own) for own in _options(command) if not own.required]
     does = command.help.partition("\n")[0]
-    return [f"[`{_usage(name, command)}`]({page}.md)", does, ", ".join(optional)]
+    return [f"[`{_usage(name, command)}`](../{_place(page)})", does, ", ".join(optional)]
 
 
 def _shared(commands: list[Any]) -> list[tuple[str, str]]:
@@ -110,4 +115,4 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    (HERE.parent / "commands.md").write_text(page(), "utf-8")
+    (HERE.parent / "reference/commands.md").write_text(page(), "utf-8")

@@ -24,7 +24,7 @@ def items(tmp_path, monkeypatch):
 def test_the_three_xarray_questions(items):
     cuebank.attend("items.csv", "runs/demo/parker/attention.zarr")
     names = {}
-    exec(examples("store.md", "python"), names)
+    exec(examples("reference/store.md", "python"), names)
     expected = cuebank.query("runs/demo/parker/attention.zarr", 1, "4.3").query("query == 6")[
         "attention"
     ]
@@ -36,15 +36,15 @@ def test_the_three_xarray_questions(items):
 
 def test_the_python_and_job_examples_agree(items):
     names = {}
-    exec(examples("python.md", "python"), names)
-    Path("study.toml").write_text(examples("jobs.md", "toml"))
+    exec(examples("reference/python.md", "python"), names)
+    Path("study.toml").write_text(examples("reference/jobs.md", "toml"))
     assert cuebank.run("study.toml")["mean"][0] == pytest.approx(
         -names["summary"]["mean"][1], abs=1e-3
     )
 
 
 def test_the_examples_of_stages_make_sound_jobs(items):
-    page = blocks(ROOT / "docs/stages.md")
+    page = blocks(ROOT / "docs/how-to/stages.md")
     chained, bare, sweep = (text for language, text in page if language == "toml")
     Path("articles").mkdir()
     Path("articles/a.txt").write_text("The banker praised the barber.")

@@ -7,7 +7,7 @@ import pytest
 from code_blocks import ROOT, code
 from command_lines import COMMANDS, calls_in, check_parses, command_of, flags_of
 
-README, REFERENCE = ROOT / "README.md", ROOT / "docs" / "commands.md"
+README, REFERENCE = ROOT / "README.md", ROOT / "docs/reference/commands.md"
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 PAGES = [README, *MANUAL, *sorted(ROOT.glob("storage/bundled/*.md"))]
 FLAG = r"(?<![\w-])--?[a-z][a-z-]*"

@@ -189,7 +189,7 @@ def test_a_measure_may_answer_nothing_or_a_truth(answer, value):
 
 def test_the_manuals_examples(tiny, monkeypatch):
     few_items().to_csv("items.csv", index=False)
-    page, names = (ROOT / "docs/extending.md").read_text("utf-8"), {}
+    page, names = (ROOT / "docs/how-to/extending.md").read_text("utf-8"), {}
     monkeypatch.setattr(cuebank, "score", partial(cuebank.score, model=tiny), raising=False)
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)).replace("4.3", "1.3"), names)
     assert names["scores"].loc[2, ["margin@nouns", "entropy@nouns"]].tolist() == [0, 1]

@@ -111,7 +111,7 @@ def test_the_docs_have_every_function_and_argument():
         for name in names
         if owner.endswith("()") and f"--{name.replace('_', '-')}" not in flags
     )
-    assert missing([*cuebank.__all__, *arguments], DOCS / "python.md") == []
+    assert missing([*cuebank.__all__, *arguments], DOCS / "reference/python.md") == []
     assert [name for name in cuebank.__all__ if not getattr(cuebank, name).__doc__] == []
 
 

@@ -233,7 +233,7 @@ def test_a_url_with_a_secret_is_refused_without_repeating_it(cli, url):
 
 @pytest.mark.parametrize("name", STAGE_COMMANDS)
 def test_the_docs_list_every_command_that_can_be_a_stage(name):
-    assert f"`{name}`" in (Path(__file__).parents[3] / "docs/stages.md").read_text("utf-8")
+    assert f"`{name}`" in (Path(__file__).parents[3] / "docs/how-to/stages.md").read_text("utf-8")
 
 
 def test_values_reach_a_command_as_they_were_typed(tmp_path):
