@@ -70,8 +70,9 @@ def centre(
         pairs = [
             (columns[names], columns.get(names - {name}, [])) for names in columns if name in names
         ]
-        weights = [_combination(codes[:, lower], codes[:, higher]) for higher, lower in pairs]
-        if any(weight is None for weight in weights):
+        found = [_combination(codes[:, lower], codes[:, higher]) for higher, lower in pairs]
+        weights = [weight for weight in found if weight is not None]
+        if len(weights) < len(pairs):
             continue
         origin = origins[name] = float(values[name].mean())
         precision = max(precision, 1e-14 * abs(origin) / (float(values[name].std()) or 1))
