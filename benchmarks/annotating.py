@@ -84,8 +84,8 @@ def speed(folder: Path) -> None:
     heading(f"{' and '.join(PREDICTORS)} on a full window, models already loaded")
     for name, taken in seconds.items():
         figure(name, f"{len(ids) / taken:,.0f} tokens a CPU-second")
-    whole, body, with_cuebank = seconds.values()
-    against_target("against transformers", whole / with_cuebank, 1.5)
+    full_model, body, with_cuebank = seconds.values()
+    against_target("against transformers", full_model / with_cuebank, 1.5)
     figure("against transformers without the output layer", f"{body / with_cuebank:.2f}x")
     # The last layer needs only its queries and keys, and attention only the unmasked half.
     layers, attention = 11 * ceilings.GPT2_LAYER + 2 * 768**2, 11.5 * 768 * len(ids)

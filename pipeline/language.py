@@ -134,11 +134,11 @@ class PlannedModel:
         return windows(pieces, self._limit - len(self._start), self._limit // 2)
 
     def predictions(
-        self, pieces: Pieces, first: int, places: Sequence[int], *, whole: bool
+        self, pieces: Pieces, first: int, places: Sequence[int], *, with_punctuation: bool
     ) -> Json:
-        """What the model must predict for the surprisal of the pieces at `places`.
+        """What the model must predict for the surprisal of the tokens at `places`.
 
-        The places in the result count from the piece `first`. Each cost that the model returns is
+        The places in the result count from the token `first`. Each cost that the model returns is
         to be multiplied by its entry in `signs`, and added to its entry in `words`. The correction
         charges a word for the boundary after it, and refunds the one before. There is no boundary
         between words that have no space between them.
@@ -147,15 +147,15 @@ class PlannedModel:
         boundaries, signs = [], [1] * len(places)
         words = [pieces.owners[at] for at in places]
         marks = self._tokenizer.word_marks if self._corrected and places else WordMarks()
-        if places and not whole and pieces.ids[places[-1]] in marks.unfinished:
+        if places and not with_punctuation and pieces.ids[places[-1]] in marks.unfinished:
             raise unfinished_cue(self.info.name)
         for at in places if marks.starts else ():
             word = pieces.owners[at]
-            span = pieces.of(word) if whole else pieces.span(word)
+            span = pieces.of(word) if with_punctuation else pieces.span(word)
             edges = []
             if at == span.start and at not in pieces.unspaced:
                 edges.append((at, -1))
-            if at + 1 == span.stop and not (whole and at + 1 in pieces.unspaced):
+            if at + 1 == span.stop and not (with_punctuation and at + 1 in pieces.unspaced):
                 edges.append((at + 1, 1))
             for edge, sign in edges:
                 is_bare = not edge and pieces.ids[0] not in marks.starts

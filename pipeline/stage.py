@@ -1,13 +1,14 @@
 """The one mechanism behind all heavy work: plan, partitions, finalise.
 
 A partition's key is the digest of everything that it depends on. Resuming and caching follow
-from that alone: a key with a whole record is done, and any other is still to do.
+from that alone: a key with an intact record is done, and any other is still to do.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import version
+from types import NoneType
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
@@ -96,7 +97,7 @@ def run_stage(stage: Stage[Result], runner: Runner) -> Result:
     reports = workspace.all_finished(tasks)
     pending = [key for key in tasks if key not in reports]
     seconds = sum(tasks[key].seconds for key in pending)
-    task_type = stage.tasks[0].type if stage.tasks else dict
+    task_type = stage.tasks[0].type if stage.tasks else NoneType  # without tasks, nothing is run
     run = partial(run_partition, stage.partition, task_type, str(workspace.root))
     batch = Batch(stage.name, run, pending, len(reports), seconds, stage.needs)
     if stage.prepare:
@@ -108,7 +109,7 @@ def run_stage(stage: Stage[Result], runner: Runner) -> Result:
     if missing := [str(n) for n, task in enumerate(stage.tasks, 1) if task.key not in reports]:
         raise CuebankError(
             f"{stage.name} is unfinished: partition {', '.join(missing[:10])} of "
-            f"{len(stage.tasks)} left no whole result. Run it again to do only what is missing."
+            f"{len(stage.tasks)} left no complete result. Run it again to do only what is missing."
         )
     return stage.finalise([reports[task.key] for task in stage.tasks])
 

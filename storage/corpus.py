@@ -112,7 +112,7 @@ def write_part(path: UPath, tokens: pa.Table) -> Part:
 
 
 def finished_manifest(root: UPath) -> Json | None:
-    return CORPUS.read_if_whole(root / MANIFEST)
+    return CORPUS.read_if_intact(root / MANIFEST)
 
 
 def _is_corpus(root: UPath) -> bool:

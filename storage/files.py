@@ -56,8 +56,8 @@ def locate(location: Location) -> UPath:
         )
     if not is_local(path):
         return path
-    _check_name(whole := os.path.abspath(os.path.expanduser(path.path)))
-    return UPath(whole)
+    _check_name(absolute := os.path.abspath(os.path.expanduser(path.path)))
+    return UPath(absolute)
 
 
 def paths_among(values: Iterable[object]) -> list[UPath]:
@@ -78,9 +78,9 @@ def _check_name(path: str) -> None:
 
 def within(home: UPath, path: str) -> UPath:
     """A path in a file of settings, which counts from that file's folder."""
-    is_whole = "://" in path or os.path.isabs(os.path.expanduser(path))
-    if is_whole or is_local(home):
-        return locate(path if is_whole else home / f"./{path}")  # a::b is a name, not a protocol
+    is_absolute = "://" in path or os.path.isabs(os.path.expanduser(path))
+    if is_absolute or is_local(home):
+        return locate(path if is_absolute else home / f"./{path}")  # a::b is a name, not a protocol
     return home.with_segments(posixpath.normpath(f"{home.path}/{path}"))  # no key holds ".."
 
 
@@ -237,10 +237,10 @@ def is_same(one: UPath, other: UPath) -> bool:
         return os.path.realpath(one.path) == os.path.realpath(other.path)
 
 
-def is_within(path: UPath, whole: UPath) -> bool:
+def is_within(path: UPath, folder: UPath) -> bool:
     """Whether it is that file or folder under any name, or lies inside it."""
     real = UPath(os.path.realpath(path.path)) if is_local(path) else path
-    return any(is_same(place, whole) for place in {path, *path.parents, *real.parents})
+    return any(is_same(place, folder) for place in {path, *path.parents, *real.parents})
 
 
 def is_local(path: UPath) -> bool:

@@ -26,7 +26,7 @@ _LABELS = ("term", "factor", "level", "against", "within", "equivalence")
 
 
 def _is_fit(folder: UPath) -> bool:
-    return FIT.read_if_whole(folder / MANIFEST) is not None
+    return FIT.read_if_intact(folder / MANIFEST) is not None
 
 
 KIND = Kind("fit", [MANIFEST, *FILES], MANIFEST, _is_fit)

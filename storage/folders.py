@@ -86,7 +86,7 @@ class ReportFolder:
         return Kind(self.HOLDS, names, self.STATE_FILE, self._is_in)
 
     def _is_in(self, root: UPath) -> bool:
-        return self.FORMAT.read_if_whole(root / self.STATE_FILE) is not None
+        return self.FORMAT.read_if_intact(root / self.STATE_FILE) is not None
 
     def _read_state(self) -> Json:
         return self.FORMAT.read(self.results / self.STATE_FILE)

@@ -33,7 +33,7 @@ class Format:
     def read(self, path: UPath) -> Json:
         return self.loads(read_bytes(path), path)
 
-    def read_if_whole(self, path: UPath) -> Json | None:
+    def read_if_intact(self, path: UPath) -> Json | None:
         """For what a rerun can make again. None if it is missing or damaged."""
         try:
             return self.read(path) if path.exists() else None

@@ -31,7 +31,7 @@ class Inventory:
     def read(cls, file: UPath) -> "Inventory | None":
         if not file.exists():
             return None
-        stored = INVENTORY.read_if_whole(file) or {"finished": False, "files": {}}
+        stored = INVENTORY.read_if_intact(file) or {"finished": False, "files": {}}
         files = {
             posixpath.normpath(f"{file.parent.name}/{name}"): Stamp(*stamp)
             for name, stamp in stored.pop("files").items()

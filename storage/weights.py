@@ -27,8 +27,8 @@ Tensors = Mapping[str, NDArray[Any]]
 
 def write_model(file: UPath, kind: str, about: Json, tensors: Tensors) -> None:
     stamp = np.frombuffer(FORMATS[kind].dumps(about), np.uint8)
-    whole = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    write_bytes(file, safetensors.numpy.save({"about": stamp, **whole}))
+    contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    write_bytes(file, safetensors.numpy.save({"about": stamp, **contiguous}))
 
 
 def without_folders(record: Json) -> Json:

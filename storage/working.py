@@ -19,8 +19,8 @@ STATE = Format("cuebank-training-state", 1)
 
 
 def write_arrays(file: UPath, **arrays: NDArray[Any]) -> Stamp:
-    whole = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return write_bytes(file, safetensors.numpy.save(whole, STATE.metadata))
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return write_bytes(file, safetensors.numpy.save(contiguous, STATE.metadata))
 
 
 def read_arrays(file: UPath) -> dict[str, NDArray[Any]]:

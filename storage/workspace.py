@@ -101,7 +101,7 @@ class Workspace:
 
     def plan(self) -> Json:
         """A damaged one is as good as none, since every run plans anew."""
-        return PLAN.read_if_whole(self.root / PLAN_FILE) or {"stage": None, "partitions": []}
+        return PLAN.read_if_intact(self.root / PLAN_FILE) or {"stage": None, "partitions": []}
 
     def write_plan(self, stage: str, keys: list[str], inputs: Mapping[str, bytes]) -> None:
         """Adopt a plan, and forget every partition that is not in it."""

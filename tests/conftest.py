@@ -11,7 +11,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_account(tmp_path_factory):
+def private_home(tmp_path_factory):
     """The user's own jobs, schedules and clusters are never touched, nor any real S3."""
     home = tmp_path_factory.mktemp("account")
     with pytest.MonkeyPatch.context() as patch:
@@ -23,14 +23,14 @@ def own_account(tmp_path_factory):
 
 
 @pytest.fixture
-def clusters(own_account):
+def clusters(private_home):
     """The file of cluster profiles."""
-    yield (file := own_account / "clusters.toml")
+    yield (file := private_home / "clusters.toml")
     file.unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="session")
-def s3(tmp_path_factory, own_account):
+def s3(tmp_path_factory, private_home):
     """A real S3 server with the bucket `lab`, for this process and its children."""
     import s3fs
 

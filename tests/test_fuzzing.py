@@ -84,8 +84,8 @@ def damaged(examples, rounds):
         tokens = draw.choice(split).copy()
         for _ in range(draw.randint(1, 3)):
             at = draw.randrange(len(tokens) + 1)
-            own = tokens[at : at + draw.randint(1, 4)]
-            new = draw.choice([[], own * 2, [draw.choice(ODD)], *[[draw.choice(known)]] * 3])
+            span = tokens[at : at + draw.randint(1, 4)]
+            new = draw.choice([[], span * 2, [draw.choice(ODD)], *[[draw.choice(known)]] * 3])
             tokens[at : at + draw.randint(0, 2)] = new
         yield "".join(tokens).replace("://", ":")  # no path may become a server's address
 

@@ -54,7 +54,9 @@ def _command(name: str) -> Any:
 
 
 def _options(command: Any) -> list[Any]:
-    return [own for own in command.params if own.param_type_name == "option" and not own.hidden]
+    return [
+        param for param in command.params if param.param_type_name == "option" and not param.hidden
+    ]
 
 
 def _flags(option: Any) -> list[str]:
@@ -68,11 +70,11 @@ def _spelt(option: Any, value: str | None = None) -> str:
 def _usage(name: str, command: Any) -> str:
     """With all that is required."""
     words = [name]
-    for own in command.params:
-        if own.param_type_name == "argument":
-            words.append(own.metavar or own.name.upper())
-        elif own.required:
-            words += [_flags(own)[0], own.metavar]
+    for param in command.params:
+        if param.param_type_name == "argument":
+            words.append(param.metavar or param.name.upper())
+        elif param.required:
+            words += [_flags(param)[0], param.metavar]
     return " ".join(words)
 
 
@@ -82,15 +84,17 @@ def _place(page: str) -> str:
 
 
 def _row(name: str, page: str, command: Any) -> list[str]:
-    optional = [_spelt(own) for own in _options(command) if not own.required]
+    optional = [_spelt(option) for option in _options(command) if not option.required]
     does = command.help.partition("\n")[0]
     return [f"[`{_usage(name, command)}`](../{_place(page)})", does, ", ".join(optional)]
 
 
 def _shared(commands: list[Any]) -> list[tuple[str, str]]:
     """Each in its commonest sense."""
-    options = [own for command in commands for own in _options(command)]
-    senses = Counter((own.opts[0], _spelt(own, own.metavar), own.help) for own in options)
+    options = [option for command in commands for option in _options(command)]
+    senses = Counter(
+        (option.opts[0], _spelt(option, option.metavar), option.help) for option in options
+    )
     rows: dict[str, tuple[str, str]] = {}
     for (flag, spelt, meaning), count in senses.most_common():
         if count >= LEAST_SHARERS and flag not in EXPLAINED_ABOVE:
@@ -100,7 +104,7 @@ def _shared(commands: list[Any]) -> list[tuple[str, str]]:
 
 def page() -> str:
     sections = {
-        title: [(name, own, _command(name)) for own, names in pages.items() for name in names]
+        title: [(name, page, _command(name)) for page, names in pages.items() for name in names]
         for title, pages in SECTIONS.items()
     }
     template = jinja2.Template(
@@ -109,7 +113,9 @@ def page() -> str:
         keep_trailing_newline=True,
     )
     return template.render(
-        sections={title: [_row(*own) for own in entries] for title, entries in sections.items()},
+        sections={
+            title: [_row(*entry) for entry in entries] for title, entries in sections.items()
+        },
         shared=_shared([command for entries in sections.values() for *_, command in entries]),
     )
 

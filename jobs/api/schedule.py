@@ -154,5 +154,5 @@ def _arguments(job: str, options: Json) -> list[str]:
 
 def _described(name: str, entry: Json) -> Json:
     index = str(History(locate(entry["run"])).index)
-    whole = {"id": name, **entry, "index": index}
-    return {key: whole[key] for key in _LISTED} | {"in_words": in_words(entry["every"])}
+    record = {"id": name, **entry, "index": index}
+    return {key: record[key] for key in _LISTED} | {"in_words": in_words(entry["every"])}

@@ -176,9 +176,9 @@ def _identity_questions(tokens: _Sentence) -> None:
     """In "Who is the coach?" UD takes the wh-word for the predicate."""
     finite = verb_phrase("dcl")
     for wh, verb in pairwise(tokens):
-        asks = wh.category == sentence("wq").before(finite)
+        is_question = wh.category == sentence("wq").before(finite)
         is_be = verb.text in ("is", "are", "was", "were", "'s", "'re")
-        if asks and is_be and verb.category == finite.before(NP):
+        if is_question and is_be and verb.category == finite.before(NP):
             wh.category = sentence("wq").before(QUESTION.before(NP))
             verb.category = QUESTION.before(NP).before(NP)
 
@@ -217,23 +217,23 @@ def _split(token: _Token) -> _Sentence:
     return list(map(_Token, words, _shared_out(token.text.split("~"), token.category)))
 
 
-def _shared_out(words: list[str], whole: Category) -> list[Category]:
+def _shared_out(words: list[str], phrase: Category) -> list[Category]:
     first, last, others = words[0], words[-1], len(words) - 1
-    if whole in (N, ATTRIBUTE):
-        return _noun_phrase(words, whole)
+    if phrase in (N, ATTRIBUTE):
+        return _noun_phrase(words, phrase)
     if others == 1 and last == "than":
-        return [ADJECTIVE, whole.after(ADJECTIVE)]
-    governs = whole.slash == "/" and not whole.is_modifier and last not in _PARTICLES
-    if others == 1 and governs and (last == "that" or whole.argument == NP):
+        return [ADJECTIVE, phrase.after(ADJECTIVE)]
+    governs = phrase.slash == "/" and not phrase.is_modifier and last not in _PARTICLES
+    if others == 1 and governs and (last == "that" or phrase.argument == NP):
         inner = sentence("em") if last == "that" else PP
-        return [whole.result.before(inner), inner.before(whole.argument)]
+        return [phrase.result.before(inner), inner.before(phrase.argument)]
     if first in _PREPOSITIONS:
-        return [whole.before(NP), *([NP] if words[1:] == ["all"] else _noun_phrase(words[1:], N))]
+        return [phrase.before(NP), *([NP] if words[1:] == ["all"] else _noun_phrase(words[1:], N))]
     if first in _ARTICLES and first != "all":
-        return [whole.before(N), *_noun_phrase(words[1:], N)]
+        return [phrase.before(N), *_noun_phrase(words[1:], N)]
     if last in _PARTICLES:
-        return [whole, *[_ADVERB] * others]
-    return _noun_phrase(words, N) if whole == NP else [*[modifier(whole, True)] * others, whole]
+        return [phrase, *[_ADVERB] * others]
+    return _noun_phrase(words, N) if phrase == NP else [*[modifier(phrase, True)] * others, phrase]
 
 
 def _noun_phrase(words: list[str], head: Category) -> list[Category]:

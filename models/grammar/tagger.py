@@ -117,7 +117,7 @@ def train_network(
 def _with_prefixes(
     features: Sequence[Features], codes: Sequence[NDArray[np.int64]], random: np.random.Generator
 ) -> tuple[list[Text], list[NDArray[np.int64]]]:
-    texts, targets = [Text(whole, True) for whole in features], list(codes)
+    texts, targets = [Text(states, True) for states in features], list(codes)
     for number in np.flatnonzero(random.random(len(features)) < PREFIX_SHARE).tolist():
         cut = random.integers(1, max(len(codes[number]), 2))
         texts.append(Text(features[number][:cut], False))

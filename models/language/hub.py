@@ -60,9 +60,9 @@ def describe_model(name: str) -> ModelInfo:
         for weights in folder.glob("*.safetensors"):  # a cut file must fail before work begins
             with safetensors.safe_open(weights, "np"):
                 pass
-        whole = _plain_config(name, folder)
-    config, kinds = whole.get_text_config(), whole.architectures or []
-    if not _is_causal(whole) or not getattr(config, "num_attention_heads", None):
+        full_config = _plain_config(name, folder)
+    config, kinds = full_config.get_text_config(), full_config.architectures or []
+    if not _is_causal(full_config) or not getattr(config, "num_attention_heads", None):
         raise InputError(
             f"The model '{name}' is a {(kinds or [config.model_type])[0]}, not a causal language "
             f"model with attention. Choose one that reads left to right, such as {DEFAULT_MODEL}."

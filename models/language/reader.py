@@ -104,7 +104,7 @@ class Reader:
 
         with self._one_pass_at_a_time, self._network.entering(layer, keep):
             self.read_tuned(requests, [layer], lambda *_: None)
-        return kept[0][prefix_tree(requests).asked]
+        return kept[0][prefix_tree(requests).queried]
 
     @torch.inference_mode()
     def read_plain(
@@ -117,8 +117,8 @@ class Reader:
                 f":norm and :residual need the tuned path, which '{self.info.name}' cannot take "
                 "for these texts. Use the raw weights."
             )
-        asks = [at for request in requests for at in request.asks]
-        shape = (len(asks), self.info.heads, max(asks, default=0) + 1)
+        queries = [at for request in requests for at in request.queries]
+        shape = (len(queries), self.info.heads, max(queries, default=0) + 1)
         kept = {layer: np.full(shape, np.nan, np.float32) for layer in raw}
         surprisal: list[float] = []
         row = 0
@@ -128,9 +128,9 @@ class Reader:
             self._check_attention(attention, len(ids))
             for layer in raw:
                 weights = attention[layer][0].cpu().numpy()
-                for offset, at in enumerate(request.asks):
+                for offset, at in enumerate(request.queries):
                     kept[layer][row + offset, :, : at + 1] = weights[:, at, at::-1]
-            row += len(request.asks)
+            row += len(request.queries)
             places, wanted = np.array(request.outcomes, np.int64).reshape(-1, 2).T
             costs = plain_surprisal(logits, places - 1, wanted, lambda: self._boundaries)
             surprisal += costs.tolist()

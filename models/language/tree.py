@@ -28,7 +28,7 @@ class Request:
     """What is wanted of one text. Places count from 0 in `ids`, any start token included."""
 
     ids: Sequence[int]
-    asks: Sequence[int] = ()  # whose attention
+    queries: Sequence[int] = ()  # the positions whose attention is wanted
     predicts: Sequence[int] = ()  # whose surprisal; never 0
     boundaries: Sequence[Sequence[int]] = ()  # likewise, a place and one of the stand-ins
 
@@ -37,13 +37,15 @@ class Request:
         cls,
         start: list[int],
         ids: list[int],
-        asks: Sequence[int],
+        queries: Sequence[int],
         predicts: Sequence[int],
         boundaries: Sequence[Sequence[int]] = (),
     ) -> "Request":
         """From places that leave the `start` token out."""
-        asked, predicted = ([len(start) + at for at in places] for places in (asks, predicts))
-        return cls(start + ids, asked, predicted, [(len(start) + at, id) for at, id in boundaries])
+        queried, predicted = ([len(start) + at for at in places] for places in (queries, predicts))
+        return cls(
+            start + ids, queried, predicted, [(len(start) + at, id) for at, id in boundaries]
+        )
 
     @property
     def outcomes(self) -> list[Sequence[int]]:
@@ -53,7 +55,7 @@ class Request:
     @property
     def needed(self) -> int:
         """How many tokens the model must read. A predicted token is not itself read."""
-        return max(max(self.asks, default=-1) + 1, *(at for at, _ in self.outcomes), 0)
+        return max(max(self.queries, default=-1) + 1, *(at for at, _ in self.outcomes), 0)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class PrefixTree:
     ids: Integers
     depths: Integers
     ends: Integers
-    asked: Integers  # the node of each query position, request by request
+    queried: Integers  # the node of each query position, request by request
     predicting: Integers  # the node before each predicted token
     predicted: Integers  # that token's id
 
@@ -96,8 +98,8 @@ def prefix_tree(requests: Sequence[Request]) -> PrefixTree:
         paths[text] = path
 
     pairs = [(request, paths[text]) for request, text in zip(requests, texts, strict=True)]
-    asked = [path[at] for request, path in pairs for at in request.asks]
+    queried = [path[at] for request, path in pairs for at in request.queries]
     predicting = [path[at - 1] for request, path in pairs for at, _ in request.outcomes]
     predicted = [id for request in requests for _, id in request.outcomes]
-    columns = (ids, depths, ends, asked, predicting, predicted)
+    columns = (ids, depths, ends, queried, predicting, predicted)
     return PrefixTree(*(np.array(column, dtype=np.int64) for column in columns))

@@ -47,11 +47,11 @@ class TreeAttention:
         weighting: Callable[[int, str, Tensor], Weighting],
         on_keys: OnKeys | None = None,
     ) -> None:
-        self._asked, self._on_keys = tree.asked, on_keys
+        self._queried, self._on_keys = tree.queried, on_keys
         self._views, self._on_layer, self._weighting = views, on_layer, weighting
         self._last = None if len(tree.predicted) else max(map(layer_of, views))
-        self._rows = len(tree.asked)
-        self._reach = int(tree.depths[tree.asked].max(initial=0)) + 1
+        self._rows = len(tree.queried)
+        self._reach = int(tree.depths[tree.queried].max(initial=0)) + 1
         self._runs = [
             _plan_run(tree, first, min(first + RUN_OF_NODES, len(tree.ids)), device)
             for first in range(0, len(tree.ids), RUN_OF_NODES)
@@ -66,7 +66,7 @@ class TreeAttention:
             key, value = (part.repeat_interleave(heads // len(part), 0) for part in (key, value))
         views = [view for view in self._views if layer_of(view) == layer]
         if views and self._on_keys:
-            self._on_keys(layer, key[:, self._asked].transpose(0, 1).cpu().numpy())
+            self._on_keys(layer, key[:, self._queried].transpose(0, 1).cpu().numpy())
         weightings = {v: self._weighting(*v, value) for v in views if not isinstance(v, int)}
         kept = {view: query.new_full((self._rows, heads, self._reach), torch.nan) for view in views}
         output = value.new_empty(nodes, heads, value.shape[-1])
@@ -94,9 +94,9 @@ class TreeAttention:
 
 def _plan_run(tree: PrefixTree, first: int, stop: int, device: torch.device) -> _Run:
     keys, visible = tree.visible(first, stop)
-    rows = np.flatnonzero((tree.asked >= first) & (tree.asked < stop))
-    which, key = np.nonzero(visible[tree.asked[rows] - first])
-    nodes = tree.asked[rows[which]]
+    rows = np.flatnonzero((tree.queried >= first) & (tree.queried < stop))
+    which, key = np.nonzero(visible[tree.queried[rows] - first])
+    nodes = tree.queried[rows[which]]
     lag = tree.depths[nodes] - tree.depths[keys[key]]
     mask = np.where(visible, np.float32(0), np.float32(-np.inf))
     arrays = (keys, mask, nodes - first, key, rows[which], lag)

@@ -37,9 +37,9 @@ class Passage:
 
 
 def word_queries(
-    pieces: Pieces, word: int, roles: RolePlaces, convention: Convention, *, whole: bool
+    pieces: Pieces, word: int, roles: RolePlaces, convention: Convention, *, with_punctuation: bool
 ) -> list[Query]:
-    """The queries of one cue word. A `whole` word includes its punctuation, as on running text.
+    """The queries of one cue word. On running text, a word is taken `with_punctuation`.
 
     A word that lies within its neighbour's token has no query position.
     """
@@ -47,10 +47,10 @@ def word_queries(
         return []
 
     def query_position(word: int) -> int:
-        tokens = pieces.of(word) if whole else pieces.core(word) or pieces.of(word)
+        tokens = pieces.of(word) if with_punctuation else pieces.core(word) or pieces.of(word)
         return tokens[0 if convention.cue_piece == "first" else -1]
 
-    every = pieces.of(word) if whole else pieces.span(word)
+    every = pieces.of(word) if with_punctuation else pieces.span(word)
     earlier = query_position(pieces.owners[every.start - 1]) if every.start else -1
     return [
         Query(position, position - 1 if convention.nae_over == "pieces" else earlier, roles)

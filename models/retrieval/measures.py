@@ -372,6 +372,6 @@ def _renormalised_entropy(weights: Floats) -> Floats:
     return entr(_share(weights, weights.sum(axis=1, keepdims=True))).sum(axis=1)
 
 
-def _share(part: Floats, whole: Floats) -> Floats:
+def _share(part: Floats, total: Floats) -> Floats:
     """A share of nothing is missing."""
-    return part / np.where(whole > 0, whole, np.nan)
+    return part / np.where(total > 0, total, np.nan)

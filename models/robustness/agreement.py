@@ -24,10 +24,10 @@ def representatives(values: Floats, settings: Sequence[Settings]) -> NDArray[np.
 
     That is the one with fewest changes from the reference, which is the first.
     """
-    shapes = np.array([0 * own if is_constant(own) else _z_scores(own) for own in values])
+    shapes = np.array([0 * row if is_constant(row) else _z_scores(row) for row in values])
     probe = np.random.default_rng(0).standard_normal(values.shape[1])
     marks = shapes @ probe / np.abs(probe).sum()  # equal shapes have equal marks, few others do
-    changes = [sum(own[name] != settings[0][name] for name in own) for own in settings]
+    changes = [sum(setting[name] != settings[0][name] for name in setting) for setting in settings]
     stands_for, is_kept = np.arange(len(values)), np.zeros(len(values), bool)
     for number in np.argsort(changes, kind="stable"):
         near = np.flatnonzero(is_kept & (np.abs(marks - marks[number]) <= SAME_WITHIN))
@@ -58,7 +58,7 @@ def by_choice(
     for place, choice in enumerate(reference):
         if curve[choice].nunique() < 2:
             continue
-        for value in dict.fromkeys(own[choice] for own in settings):
+        for value in dict.fromkeys(setting[choice] for setting in settings):
             if (chosen := curve[curve[choice] == value]).empty:
                 continue
             changed = {
@@ -77,7 +77,7 @@ def by_choice(
 def reproducing(curve: pd.DataFrame, baselines: pd.DataFrame) -> list[str]:
     """The baselines that account for the reference's effect, if that is clear."""
     reference, given = curve.iloc[0], baselines.set_index("predictor")["estimate"].to_dict()
-    found = [str(name) for name, own in given.items() if reproduces(own, reference["estimate"])]
+    found = [str(name) for name, value in given.items() if reproduces(value, reference["estimate"])]
     return found if reference["clear"] else []
 
 

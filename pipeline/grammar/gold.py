@@ -55,8 +55,8 @@ def gold_tags(file: SentenceFile, tags: SentenceFile | None) -> Gold:
 
 
 def describe_gold(file: SentenceFile, tags: SentenceFile | None) -> Json:
-    own = {"conllu": "derived from trees", "pmb": "mapped from the Parallel Meaning Bank's"}
-    origin = tags.source if tags else own.get(file.kind, "the file's own")
+    origins = {"conllu": "derived from trees", "pmb": "mapped from the Parallel Meaning Bank's"}
+    origin = tags.source if tags else origins.get(file.kind, "the file's own")
     return {"data": file.source, "data_sha256": file.sha256, "gold": origin}
 
 
@@ -79,12 +79,12 @@ def tags_for(file: SentenceFile, tags: SentenceFile) -> list[list[str]]:
     """A tag for each of the file's tokens, checked against them."""
     check_count(tags, len(file.entries), file.source)
     found = []
-    for own, entry in zip(file.entries, tags.entries, strict=True):
+    for original, entry in zip(file.entries, tags.entries, strict=True):
         found.append(categories_of(entry, tags))
-        if fault := _mismatch(own.words, entry):
+        if fault := _mismatch(original.words, entry):
             raise InputError(
                 f"{tags.source}, line {entry.line}, does not line up with the sentence at line "
-                f"{own.line} of {file.source}: {fault}. Tag that file's own tokens, in order."
+                f"{original.line} of {file.source}: {fault}. Tag that file's own tokens, in order."
             )
     return found
 
@@ -93,8 +93,9 @@ def _mismatch(words: Sequence[str], entry: Entry) -> str:
     for number, (word, theirs) in enumerate(zip(words, entry.words, strict=False), 1):
         if entry.tags and plain(word) != plain(theirs):
             return f"token {number} is '{theirs}', not '{word}'"
-    differs = len(words) != len(entry.words)
-    return f"it has {len(entry.words)} tags for {len(words)} tokens" * differs
+    if len(words) != len(entry.words):
+        return f"it has {len(entry.words)} tags for {len(words)} tokens"
+    return ""
 
 
 def check_count(tags: SentenceFile, sentences: int, source: str) -> None:

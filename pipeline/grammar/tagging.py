@@ -1,9 +1,9 @@
 """Running the supertagger: on some texts in this process, or on a file's sentences as a stage."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from upath import UPath
@@ -24,6 +24,16 @@ SECONDS_PER_TOKEN = 1e-3
 NEEDS = Needs(memory=2e9)
 
 Words = Sequence[str]
+
+
+@dataclass(frozen=True)
+class TaggingTask:
+    tagger: Trained
+    encoder: Json | None
+    tagging: str
+    sentences: list[list[str]]
+    cues: list[list[int]]
+    revision: int = REVISION
 
 
 @lru_cache(maxsize=2)
@@ -58,8 +68,9 @@ def tag_prefixes(
 
     features = token_features(sentences, describe_encoder(tagger.encoder), tagger.layer)
     pairs = zip(features, ends, strict=True)
-    tags = iter(tagger.tag([Text(whole[: end + 1], False) for whole, own in pairs for end in own]))
-    return [list(islice(tags, len(own))) for own in ends]
+    prefixes = [Text(states[: end + 1], False) for states, places in pairs for end in places]
+    tags = iter(tagger.tag(prefixes))
+    return [list(islice(tags, len(places))) for places in ends]
 
 
 def partitions(sentences: Sequence[Words], size: int = PARTITION_TOKENS) -> Iterator[slice]:
@@ -83,20 +94,19 @@ def plan_tagging(
     Given each sentence's `cues`, `prefix` gives the tags of every prefix that ends in one instead.
     """
     encoder = encoder_record([tagger])
-    sentences = [[plain_form(token) or token for token in tokens] for tokens in sentences]
+    plain = [[plain_form(token) or token for token in tokens] for tokens in sentences]
     tasks = [
         Task.of(
-            {
-                "revision": REVISION,
-                "tagger": asdict(tagger),
-                "encoder": encoder,
-                "tagging": tagging,
-                "sentences": sentences[part],
-                "cues": cues[part] if tagging == "prefix" else [],
-            },
-            SECONDS_PER_TOKEN * sum(map(len, sentences[part])),
+            TaggingTask(
+                tagger,
+                encoder,
+                tagging,
+                plain[part],
+                list(cues[part]) if tagging == "prefix" else [],
+            ),
+            SECONDS_PER_TOKEN * sum(map(len, plain[part])),
         )
-        for part in partitions(sentences)
+        for part in partitions(plain)
     ]
 
     def finalise(reports: list[Json]) -> list[list[str]]:
@@ -105,13 +115,13 @@ def plan_tagging(
     return Stage("supertag", workspace, tasks, tag_partition, finalise, NEEDS)
 
 
-def tag_partition(workspace: Workspace, key: str, task: Json) -> tuple[list[UPath], Json]:
-    tagger, sentences = Trained(**task["tagger"]).load(), task["sentences"]
-    if task["tagging"] == "sentence":
+def tag_partition(workspace: Workspace, key: str, task: TaggingTask) -> tuple[list[UPath], Json]:
+    tagger, sentences = task.tagger.load(), task.sentences
+    if task.tagging == "sentence":
         tags = tag_texts(tagger, [(tokens, True) for tokens in sentences])
-    elif task["cues"]:
-        tags = [tags for own in tag_prefixes(tagger, sentences, task["cues"]) for tags in own]
+    elif task.cues:
+        tags = list(chain.from_iterable(tag_prefixes(tagger, sentences, task.cues)))
     else:
         prefixes = tag_prefixes(tagger, sentences, [range(len(tokens)) for tokens in sentences])
-        tags = [[prefix[-1] for prefix in own] for own in prefixes]
+        tags = [[prefix[-1] for prefix in sentence] for sentence in prefixes]
     return [], {"tags": [" ".join(line) for line in tags]}

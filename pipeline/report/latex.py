@@ -70,8 +70,8 @@ def fragment(latex: str) -> str:
 def _caption(title: str, text: str) -> str:
     """The short form goes to the list of tables, which may be read before our macro is defined."""
     stop = "" if title.endswith((".", "?", "!")) else "."
-    whole = escaped(f"{title}{stop} {text}".strip())
-    return f"\\caption[{{{escaped(title, alone=True)}}}]{{{whole}}}"
+    caption = escaped(f"{title}{stop} {text}".strip())
+    return f"\\caption[{{{escaped(title, alone=True)}}}]{{{caption}}}"
 
 
 def render_figure(drawing: Drawing, file: str, label: str) -> str:
@@ -104,8 +104,8 @@ def render_table(table: Table, label: str) -> str:
             lines = height
         pages[-1].append(_row(cells, columns, widths))
 
-    whole = _caption(table.title, " ".join([table.context, table.caption, *table.cautions]))
-    captions = [rf"{whole}\label{{{label}}}"]
+    full_caption = _caption(table.title, " ".join([table.context, table.caption, *table.cautions]))
+    captions = [rf"{full_caption}\label{{{label}}}"]
     captions += [_caption(f"{table.title}, continued", "")] * (len(pages) - 1)
     header = _row([column.heading for column in columns], columns, widths)
     top = [r"\smallskip", rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", r"\toprule", header]

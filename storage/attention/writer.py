@@ -78,7 +78,7 @@ KIND = Kind(
 
 def earlier_blocks(root: UPath) -> list[tuple[int, str]]:
     """How many texts each block of the last plan held, and its key."""
-    earlier = _BLOCKS.read_if_whole(_blocks_file(root)) or {"blocks": []}
+    earlier = _BLOCKS.read_if_intact(_blocks_file(root)) or {"blocks": []}
     return [(count, key) for count, key in earlier["blocks"]]
 
 

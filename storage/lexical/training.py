@@ -59,7 +59,7 @@ class TrainingFolder:
         file = self.root / _CHECKPOINT_FILE
         return Checkpoint(**CHECKPOINT.read(file)) if file.exists() else None
 
-    def is_whole(self, checkpoint: Checkpoint) -> bool:
+    def is_intact(self, checkpoint: Checkpoint) -> bool:
         files = {self.root / name: size for name, size in checkpoint.bands.items()}
         return all(file.exists() and file.stat().st_size == size for file, size in files.items())
 

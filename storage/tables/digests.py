@@ -15,7 +15,11 @@ _QUOTED = re.compile(r'[,"\n]')
 
 def frame_digest(frame: pd.DataFrame) -> str:
     """Arrow joins the usual kinds of column several times as fast, to the same bytes."""
-    if frame.shape[1] < 2 or frame.empty or not all(_is_usual(own) for _, own in frame.items()):
+    if (
+        frame.shape[1] < 2
+        or frame.empty
+        or not all(_is_usual(column) for _, column in frame.items())
+    ):
         return digest(frame.to_csv(index=False, lineterminator="\n").encode())
     rows = pc.binary_join_element_wise(*(_cells(column) for _, column in frame.items()), ",")
     header = frame.head(0).to_csv(index=False, lineterminator="\n")

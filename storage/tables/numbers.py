@@ -102,8 +102,8 @@ def _could_be_thousands(marked: list[str], texts: dict[str, str], *, always: boo
         return False
     if always:
         return True
-    whole = [abs(float(texts[cell])) for cell in texts.keys() - marked]
+    integers = [abs(float(texts[cell])) for cell in texts.keys() - marked]
     sizes = [abs(float(texts[cell].replace(",", "."))) for cell in marked]
     # A program that writes 25 without decimals would not write 1.020 with a last zero.
     usual = median(sizes) if any(cell.endswith("0") for cell in marked) else max(sizes)
-    return bool(whole) and 10 * usual < max(whole) < 1000
+    return bool(integers) and 10 * usual < max(integers) < 1000

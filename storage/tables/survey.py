@@ -53,12 +53,12 @@ def survey_workbook(content: bytes, source: str) -> Survey:
         raise
     except (*UNPACKING_ERRORS, LookupError, OverflowError, expat.ExpatError) as error:
         raise InputError(f"{source} is not a readable workbook: {error}.") from None
-    document, book, relations = (walks.get(part, _Walk(source)) for part in _LISTS_OF_SHEETS)
+    document, workbook, relations = (walks.get(part, _Walk(source)) for part in _LISTS_OF_SHEETS)
     sheets = defaultdict(Marks, document.tables)
-    for link, name in book.links.items():
+    for link, name in workbook.links.items():
         if walk := walks.get(posixpath.join("/xl", relations.links.get(link, ""))[1:]):
             sheets[name] = walk.marks
-    return Survey(sheets, book.is_stale)
+    return Survey(sheets, workbook.is_stale)
 
 
 def _marks_in_xls(content: bytes, source: str) -> defaultdict[str, Marks]:
@@ -66,11 +66,13 @@ def _marks_in_xls(content: bytes, source: str) -> defaultdict[str, Marks]:
     import xlrd  # here, since few files are that old
 
     try:
-        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
+        workbook = xlrd.open_workbook(
+            file_contents=content, logfile=io.StringIO(), ragged_rows=True
+        )
     except Exception as error:  # damage raises errors of many kinds
         raise InputError(f"{source} is not a readable workbook: {error}.") from None
     sheets = defaultdict[str, Marks](Marks)
-    for sheet in book.sheets():
+    for sheet in workbook.sheets():
         sheets[sheet.name].errors = {
             (row, column)
             for row in range(sheet.nrows)

@@ -69,10 +69,12 @@ class Environment:
 
     def run(self, *command):
         """As if activated, with nothing of the developer's own Python."""
-        own = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("PYTHON")
+        }
         path = [folder for folder in os.get_exec_path() if Path(folder).parent != Path(sys.prefix)]
-        own["PATH"] = os.pathsep.join([str(self.root / "bin"), *path])
-        return call(*command, env=own | self.settings)
+        environment["PATH"] = os.pathsep.join([str(self.root / "bin"), *path])
+        return call(*command, env=environment | self.settings)
 
     def pip(self, *arguments):
         self.run("python", "-m", "pip", *arguments)
@@ -122,7 +124,9 @@ def offline(from_wheel):
     """The hub's address and the proxy are a port on loopback, which nothing may call."""
     describe_model(DEFAULT_MODEL)  # the one download
     calls = []
-    with socketserver.TCPServer((LOOPBACK, 0), lambda own, *_: calls.append(own.recv(99))) as trap:
+    with socketserver.TCPServer(
+        (LOOPBACK, 0), lambda client, *_: calls.append(client.recv(99))
+    ) as trap:
         threading.Thread(target=trap.serve_forever, daemon=True).start()
         address = f"http://{LOOPBACK}:{trap.server_address[1]}"
         settings = dict.fromkeys(("HF_ENDPOINT", "http_proxy", "https_proxy"), address)
@@ -132,7 +136,7 @@ def offline(from_wheel):
 
 
 @pytest.fixture(autouse=True)
-def own_modules(tmp_path, monkeypatch):
+def user_modules(tmp_path, monkeypatch):
     """The working folder, and those that the tutorials go on to work in."""
     monkeypatch.chdir(tmp_path)
     for folder in map(Path, (".", "my-study", "my-times", "my-job")):

@@ -33,7 +33,9 @@ def contents(folder):
 def test_the_wheel_holds_every_file_of_the_package(source, from_wheel):
     expected = contents(source / "cuebank")
     for layer in ("jobs", "models", "pipeline", "storage"):
-        expected |= {f"{layer}/{name}": own for name, own in contents(source / layer).items()}
+        expected |= {
+            f"{layer}/{name}": content for name, content in contents(source / layer).items()
+        }
     assert contents(from_wheel.site / "cuebank") == expected
 
 

@@ -34,8 +34,8 @@ def follow(page, environment):
 
 
 def test_each_tutorial_is_run_here():
-    own = Path(__file__).read_text("utf-8")
-    assert [page.name for page in TUTORIALS.iterdir() if f'"{page.name}"' not in own] == []
+    this_file = Path(__file__).read_text("utf-8")
+    assert [page.name for page in TUTORIALS.iterdir() if f'"{page.name}"' not in this_file] == []
 
 
 def test_stimuli(offline):

@@ -83,7 +83,7 @@ def test_a_function_warns_at_its_callers_line():
     items = few_items().assign(cue=["left", "absent", "was", "overslept"])
     with pytest.warns(cuebank.CuebankWarning, match="were skipped") as caught:
         cuebank.score(items, "target@recency", skip_bad_rows=True, workers=0)
-    assert [own.filename for own in caught] == [__file__]
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_help_and_version_load_no_heavy_library():
@@ -97,12 +97,16 @@ print(*sys.modules, file=sys.stderr)
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.count("Usage:") == len(COMMANDS), done.stderr
     loaded = {name.partition(".")[0] for name in done.stderr.split()}
-    needed = {re.match(r"[\w-]+", own)[0].replace("-", "_") for own in requires("cuebank")}
+    needed = {
+        re.match(r"[\w-]+", requirement)[0].replace("-", "_") for requirement in requires("cuebank")
+    }
     assert {"numpy", "pandas", "torch", "dask"} < needed
     assert loaded & needed <= {"lazy_loader", "typer", "rich", "pydantic"}
 
 
-@pytest.mark.parametrize("group", [n for n, own in COMMANDS.items() if hasattr(own, "commands")])
+@pytest.mark.parametrize(
+    "group", [n for n, command in COMMANDS.items() if hasattr(command, "commands")]
+)
 def test_no_summary_in_a_list_of_commands_is_cut_short(cli, group, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     listed = cli(*group.split()[1:], "--help").out.partition("Commands:")[2].strip().splitlines()

@@ -43,7 +43,7 @@ def test_weights_are_a_softmax_of_dot_products(toy, words, cue):
     found = RETRIEVERS["lexical"].retrieve(
         [*words, cue], {"lexical": load_lexical(toy)}, DEFAULT_CONVENTION, None
     )
-    assert found.weights.tolist() == pytest.approx([own / sum(odds) for own in odds], rel=1e-5)
+    assert found.weights.tolist() == pytest.approx([share / sum(odds) for share in odds], rel=1e-5)
 
 
 def test_scores_and_unknown_words_for_each_row_and_relation(cli, toy):

@@ -27,7 +27,7 @@ ITEM = pd.DataFrame({"sentence": ["The {target:maps}, near {distractor:it}, {cue
 
 
 @pytest.fixture(autouse=True)
-def own_folder_and_names(tmp_path, monkeypatch):
+def fresh_folder_and_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     before = [(registry, dict(registry)) for registry in (MEASURES, RETRIEVERS)]
     yield
@@ -56,10 +56,10 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory, own_account):
+def lab(tmp_path_factory, private_home):
     """The name of a cluster whose processes cannot import the tests or the examples."""
     processes = DaskProcesses(tmp_path_factory.mktemp("dask"), workers=1)
-    (file := own_account / "clusters.toml").write_text(f"[lab]\n{processes.profile}")
+    (file := private_home / "clusters.toml").write_text(f"[lab]\n{processes.profile}")
     yield "lab"
     file.unlink()
     processes.stop()
@@ -155,7 +155,7 @@ def test_a_bad_registration_is_refused(register, function, name, message):
 
 
 @pytest.mark.parametrize(
-    ("answer", "told"),
+    ("answer", "shown"),
     [
         ([1, 2, 3], "a list of 3"),
         ([1, 2, -3, 4], "the weight -3"),
@@ -166,9 +166,9 @@ def test_a_bad_registration_is_refused(register, function, name, message):
         (None, "None"),
     ],
 )
-def test_bad_weights_are_refused(answer, told):
+def test_bad_weights_are_refused(answer, shown):
     cuebank.retriever(lambda words: answer, name="own")
-    expected = f"Your retriever 'own' returned {told} for 'The maps, near it, were.'. Return a"
+    expected = f"Your retriever 'own' returned {shown} for 'The maps, near it, were.'. Return a"
     with pytest.raises(cuebank.InputError, match=re.escape(expected)):
         cuebank.score(ITEM, "target@own", output="out.csv")
     assert not Path("out.csv").exists()

@@ -94,15 +94,17 @@ def test_each_specification_has_the_values_of_a_separate_run(
     values = pd.read_parquet(tmp_path / "values.parquet").set_index("specification")
     varied = curve.attrs["cuebank"]["choices"]
     shared = {key: value for key, value in options.items() if key not in ("vary", "heads")}
-    for own in covering(curve, varied):
-        choices = {name: own[name] for name in varied if hasattr(DEFAULT_CONVENTION, name)}
-        name, found = own["predictor"], values.loc[own["specification"]]
-        scores = cuebank.score(items, name, model=own["model"], choices=choices, **shared)
+    for row in covering(curve, varied):
+        choices = {name: row[name] for name in varied if hasattr(DEFAULT_CONVENTION, name)}
+        name, found = row["predictor"], values.loc[row["specification"]]
+        scores = cuebank.score(items, name, model=row["model"], choices=choices, **shared)
         np.testing.assert_allclose(found["value"], scores[name][found["row"] - 1], atol=1e-4)
     assert len(found) == (4 if "contrast" in options else 8)
     assert curve["model"].nunique() == len(both)
     assert all(
-        curve[name].nunique() == len(own) for name, own in varied.items() if name != "word_value"
+        curve[name].nunique() == len(options)
+        for name, options in varied.items()
+        if name != "word_value"
     )
 
 
@@ -129,7 +131,7 @@ def test_no_defensible_choice_that_matters_is_left_out(models, unchecked):
     for predictor in ("target@1.2", "manhattan@1.2"):
         few = {"model": models[0], "heads": "1.2", "vary": RAW}
         tried = cuebank.robustness(items, predictor, FORMULA, **few).attrs["cuebank"]["choices"]
-        others = {name: own[-1] for name, own in DEFENSIBLE.items() if name not in tried}
+        others = {name: options[-1] for name, options in DEFENSIBLE.items() if name not in tried}
         plain, changed = (
             cuebank.score(items, predictor, model=models[0], choices={"start_token": "yes", **more})
             for more in ({}, others)

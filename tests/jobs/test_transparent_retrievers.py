@@ -131,10 +131,10 @@ def test_tags_that_do_not_fit_the_stimuli_are_refused(cli, one_item, name, right
 
 def test_the_taggers_own_output_for_a_table_gives_the_same_scores(one_item):
     cuebank.supertag("item.csv", output="tags.txt")
-    own, imported = (
+    bundled, imported = (
         cuebank.score("item.csv", "target@grammar", tags=t) for t in (None, "tags.txt")
     )
-    pd.testing.assert_frame_equal(own, imported)
+    pd.testing.assert_frame_equal(bundled, imported)
 
 
 def test_a_job_takes_imported_tags_and_explains_without_a_language_model(one_item):

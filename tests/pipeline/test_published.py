@@ -41,13 +41,13 @@ def test_timkey_and_linzen_2023():
     scores = cuebank.score(stimuli, [*names, "surprisal"], convention="timkey-linzen")
     published = pd.read_csv(public("timkey-linzen-2023/exp3_results_gpt2.csv"))
     for head in heads:
-        own = published[published["model"] == f"gpt2_{head.replace('.', '_')}"]
-        own = own.set_index(["item", "condition"]).loc[
+        theirs = published[published["model"] == f"gpt2_{head.replace('.', '_')}"]
+        theirs = theirs.set_index(["item", "condition"]).loc[
             list(zip(items["New.item.no"], items["condition"], strict=True))
         ]
         np.testing.assert_allclose(
             scores[[*(f"{measure}@{head}" for measure in measures), "surprisal"]],
-            own[["target_attn", "dist_attn", "attn_entropy", "surp"]],
+            theirs[["target_attn", "dist_attn", "attn_entropy", "surp"]],
             atol=1e-3,
         )
 

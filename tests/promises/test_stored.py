@@ -51,7 +51,7 @@ def members(archive):
 
 def each(name):
     """Runs a test for every archive that has the example, with a copy of it as `example`."""
-    found = {own.name: (own, name) for own in ARCHIVES if name in members(own)}
+    found = {archive.name: (archive, name) for archive in ARCHIVES if name in members(archive)}
     assert found
     return pytest.mark.parametrize("example", found.values(), ids=list(found), indirect=True)
 
@@ -83,7 +83,7 @@ def call(label, *arguments, **options):
     """The public function that `label` starts with. Its result must have the promised names."""
     result = getattr(cuebank, name := label.partition("(")[0])(*arguments, **options)
     label = f"{name}()" if label == name else label
-    check_listed(HERE / "results.toml", returned(label, result), is_whole=False)
+    check_listed(HERE / "results.toml", returned(label, result), is_complete=False)
     return result
 
 
@@ -117,9 +117,9 @@ def formats_in_the_code():
     found = {"Job file": JOB_VERSION, "Cluster profiles": JOB_VERSION}
     for module in pkgutil.walk_packages(cuebank.storage.__path__, "cuebank.storage."):
         for value in vars(import_module(module.name)).values():
-            own = getattr(value, "FORMAT", None) or getattr(value, "format", value)
-            held = value.values() if isinstance(value, dict) else [own]
-            found |= {own.name: own.version for own in held if isinstance(own, Format)}
+            declared = getattr(value, "FORMAT", None) or getattr(value, "format", value)
+            held = value.values() if isinstance(value, dict) else [declared]
+            found |= {format.name: format.version for format in held if isinstance(format, Format)}
     return found
 
 
@@ -176,7 +176,9 @@ NEWER = [  # a stamped file, and a command that reads it
 @pytest.mark.parametrize(("pattern", "command"), NEWER, ids=[pattern for pattern, _ in NEWER])
 def test_a_newer_version_is_refused_and_left_as_it_is(pattern, command, unpacked, cli, tmp_path):
     name = pattern.partition("/")[0]
-    copy_example(next(unpacked[own] for own in ARCHIVES if name in members(own)), name, tmp_path)
+    copy_example(
+        next(unpacked[archive] for archive in ARCHIVES if name in members(archive)), name, tmp_path
+    )
     (file,) = tmp_path.glob(pattern)
     newer = re.sub(rb'(version"?(: | = ))1\b', rb"\g<1>9", file.read_bytes(), count=1)
     file.write_bytes(newer)
@@ -374,15 +376,17 @@ def test_stages_their_history_and_the_accounts_lists(example, monkeypatch):
     assert_whole(example)
     assert call("list_jobs")[["name", "state"]].to_numpy().tolist() == [["stages", "finished"]]
     assert call("list_schedules")["every"].tolist() == ["30 2 * * *"]
-    assert [own["state"] for own in call("status", example)["stages"]] == ["finished"]
+    assert [stage["state"] for stage in call("status", example)["stages"]] == ["finished"]
     assert call("logs", example)["message"].iloc[-1] == "Finished."
     assert call("report(stages)", example)["stage"].tolist() == ["baseline"]
-    book = Attempts(locate(example))
-    assert book.order(book.last_order()).text == Path("stages.toml").read_text()
+    attempts = Attempts(locate(example))
+    assert attempts.order(attempts.last_order()).text == Path("stages.toml").read_text()
     assert len(call("run(dry_run)", "stages.toml", output=example, dry_run=True)) == 1
     assert call("schedule", "stages.toml", output=example, dry_run=True)["via"] == "cron"
     assert call("fire", "stages.toml", output=example)["state"] == "finished"
-    assert [own["state"] for own in History(locate(example)).firings().values()] == ["finished"] * 2
+    assert [firing["state"] for firing in History(locate(example)).firings().values()] == [
+        "finished"
+    ] * 2
 
 
 @each("clusters")

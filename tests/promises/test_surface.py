@@ -33,7 +33,9 @@ RETURN_ALIKE = {"demo": "report", "submit": "status", "resume": "status", "cance
 
 
 def file_keys():
-    return {name: own for file, schema in FILES.items() for name, own in keys(schema, file).items()}
+    return {
+        name: terms for file, schema in FILES.items() for name, terms in keys(schema, file).items()
+    }
 
 
 def vocabulary():

@@ -23,10 +23,12 @@ def at_cue(words, name=GPT2, start=False):
     """The last word's attention over (layer, head, word), and its surprisal in bits."""
     tokenizer, model = load(name)
     pieces = [
-        tokenizer(" " * (at > 0) + word, add_special_tokens=False, split_special_tokens=True)
+        tokenizer(f" {word}" if at else word, add_special_tokens=False, split_special_tokens=True)
         for at, word in enumerate(words)
     ]
-    pieces = [[tokenizer.bos_token_id]] * start + [word.input_ids for word in pieces]
+    pieces = [word.input_ids for word in pieces]
+    if start:
+        pieces.insert(0, [tokenizer.bos_token_id])
     ids = [piece for word in pieces for piece in word]
     output = model(torch.tensor([ids]), output_attentions=True)
     row = torch.stack(output.attentions)[:, 0, :, -1].double()

@@ -21,7 +21,7 @@ ACCESS_KEY, SECRET_KEY = "cuebank-test-access", "cuebank-test-secret-7f3a"
 def free_ports(count):
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [own.getsockname()[1] for own in sockets]
+        return [listener.getsockname()[1] for listener in sockets]
 
 
 def until(condition, seconds=240, pause=0.05):
@@ -92,10 +92,10 @@ class S3Server:
         threading.Thread(target=self._relay, args=[self._sockets], daemon=True).start()
 
     def go_away(self):
-        for own in self._sockets:
+        for connection in self._sockets:
             with suppress(OSError):
-                own.shutdown(socket.SHUT_RDWR)
-            own.close()
+                connection.shutdown(socket.SHUT_RDWR)
+            connection.close()
 
     def stop(self):
         self.go_away()

@@ -27,16 +27,16 @@ def unquoted(rows):
 
 def workbook(**sheets):
     """A sheet whose name begins with `hidden` is."""
-    book = openpyxl.Workbook()
-    book.remove(book.active)
+    workbook = openpyxl.Workbook()
+    workbook.remove(workbook.active)
     for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
+        sheet = workbook.create_sheet(name)
         sheet.sheet_state = "hidden" if name.startswith("hidden") else "visible"
         for row in rows:
             sheet.append([cell if cell != "" else None for cell in row])
         for cell in (cell for row in sheet for cell in row if cell.data_type == "e"):
             cell.data_type = "s"  # the word #N/A, and not the error
-    book.save(saved := io.BytesIO())
+    workbook.save(saved := io.BytesIO())
     return saved.getvalue()
 
 

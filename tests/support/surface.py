@@ -17,18 +17,18 @@ from cuebank.jobs.cli.app import app
 def python_names():
     found = {"cuebank": {name: {} for name in cuebank.__all__}}
     for name in cuebank.__all__:
-        if inspect.isclass(own := getattr(cuebank, name)):
-            found[f"cuebank.{name} is a"] = {base.__name__: {} for base in own.__mro__[1:-2]}
+        if inspect.isclass(member := getattr(cuebank, name)):
+            found[f"cuebank.{name} is a"] = {base.__name__: {} for base in member.__mro__[1:-2]}
         else:
-            parameters = enumerate(inspect.signature(own).parameters.values(), 1)
+            parameters = enumerate(inspect.signature(member).parameters.values(), 1)
             found[f"cuebank.{name}()"] = {one.name: _parameter(one, at) for at, one in parameters}
     return found
 
 
-def _parameter(own, position):
-    terms = {} if own.kind is own.KEYWORD_ONLY else {"position": position}
-    terms |= {} if own.kind is own.POSITIONAL_ONLY else {"by_name": True}
-    return terms | _default(own.default is own.empty, own.default)
+def _parameter(parameter, position):
+    terms = {} if parameter.kind is parameter.KEYWORD_ONLY else {"position": position}
+    terms |= {} if parameter.kind is parameter.POSITIONAL_ONLY else {"by_name": True}
+    return terms | _default(parameter.default is parameter.empty, parameter.default)
 
 
 def _default(is_required, value):
@@ -37,14 +37,16 @@ def _default(is_required, value):
 
 def commands(command=None, name="$ cuebank"):
     command, names = command or typer.main.get_command(app), {}
-    arguments = [own for own in command.params if own.param_type_name == "argument"]
-    for own in command.params:
-        terms = _default(own.required, own.default)
-        if own in arguments:  # only its place is typed
-            names[f"argument {arguments.index(own) + 1}"] = terms
+    arguments = [param for param in command.params if param.param_type_name == "argument"]
+    for param in command.params:
+        terms = _default(param.required, param.default)
+        if param in arguments:  # only its place is typed
+            names[f"argument {arguments.index(param) + 1}"] = terms
         else:
-            terms |= {"takes": "nothing" if own.is_flag else "values" if own.multiple else "value"}
-            names |= dict.fromkeys([*own.opts, *own.secondary_opts], terms)
+            terms |= {
+                "takes": "nothing" if param.is_flag else "values" if param.multiple else "value"
+            }
+            names |= dict.fromkeys([*param.opts, *param.secondary_opts], terms)
     found = {name: names}
     for word, below in getattr(command, "commands", {}).items():
         found |= commands(below, f"{name} {word}")
@@ -60,8 +62,8 @@ def keys(schema, file, table=""):
         below = list(_schemas(field.annotation))
         default = None if below else field.get_default(call_default_factory=True)
         found[name][field.alias or key] = _default(field.is_required(), default)
-        for own in below:
-            found |= keys(own, file, f"{table}.{key}".lstrip("."))
+        for section in below:
+            found |= keys(section, file, f"{table}.{key}".lstrip("."))
     return found
 
 
@@ -105,11 +107,11 @@ def as_toml(surface):
     return "\n".join(lines) + "\n"
 
 
-def check_listed(file, offered, *, is_whole=True):
+def check_listed(file, offered, *, is_complete=True):
     """Fails on a broken promise, and on a name that `file` lacks, unless RECORD=1 adds it."""
     heading, _, _ = (text := file.read_text("utf-8")).partition("\n[")
     listed = tomllib.loads(text)
-    promised = listed if is_whole else {owner: listed.get(owner, {}) for owner in offered}
+    promised = listed if is_complete else {owner: listed.get(owner, {}) for owner in offered}
     assert not (faults := broken(promised, offered)), "\n".join(["Promises are broken:", *faults])
     new = [
         f"{owner}: {name}"

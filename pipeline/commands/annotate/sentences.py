@@ -117,8 +117,8 @@ def _tags(tagger: Any, sentences: list[list[str]], mode: str) -> list[list[Tags]
     if mode == "prefix":
         by_cue = tagging.tag_prefixes(tagger, tokens, hosts)
     else:
-        whole = tagging.tag_texts(tagger, [(text, True) for text in tokens])
-        by_cue = [[tags] * len(places) for tags, places in zip(whole, hosts, strict=True)]
+        tagged = tagging.tag_texts(tagger, [(text, True) for text in tokens])
+        by_cue = [[tags] * len(places) for tags, places in zip(tagged, hosts, strict=True)]
     return [
         [Tags(tags[: places[cue] + 1], places[: cue + 1]) for cue, tags in enumerate(of_sentence)]
         for places, of_sentence in zip(hosts, by_cue, strict=True)

@@ -67,7 +67,9 @@ def plan_windows(
             for number, window in reads:
                 pieces, (first, supplies) = texts[number].pieces, window
                 queries = _queries(pieces, window, by_cue[number], of_heads, convention)
-                terms = model.predictions(pieces, first, supplies if predicts else (), whole=True)
+                terms = model.predictions(
+                    pieces, first, supplies if predicts else (), with_punctuation=True
+                )
                 ids, owners = (
                     pieces.ids[first : supplies.stop],
                     pieces.owners[first : supplies.stop],
@@ -143,7 +145,11 @@ def _queries(
         Query(position - first, previous - first, roles)
         for word in words
         for position, previous, roles in word_queries(
-            pieces, word, sites[word].roles if word in sites else {}, convention, whole=True
+            pieces,
+            word,
+            sites[word].roles if word in sites else {},
+            convention,
+            with_punctuation=True,
         )
         if position in supplies
     ]

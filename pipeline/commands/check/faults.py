@@ -118,8 +118,8 @@ def _cells(cells: Mapping[int, tuple[str, ...]], design: Conditions) -> Iterator
 def _duplicates(
     sentences: Mapping[int, Sentence], cells: Mapping[int, tuple[str, ...]], design: Conditions
 ) -> Iterator[Fault]:
-    whole = {row: (*s.words, s.roles.get("cue")) for row, s in sentences.items()}
-    if same := [rows for rows in _grouped(whole).values() if len(rows) > 1]:
+    contents = {row: (*s.words, s.roles.get("cue")) for row, s in sentences.items()}
+    if same := [rows for rows in _grouped(contents).values() if len(rows) > 1]:
         yield _sets("duplicate sentence", "The same sentence stands more than once", same)
     if design.item is None:
         return
@@ -127,7 +127,7 @@ def _duplicates(
     alike = [
         rows
         for rows in _grouped(read).values()
-        if len({cells[row] for row in rows}) > 1 and len({whole[row] for row in rows}) > 1
+        if len({cells[row] for row in rows}) > 1 and len({contents[row] for row in rows}) > 1
     ]
     if alike:
         what = "Conditions of one item differ only after the cue, which attention cannot see"

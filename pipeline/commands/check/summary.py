@@ -15,8 +15,8 @@ def headline(findings: pd.DataFrame) -> str:
     if compared.empty:
         return "No conditions were compared."
     said = []
-    for factor, own in compared.groupby("factor", sort=False):
-        flagged = own[own["flagged"]]
+    for factor, rows in compared.groupby("factor", sort=False):
+        flagged = rows[rows["flagged"]]
         kinds = flagged["kind"].unique().tolist()
         others = " and ".join(f"in {_IN_WORDS.get(kind, kind)}" for kind in kinds if kind != LENGTH)
         if LENGTH in kinds:
@@ -46,12 +46,12 @@ def summary(findings: pd.DataFrame) -> str:
     """For a terminal: the verdict, each comparison's flags and baselines, and the faults."""
     lines = [headline(findings)]
     compared = findings[findings["kind"] != FAULT]
-    for (factor, level, against), own in compared.groupby(
+    for (factor, level, against), rows in compared.groupby(
         ["factor", "level", "against"], sort=False
     ):
         lines += ["", f"{factor}: {level} against {against}"]
-        lines += [f"  {text}" for text in own["message"] if text] or ["  Nothing is flagged."]
-        moved = own[(own["kind"] == BASELINE) & (own["difference"].abs() >= 5e-4)]
+        lines += [f"  {text}" for text in rows["message"] if text] or ["  Nothing is flagged."]
+        moved = rows[(rows["kind"] == BASELINE) & (rows["difference"].abs() >= 5e-4)]
         if effects := listing(f"{row.check} {row.difference:+.3f}" for row in moved.itertuples()):
             lines.append(f"  Effects that need no memory model: {effects}.")
     faults = findings.loc[findings["kind"] == FAULT, "message"].tolist()

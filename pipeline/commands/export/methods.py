@@ -45,7 +45,7 @@ def write_methods(parts: Sequence[Part]) -> Written:
         if len(parts) > 1:
             texts.append(" ".join(part.report.title.split()))
             sources.append(f"\\paragraph*{{{latex.escaped(part.report.title)}}}")
-        whole = render_text(
+        rendered = render_text(
             part.methods.template,
             **part.methods.values,
             citep=lambda *keys: marked("citep", *keys),
@@ -54,7 +54,7 @@ def write_methods(parts: Sequence[Part]) -> Written:
             grouped_by=grouped_by,
             new_paragraph=f"<{mark}>",
         )
-        for paragraph in filter(str.strip, whole.split(f"<{mark}>")):
+        for paragraph in filter(str.strip, rendered.split(f"<{mark}>")):
             # A template breaks its lines where it likes, also before a stop.
             runs = re.sub(r" ([.,;])(?= |$)", r"\1", " ".join(paragraph.split())).split(mark)
             text, source = runs.copy(), list(map(latex.escaped, runs))

@@ -80,7 +80,7 @@ def plan_heads(
             query
             for cue, dependent in arcs[n]
             for query in word_queries(
-                text.pieces, cue, {"target": dependent}, convention, whole=True
+                text.pieces, cue, {"target": dependent}, convention, with_punctuation=True
             )
         ]
         sentences.append(ModelInput(text.pieces.ids, text.pieces.owners, queries))

@@ -212,8 +212,8 @@ def _model_input(
         if scoring.wants("surprisal") and (convention.start_token or span.start):
             predictions = Predictions(list(span), [], [1] * len(span))
     elif scoring.wants("surprisal"):
-        predictions = Predictions.of(source.predictions(pieces, 0, span, whole=False))
-    queries = word_queries(pieces, cue, dict(sentence.roles), convention, whole=False)
+        predictions = Predictions.of(source.predictions(pieces, 0, span, with_punctuation=False))
+    queries = word_queries(pieces, cue, dict(sentence.roles), convention, with_punctuation=False)
     ids, owners = pieces.ids[: span.stop], pieces.owners[: span.stop]
     return ModelInput(ids, owners, queries, predictions, first_token)
 

@@ -56,8 +56,8 @@ def plan_tags(
 
 def to_be_tagged(sentence: CueSentence, tagging: str) -> TagRequest:
     tokens, hosts = tokenise(sentence.words)
-    hosts, is_whole = hosts[: sentence.roles["cue"] + 1], tagging == "sentence"
-    return TagRequest(list(hosts), list(tokens if is_whole else tokens[: hosts[-1] + 1]), is_whole)
+    hosts, to_end = hosts[: sentence.roles["cue"] + 1], tagging == "sentence"
+    return TagRequest(list(hosts), list(tokens if to_end else tokens[: hosts[-1] + 1]), to_end)
 
 
 def _imported(

@@ -77,7 +77,7 @@ class Trainer:
         if publish.workspace.all_finished([publish.tasks[0].key]):
             self.say("This model is already trained.")
             return run_stage(publish, self.runner)
-        if not self.folder.is_whole(checkpoint):
+        if not self.folder.is_intact(checkpoint):
             self.say("The checkpoint's files are gone or damaged, so training starts again.")
             checkpoint.history, checkpoint.bands = [], {}
             self.folder.write_checkpoint(checkpoint)

@@ -84,17 +84,17 @@ class Curve:
         if predictor.uses_heads:
             selections = selections_for(predictor, list(models), heads)
         combinations = [
-            own
-            for own in combine(predictor, reference, choices, selections)
-            if own.way.model is None
-            or models[own.way.model].has_start_token
-            or not own.way.convention.start_token
+            combination
+            for combination in combine(predictor, reference, choices, selections)
+            if combination.way.model is None
+            or models[combination.way.model].has_start_token
+            or not combination.way.convention.start_token
         ]
         saved = {
-            own.source: str(own)
+            selection.source: str(selection)
             for listed in selections.values()
-            for own in listed
-            if isinstance(own, SavedHeads)
+            for selection in listed
+            if isinstance(selection, SavedHeads)
         }
         return cls(stimuli, chosen, scoring, effect, models, combinations, aligned, saved)
 
@@ -106,10 +106,12 @@ class Curve:
         effect = self.effect.on_rows(kept := np.asarray(np.isfinite(values).all(axis=0)))
         if is_constant((values := values[:, kept])[0]):
             raise InputError(f"{name} is {values[0, 0]:g} in every row, so there is no effect.")
-        controls = {n: own[rows[kept]] for n, own in self._baselines(folder, runner).items()}
-        controls = {n: own for n, own in controls.items() if np.isfinite(own).all()}
+        controls = {
+            n: control[rows[kept]] for n, control in self._baselines(folder, runner).items()
+        }
+        controls = {n: control for n, control in controls.items() if np.isfinite(control).all()}
 
-        settings = [own.settings for own in self.combinations]
+        settings = [combination.settings for combination in self.combinations]
         stands_for = agreement.representatives(values, settings)
         distinct, copies = np.unique(stands_for, return_counts=True)
         outcomes = np.vstack([values[distinct], *controls.values()])
@@ -209,7 +211,7 @@ class Curve:
 
     def _record(self, effect: Effect) -> Json:
         scoring, labels = self.scoring, self.stimuli.table.frame.index
-        settings = pd.DataFrame([own.settings for own in self.combinations])
+        settings = pd.DataFrame([combination.settings for combination in self.combinations])
         return {
             **provenance(),
             "input": self.given.record(),
@@ -240,7 +242,7 @@ def _one_row_a_pair(
 ) -> tuple[Effect, pd.Index]:
     """A paired measure stands on both rows but is one observation. Both rows are scored."""
     table, contrast = stimuli.table, scoring.contrast or ""
-    where = {c: own for c, own in request.where.items() if spelling(c) != spelling(contrast)}
+    where = {c: levels for c, levels in request.where.items() if spelling(c) != spelling(contrast)}
     both = Effect.of(table, replace(request, where=where), term).table
     one = where | {contrast: [max(both.texts(contrast))]}
     return Effect.of(table, replace(request, where=one), term), both.frame.index

@@ -63,7 +63,7 @@ class CuedText:
 
     def passage(self, convention: Convention) -> Passage:
         pieces = Pieces(self.ids, self.owners, self.punctuation)
-        queries = word_queries(pieces, self.cue, self.roles, convention, whole=False)
+        queries = word_queries(pieces, self.cue, self.roles, convention, with_punctuation=False)
         return Passage(self.ids, self.owners, queries)
 
 

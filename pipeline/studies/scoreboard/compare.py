@@ -47,12 +47,12 @@ def check_contrast(effect: EffectSection, table: Table) -> list[str]:
     """Returns a note on any items that the effect must do without."""
     for condition in effect.contrast:
         check_condition(condition, sorted(set(table.frame["condition"])), table.source)
-    whole = item_effects(effect, table.frame.assign(value=0.0), ["value"]).dropna().index
-    if len(whole) < 2:
+    complete = item_effects(effect, table.frame.assign(value=0.0), ["value"]).dropna().index
+    if len(complete) < 2:
         raise InputError(
             f"{table.source} needs two items or more with every condition of '{effect.name}'."
         )
-    lacking = [item for item in table.frame["item"].unique() if item not in whole]
+    lacking = [item for item in table.frame["item"].unique() if item not in complete]
     note = f"'{effect.name}' leaves out item {listing(lacking)}, which lacks a condition of it."
     return [f"{table.source}: {note}"] if lacking else []
 

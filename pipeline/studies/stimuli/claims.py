@@ -202,8 +202,8 @@ def _is_identical(fit: FitResult, factor: str, levels: list[str], within: str) -
     if not fit.manifest["groups"] or not others:
         return False
     cells = rows[rows[factor].isin(levels)].groupby(others)
-    is_whole = (cells[factor].nunique() == len(set(levels))).all()
-    return bool(is_whole and (cells[outcome].max() - cells[outcome].min() < ROUNDING).all())
+    is_complete = (cells[factor].nunique() == len(set(levels))).all()
+    return bool(is_complete and (cells[outcome].max() - cells[outcome].min() < ROUNDING).all())
 
 
 def verdict_table(findings: list[Finding]) -> pd.DataFrame:

@@ -47,12 +47,12 @@ class Layout:
             )
         rows = np.full(4 * len(names), -1)
         rows[places.to_numpy()[list(scored)]] = scored
-        whole = (by_item := rows.reshape(-1, 4))[(by_item >= 0).all(axis=1)]
-        if len(whole) < 2:
+        complete = (by_item := rows.reshape(-1, 4))[(by_item >= 0).all(axis=1)]
+        if len(complete) < 2:
             raise InputError(
                 f"{table.source}: the design needs two items with all four conditions."
             )
-        return cls(design.factors, whole, len(names))
+        return cls(design.factors, complete, len(names))
 
     @property
     def cells(self) -> list[str]:
@@ -73,9 +73,9 @@ def factorial_tests(results: Results, layout: Layout, predictors: Sequence[str])
     rows = []
     for predictor in predictors:
         cells = results.values(predictor)[layout.rows]
-        whole = ~np.isnan(cells).any(axis=1)
+        is_complete = ~np.isnan(cells).any(axis=1)
         scores = predictor_baselines(results, results.stimuli.table.column(predictor))
-        cells, baselines = cells[whole], scores.to_numpy()[layout.rows[whole]]
+        cells, baselines = cells[is_complete], scores.to_numpy()[layout.rows[is_complete]]
         for name, weights in (effects | pairs).items() if len(cells) > 1 else ():
             test = paired_test(cells @ weights)
             row = {"predictor": predictor, "contrast": name, "is_effect": name in effects}

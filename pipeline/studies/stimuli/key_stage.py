@@ -73,19 +73,19 @@ class KeyRows:
         sentences, problems = with_every_role(stimuli, scored)
         if problems and not skip_bad_rows:
             raise stimuli.refuse(problems)
-        whole = {
+        complete = {
             row: sentence
             for row, sentence in sentences.items()
             if len(set(sentence.roles.values())) == len(ROLES)
         }
-        if not whole:
+        if not complete:
             raise InputError(
                 f"{stimuli.table.source}: [keys] compares the target with the distractor, and no "
                 "row has both. Mark them, as in {target:pilot} and {distractor:mechanic}."
             )
         rows = {}
-        for row, text in model.encode(whole)[0].items():
-            pieces, roles = text.pieces, whole[row].roles
+        for row, text in model.encode(complete)[0].items():
+            pieces, roles = text.pieces, complete[row].roles
             cue = pieces.asker(roles["cue"], convention.cue_piece)
             # Only a word's last token has read all of it.
             target, distractor = (pieces.core(roles[role])[-1] for role in ROLES[1:])

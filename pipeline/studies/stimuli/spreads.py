@@ -21,7 +21,7 @@ def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
     """Of every head, layer by layer."""
     stored, convention = results.stored, results.convention
     assert stored is not None
-    whole = replace(convention, context_pieces=0)
+    unwindowed = replace(convention, context_pieces=0)
     for first in range(0, len(rows), ROWS_AT_ONCE):
         run, passages = rows[first : first + ROWS_AT_ONCE], []
         for row in run:
@@ -34,7 +34,7 @@ def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
         firsts = np.array([stored.store.texts[row].start for row in run])
         by_lag = stored.store.attention(firsts + places, places, list(range(stored.info.layers)))
         by_head = by_lag.reshape(len(run), -1, by_lag.shape[-1])
-        yield from attention_spreads(by_head, passages, positions, whole)
+        yield from attention_spreads(by_head, passages, positions, unwindowed)
 
 
 def word_weights(results: Results, retriever: str) -> dict[int, Floats]:

@@ -122,10 +122,10 @@ def test_a_client_without_a_certificate_is_refused(lab, job, cli, clusters, tmp_
     assert (
         "Cannot join" in cli("run", job, "--scheduler", lab.address.replace("tls", "tcp")).refusal()
     )
-    own = Security.temporary()  # trusts the cluster, but the cluster does not trust it
-    (tmp_path / "own.pem").write_text(own.tls_client_cert + own.tls_client_key)
+    stranger = Security.temporary()  # trusts the cluster, but the cluster does not trust it
+    (tmp_path / "stranger.pem").write_text(stranger.tls_client_cert + stranger.tls_client_key)
     profile = lab.profile.partition("\ncert")[0]
-    clusters.write_text(f'[lab]\n{profile}\ncert = "{tmp_path / "own.pem"}"')
+    clusters.write_text(f'[lab]\n{profile}\ncert = "{tmp_path / "stranger.pem"}"')
     assert "its own authority signed" in cli("run", job, "--cluster", "lab").refusal()
     assert not (tmp_path / "runs").exists()
 
@@ -220,9 +220,9 @@ def test_the_same_job_started_twice_then_cancelled_and_resumed(job, cli, undistu
 
 def test_of_drivers_that_start_at_the_same_moment_one_wins(s3, tmp_path):
     for root in (tmp_path, "s3://lab/race"):
-        book = Attempts(locate(root))
+        attempts = Attempts(locate(root))
         with ThreadPoolExecutor(8) as threads:
-            won = list(threads.map(book.create, [1] * 8, [{"state": "queued"}] * 8))
+            won = list(threads.map(attempts.create, [1] * 8, [{"state": "queued"}] * 8))
         assert won.count(True) == 1
 
 

@@ -116,8 +116,8 @@ def test_a_model_that_also_takes_images_is_scored_as_a_causal_one(tmp_path):
 @st.composite
 def requests(draw):
     ids = draw(st.lists(st.sampled_from([262, 3290, 326]), min_size=2, max_size=40))
-    asks = draw(st.lists(st.integers(0, len(ids) - 1), min_size=1, max_size=3))
-    return Request(ids, asks, draw(st.lists(st.integers(1, len(ids) - 1), max_size=2)))
+    queries = draw(st.lists(st.integers(0, len(ids) - 1), min_size=1, max_size=3))
+    return Request(ids, queries, draw(st.lists(st.integers(1, len(ids) - 1), max_size=2)))
 
 
 @settings(max_examples=8)

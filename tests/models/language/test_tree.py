@@ -16,7 +16,7 @@ def test_every_shared_prefix_is_one_node(texts):
 @given(texts, st.integers(1, 5))
 def test_a_node_sees_its_own_text_and_nothing_else(texts, run):
     tree = prefix_tree([Request(ids, [len(ids) - 1]) for ids in texts])
-    for ids, node in zip(texts, tree.asked, strict=True):
+    for ids, node in zip(texts, tree.queried, strict=True):
         first = node - node % run
         keys, visible = tree.visible(first, min(first + run, len(tree.ids)))
         seen = keys[visible[node - first]]
@@ -25,4 +25,8 @@ def test_a_node_sees_its_own_text_and_nothing_else(texts, run):
 
 
 def test_nothing_after_the_last_needed_piece_is_read():
-    assert prefix_tree([Request([5, 6, 7, 8, 9], asks=[1], predicts=[3])]).ids.tolist() == [5, 6, 7]
+    assert prefix_tree([Request([5, 6, 7, 8, 9], queries=[1], predicts=[3])]).ids.tolist() == [
+        5,
+        6,
+        7,
+    ]
