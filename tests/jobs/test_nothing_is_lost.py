@@ -14,7 +14,7 @@ from toy_job import toy_items
 
 import cuebank
 from cuebank import CuebankError, InputError
-from cuebank.jobs.cluster import Cluster
+from cuebank.pipeline import stage
 from cuebank.pipeline.commands.parse.corpus import Parsing
 from cuebank.storage import files
 from cuebank.storage.corpus import open_corpus, read_part
@@ -223,14 +223,14 @@ def test_a_disk_that_fills_at_any_write_leaves_the_earlier_scores(tmp_path, monk
 
 
 def test_two_scores_with_one_output_do_not_both_succeed(home, monkeypatch):
-    def meanwhile(cluster, batch):
+    def meanwhile(*task):
         monkeypatch.undo()
         with pytest.raises(CuebankError, match="Another command is writing"):
             cuebank.score(toy_items(6), "target@recency", output=file)
-        cluster(batch)
+        stage.run_partition(*task)
 
     file = home / "scores.csv"
-    monkeypatch.setattr(Cluster, "__call__", meanwhile)
+    monkeypatch.setattr(stage, "run_partition", meanwhile)
     scores = cuebank.score(toy_items(4), "target@uniform", output=file, workers=0)
     assert read_bytes(file).decode() == scores.to_csv(index=False)
     assert cuebank.verify(file).empty
