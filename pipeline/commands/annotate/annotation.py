@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from cuebank.pipeline.commands.annotate.windows import plan_windows
 from cuebank.pipeline.commands.score.cautions import cautions
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.language import Encoded, PlannedModel
-from cuebank.pipeline.stage import Runner, provenance, run_stage
+from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
 from cuebank.pipeline.texts import as_read
 from cuebank.storage.files import Json
 from cuebank.storage.reading.texts import Texts
@@ -74,6 +75,18 @@ class Annotation:
             texts, words, marks, spans, foreign, scoring, model, encoded, parse, sites, notes
         )
 
+    def first_stages(self, working: UPath) -> list[Stage[Any]]:
+        """The parse, if one is needed, since the other stages are planned from its sites."""
+        if self._to_parse:
+            return [self._plan_parse(working)]
+        sites = self._with_marks(dict(enumerate(self.parsed_sites or ())))
+        stages: list[Stage[Any]] = []
+        if self.scoring.retrievers:
+            stages.append(self._plan_retrieval(self._sentences(sites)[0], working))
+        if self.model is not None:
+            stages.append(self._plan_windows(self.model, sites, working))
+        return stages
+
     def run(self, working: UPath, runner: Runner) -> pd.DataFrame:
         """The result carries its manifest in `attrs["cuebank"]`."""
         scoring, model, words = self.scoring, self.model, self.words
@@ -83,10 +96,7 @@ class Annotation:
         if scoring.retrievers:  # first, since they may yet refuse a marked cue
             columns, known_words = self._retrieved(sites, working, runner)
         if model is not None:
-            workspace = Workspace(working / "windows")
-            columns |= run_stage(
-                plan_windows(self.encoded, sites, model, scoring, workspace), runner
-            )
+            columns |= run_stage(self._plan_windows(model, sites, working), runner)
         for predictor in scoring.predictors:
             if of_spelling := OF_SPELLING.get(predictor.of_word):
                 columns[predictor.name] = np.array([of_spelling(w) for text in words for w in text])
@@ -119,23 +129,40 @@ class Annotation:
         }
         return table
 
+    @property
+    def _to_parse(self) -> list[int]:
+        """The texts whose retrieval sites neither the user's marks nor a given parse supply."""
+        if self.parse or not any(predictor.needs_site for predictor in self.scoring.predictors):
+            return []
+        return [number for number in range(len(self.words)) if self.marks.needs_parse(number)]
+
+    def _plan_parse(self, working: UPath) -> Stage[Any]:
+        return plan_sites([self.words[n] for n in self._to_parse], Workspace(working / "sites"))
+
+    def _plan_windows(self, model: PlannedModel, sites: Sites, working: UPath) -> Stage[Any]:
+        workspace = Workspace(working / "windows")
+        return plan_windows(self.encoded, sites, model, self.scoring, workspace)
+
+    def _plan_retrieval(self, sentences: list[TextSentence], working: UPath) -> Stage[Any]:
+        return plan_sentences(sentences, self.scoring, Workspace(working / "sentences"))
+
     def _sites(self, working: UPath, runner: Runner) -> tuple[Sites, Json | None]:
-        """The user's marks where there are any, and a parse's elsewhere; and the parse's source."""
+        """Each text's retrieval sites, and the source of the parse."""
         parser: Json | None = {"source": self.parse.source} if self.parse else None
         parsed = dict(enumerate(self.parsed_sites or ()))
-        unmarked = [n for n in range(len(self.words)) if self.marks.needs_parse(n)]
-        if unmarked and not self.parse and any(p.needs_site for p in self.scoring.predictors):
-            stage = plan_sites([self.words[n] for n in unmarked], Workspace(working / "sites"))
-            found, parser = run_stage(stage, runner)
-            parsed = dict(zip(unmarked, found, strict=True))
-        return [self.marks.sites(n, parsed.get(n, [])) for n in range(len(self.words))], parser
+        if self._to_parse:
+            found, parser = run_stage(self._plan_parse(working), runner)
+            parsed = dict(zip(self._to_parse, found, strict=True))
+        return self._with_marks(parsed), parser
 
-    def _retrieved(
-        self, sites: Sites, working: UPath, runner: Runner
-    ) -> tuple[dict[str, np.ndarray], dict[str, float]]:
-        """The columns of the retrievers of whole words, and the share of words that each knows."""
+    def _with_marks(self, parsed: Mapping[int, list[Site]]) -> Sites:
+        """The user's marks where there are any, and a parse's sites elsewhere."""
+        return [self.marks.sites(n, parsed.get(n, [])) for n in range(len(self.words))]
+
+    def _sentences(self, sites: Sites) -> tuple[list[TextSentence], list[int], list[int]]:
+        """The sentences that retrievers read, each one's text, and the row of each value."""
         sentences: list[TextSentence] = []
-        texts, rows, first = [], [], 0  # each sentence's text, and each value's row
+        texts, rows, first = [], [], 0
         for number, (words, spans) in enumerate(zip(self.words, self.spans, strict=True)):
             by_cue, cue = {site.cue: site for site in sites[number]}, self.marks.cue(number)
             for span in spans:
@@ -149,10 +176,16 @@ class Annotation:
                 texts.append(number)
                 rows += [first + span.start + row for row in joined.rows]
             first += len(words)
-        stage = plan_sentences(sentences, self.scoring, Workspace(working / "sentences"))
-        found = run_stage(stage, runner)
+        return sentences, texts, rows
+
+    def _retrieved(
+        self, sites: Sites, working: UPath, runner: Runner
+    ) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+        """The columns of the retrievers of whole words, and the share of words that each knows."""
+        sentences, texts, rows = self._sentences(sites)
+        found = run_stage(self._plan_retrieval(sentences, working), runner)
         self.marks.refuse({texts[number]: fault for number, fault in found.faults.items()})
-        columns = {name: np.full(first, np.nan) for name in found.columns}
+        columns = {name: np.full(len(self.texts.words), np.nan) for name in found.columns}
         for name, values in found.columns.items():
             columns[name][rows] = values
         for predictor in (p for p in self.scoring.english_only if p.word_retriever):

@@ -1,6 +1,7 @@
 """`cuebank annotate`: preparing it and executing it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from cuebank.pipeline.destinations import File
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.selections import read_predictors
+from cuebank.pipeline.stage import Stage
 from cuebank.pipeline.texts import read_texts
 from cuebank.storage.files import locate
 from cuebank.storage.scores import ANNOTATIONS, write_scores
@@ -24,6 +26,9 @@ class AnnotatePlan(Plan[pd.DataFrame]):
 
     file: File
     annotation: Annotation
+
+    def first_stages(self) -> list[Stage[Any]]:
+        return self.annotation.first_stages(self.file.working.root)
 
     def execute(self, context: Context) -> pd.DataFrame:
         with self.file.claimed() as draft:

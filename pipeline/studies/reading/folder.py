@@ -11,6 +11,7 @@ from cuebank.storage.folders import ReportFolder
 from cuebank.storage.formats import Format
 from cuebank.storage.tables.files import write_table
 from cuebank.storage.tables.stored import read_stored_csv, read_stored_parquet
+from cuebank.storage.workspace import Workspace
 
 TABLES = ("gain", "effects", "mixed")
 _LABELS = ("predictor", "corpus", "controls", "fit", "problems")
@@ -27,6 +28,10 @@ class ReadingFolder(ReportFolder):
 
     def corpus(self, name: str) -> UPath:
         return self.corpora / name
+
+    def working(self, name: str) -> UPath:
+        """The folder of a corpus's stages."""
+        return Workspace.inside(self.corpus(name)).root
 
     def table(self, name: str) -> UPath:
         return self.results / f"{name}.csv"

@@ -1,6 +1,7 @@
 """A study of reading times: annotate each corpus, then test each predictor on it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from upath import UPath
@@ -14,7 +15,7 @@ from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
-from cuebank.pipeline.stage import Runner, provenance, run_stage
+from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
 from cuebank.pipeline.studies.plan import StudyPlan
 from cuebank.pipeline.studies.reading import mixed
 from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
@@ -43,6 +44,13 @@ class _Prepared:
 class ReadingPlan(StudyPlan[ReadingFolder]):
     job: ReadingJob
     corpora: dict[str, _Prepared]  # those that are present, by name
+
+    def first_stages(self) -> list[Stage[Any]]:
+        return [
+            stage
+            for name, corpus in self.corpora.items()
+            for stage in corpus.annotation.first_stages(self.draft.working(name))
+        ]
 
     def run(self, runner: Runner) -> None:
         tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
@@ -133,7 +141,7 @@ def _analyse(
     job: ReadingJob, prepared: _Prepared, name: str, folder: ReadingFolder, runner: Runner
 ) -> tuple[tuple[pd.DataFrame, ...], Json]:
     corpus, tested, root = prepared.corpus, prepared.tested, folder.corpus(name)
-    working = Workspace.inside(root).root
+    working = folder.working(name)
     annotated = prepared.annotation.run(working, runner)
     manifest = annotated.attrs.pop("cuebank")
     words = corpus.words.join(annotated.drop(columns=corpus.words.columns, errors="ignore"))

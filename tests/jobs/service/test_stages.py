@@ -104,6 +104,33 @@ def test_a_dry_run_knows_the_size_of_a_store(tmp_path):
     assert cuebank.run(job, dry_run=True)["state"].tolist() == ["done"]
 
 
+def test_a_dry_run_sees_a_change_that_only_a_later_piece_of_work_depends_on(tmp_path):
+    fit = '[[fit]]\nname = "f"\nformula = "target@recency ~ gap"\nchains = 2\ndraws = 50\n'
+    study = STUDY.replace("relret@lexical", "target@recency").partition("weights")[0]
+    job = write_toy_job(tmp_path, study + fit, rows=12)
+
+    def foreseen():
+        return cuebank.run(job, dry_run=True)["state"].item()
+
+    cuebank.run(job, workers=0)
+    assert foreseen() == "done"
+    job.write_text(study + fit.replace("50", "60"))
+    assert foreseen() == "would run"
+    job.write_text(study + fit)
+    assert foreseen() == "done"
+    (items := tmp_path / "items.csv").write_text(items.read_text().replace("short", "near"))
+    assert foreseen() == "would run"
+
+
+def test_a_dry_run_counts_the_partitions_of_running_text(tmp_path):
+    stage = '[[stage]]\nname = "a"\ncommand = "annotate"\ntexts = "items.csv"\n'
+    job = write_toy_job(tmp_path, stage + 'predictors = "entropy@uniform"', rows=4)
+    [foreseen] = cuebank.run(job, dry_run=True).to_dict("records")
+    assert (foreseen["next"], foreseen["partitions"], foreseen["done"]) == ("retrieve", 1, 0)
+    cuebank.run(job, workers=0)
+    assert cuebank.run(job, dry_run=True)["state"].item() == "done"
+
+
 def test_a_sweep_repeats_the_stages_that_take_it_and_those_after_them(tmp_path):
     sweep = '[sweep]\nseed = [1, 2]\nconvention = ["parker", "timkey-linzen"]\n'
     found = steps(tmp_path, JOB + sweep)
