@@ -1,27 +1,17 @@
 """Training and testing a grammar model on a treebank's arcs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr, softmax
 
 from cuebank.models.grammar.bilinear import Arcs, GrammarModel
+from cuebank.models.grammar.settings import Fitting
 from cuebank.models.grammar.tree import Tree
 
 BATCH = 2048  # arcs; the paper gives no size for this model, and this does best on EWT dev
-
-
-@dataclass(frozen=True)
-class Fitting:
-    """The defaults are the paper's."""
-
-    window: int = 2
-    relation: str = "nsubj"
-    epochs: int = 20
-    rate: float = 0.01
-    seed: int = 0
 
 
 def find_arcs(tree: Tree, relation: str) -> list[tuple[int, int]]:

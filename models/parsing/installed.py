@@ -9,8 +9,7 @@ from pathlib import Path
 
 from cuebank.errors import InputError
 from cuebank.mirror import mirrored
-
-DEFAULT_PIPELINE = "en_core_web_sm"
+from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 
 
 def find_pipeline(name: str) -> Path:

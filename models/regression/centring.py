@@ -76,8 +76,8 @@ def centre(
             continue
         origin = origins[name] = float(values[name].mean())
         precision = max(precision, 1e-14 * abs(origin) / (float(values[name].std()) or 1))
-        for (higher, lower), weight in zip(pairs, weights, strict=True):
-            to_given[:, higher] -= origin * to_given[:, lower] @ weight
+        for (higher, lower), combination in zip(pairs, weights, strict=True):
+            to_given[:, higher] -= origin * to_given[:, lower] @ combination
     shifted = {name: column - origins.get(name, 0) for name, column in values.items()}
     return Centred(multiply(codes, covariates, shifted), to_given, origins, precision)
 

@@ -30,8 +30,9 @@ from cuebank.models.regression.covariance import Layout, correlation_factor, cov
 from cuebank.models.regression.design import Design, Floats
 from cuebank.models.regression.least_squares import exact_coefficients
 from cuebank.models.regression.marginal_kernel import vine_log_likelihood
-from cuebank.models.regression.sampling import Draws, Sampling, prefers_marginal
+from cuebank.models.regression.sampling import Draws, prefers_marginal
 from cuebank.models.regression.scaling import COEFFICIENT_PRIOR_SD, SD_PRIOR_DEGREES, SD_PRIOR_SCALE
+from cuebank.models.regression.settings import Sampling
 
 # PyTensor's compilation is not thread-safe.
 _ONE_FIT_AT_A_TIME = threading.Lock()

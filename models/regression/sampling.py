@@ -1,32 +1,11 @@
-"""What goes into the sampler and what comes out, apart from PyMC, which is slow to import."""
+"""What the sampler costs and what it returns, apart from PyMC, which is slow to import."""
 
 from dataclasses import dataclass
 
 import xarray as xr
 
-from cuebank.errors import InputError
 from cuebank.models.regression.design import Design, Floats
-
-
-@dataclass(frozen=True)
-class Sampling:
-    chains: int = 4
-    draws: int = 1000
-    tune: int = 1000
-    target_accept: float = 0.9
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        limits = {
-            "chains": (2, 64),
-            "draws": (10, 100_000),
-            "tune": (10, 100_000),
-            "target_accept": (0.5, 0.9999),
-            "seed": (0, 2**32 - 1),
-        }
-        for name, (low, high) in limits.items():
-            if not low <= getattr(self, name) <= high:
-                raise InputError(f"'{name}' is {getattr(self, name)}; give {low} to {high}.")
+from cuebank.models.regression.settings import Sampling
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from cuebank.limits import MOST_WINDOW
+from cuebank.models.grammar.settings import Fitting
+from cuebank.models.regression.settings import Sampling
 from cuebank.pipeline.settings.model import Option, Settings, between, one_of
 from cuebank.pipeline.settings.paths import InputPath, NameOrFolder, OutputPath, SharedFolder
 from cuebank.storage.settings.schema import Text, Texts, as_text
@@ -263,7 +265,7 @@ class FactorSettings(Settings):
 class DrawsSettings(Settings):
     draws: Annotated[
         int, between(10, 100_000), Option("How many draws to keep from each chain.", "N")
-    ] = 1000
+    ] = Sampling.draws
 
 
 class RegressionSettings(FactorSettings, DrawsSettings):
@@ -283,18 +285,20 @@ class RegressionSettings(FactorSettings, DrawsSettings):
             "X",
         ),
     ] = None
-    chains: Annotated[int, between(2, 64), Option("How many chains to sample.", "N")] = 4
+    chains: Annotated[int, between(2, 64), Option("How many chains to sample.", "N")] = (
+        Sampling.chains
+    )
     tune: Annotated[
         int, between(10, 100_000), Option("How many warm-up steps each chain takes.", "N")
-    ] = 1000
+    ] = Sampling.tune
     target_accept: Annotated[
         float,
         between(0.5, 0.9999),
         Option("The sampler's target acceptance rate. Raise it if draws diverge.", "P"),
-    ] = 0.9
+    ] = Sampling.target_accept
 
 
 class GrammarFittingSettings(TrainingSeedSettings):
-    relation: Relation = "nsubj"
-    epochs: Epochs = 20
-    rate: Annotated[float, Field(gt=0, le=10), Option("The learning rate.", "X")] = 0.01
+    relation: Relation = Fitting.relation
+    epochs: Epochs = Fitting.epochs
+    rate: Annotated[float, Field(gt=0, le=10), Option("The learning rate.", "X")] = Fitting.rate

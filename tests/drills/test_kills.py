@@ -83,7 +83,7 @@ def test_fifty_kills_lose_nothing(tmp_path, clusters):
 
     def reached(run, stage):
         status = keep_going(run)
-        states = {stage["stage"]: stage["state"] for stage in status["stages"]}
+        states = {entry["stage"]: entry["state"] for entry in status["stages"]}
         is_there = status["state"] == "running" and states[stage] != "waiting"
         return (is_there or status["state"] == "finished") and dict(status)
 

@@ -12,7 +12,7 @@ import cuebank
 from cuebank.models.conventions import DEFAULT_CONVENTION
 from cuebank.models.language.reader import Reader
 from cuebank.models.regression.design import Specification
-from cuebank.models.regression.sampling import Sampling
+from cuebank.models.regression.settings import Sampling
 from cuebank.models.robustness.agreement import summarise
 from cuebank.models.robustness.choices import DEFENSIBLE
 from cuebank.pipeline.commands.export.methods import write_methods
@@ -102,8 +102,8 @@ def test_each_specification_has_the_values_of_a_separate_run(
     assert len(found) == (4 if "contrast" in options else 8)
     assert curve["model"].nunique() == len(both)
     assert all(
-        curve[name].nunique() == len(options)
-        for name, options in varied.items()
+        curve[name].nunique() == len(levels)
+        for name, levels in varied.items()
         if name != "word_value"
     )
 
@@ -131,7 +131,7 @@ def test_no_defensible_choice_that_matters_is_left_out(models, unchecked):
     for predictor in ("target@1.2", "manhattan@1.2"):
         few = {"model": models[0], "heads": "1.2", "vary": RAW}
         tried = cuebank.robustness(items, predictor, FORMULA, **few).attrs["cuebank"]["choices"]
-        others = {name: options[-1] for name, options in DEFENSIBLE.items() if name not in tried}
+        others = {name: levels[-1] for name, levels in DEFENSIBLE.items() if name not in tried}
         plain, changed = (
             cuebank.score(items, predictor, model=models[0], choices={"start_token": "yes", **more})
             for more in ({}, others)

@@ -106,6 +106,22 @@ def test_a_spreadsheets_decimal_commas_give_the_same_fit(tmp_path):
     pd.testing.assert_frame_equal(plain, saved)
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("chains", 1), ("draws", 9), ("tune", 100_001), ("target_accept", 1.0), ("seed", -1)],
+)
+def test_a_setting_of_the_sampler_is_refused_outside_its_range(name, value):
+    with pytest.raises(cuebank.InputError, match=f"--{name.replace('_', '-')}.* from "):
+        cuebank.fit(simulate(4, 4), "y ~ condition", **{name: value})
+
+
+def test_a_seed_that_replaces_a_job_s_is_refused_outside_its_range(tmp_path):
+    cuebank.init(tmp_path / "study")
+    (job,) = (tmp_path / "study").glob("*.toml")
+    with pytest.raises(cuebank.InputError, match=r"seed.* from 0 to"):
+        cuebank.run(job, output=tmp_path / "run", seed=-1)
+
+
 def test_a_folder_named_like_a_file_is_pointed_out(tmp_path):
     with pytest.warns(CuebankWarning, match="fit.xlsx is made a folder"):
         cuebank.fit(simulate(4, 4), "y ~ condition", output=tmp_path / "fit.xlsx", chains=2)

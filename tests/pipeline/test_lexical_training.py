@@ -57,7 +57,7 @@ def small_partitions(monkeypatch):
 
 
 def train(corpus, output, training=SMALL, workers=1, runner=None, merge_every=6000):
-    runner, parallel = runner or Recorder(), Parallel(merge_every=merge_every)
+    runner, parallel = runner or Recorder(), Parallel(None, merge_every, threads=1)
     model = lexical_output(corpus, training, parallel, locate(output), overwrite=True)
     with model.claimed() as draft:
         folder = TrainingFolder(model.working)

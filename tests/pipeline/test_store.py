@@ -13,7 +13,8 @@ from oracle import at_cue, load
 import cuebank
 from cuebank import CuebankError, InputError
 from cuebank.models.conventions import DEFAULT_CONVENTION
-from cuebank.pipeline.commands.attend.stage import Keeping, plan_attend, store_output
+from cuebank.pipeline.commands.attend.settings import Keeping
+from cuebank.pipeline.commands.attend.stage import plan_attend, store_output
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.stage import run_stage
 from cuebank.pipeline.stimuli import read_stimuli

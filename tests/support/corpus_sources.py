@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from cuebank.errors import InputError
-from cuebank.models.parsing.installed import DEFAULT_PIPELINE, find_pipeline
+from cuebank.models.parsing.installed import find_pipeline
+from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 
 ARTICLES = [
     ("007", "Lake Orla", "The lake feeds two mills.\nZoë’s ferry crosses it daily. It is slow."),

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from cuebank.models.grammar.fitting import Fitting
+from cuebank.models.grammar.settings import Fitting
 from cuebank.pipeline.commands.ablate.settings import AblateSettings
 from cuebank.pipeline.commands.train.grammar_stages import ablate
 from cuebank.pipeline.destinations import File

@@ -10,8 +10,9 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.models.grammar.tree import Node
-from cuebank.models.parsing.installed import DEFAULT_PIPELINE, describe_pipeline, find_pipeline
+from cuebank.models.parsing.installed import describe_pipeline, find_pipeline
 from cuebank.models.parsing.parser import load_parser
+from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 from cuebank.models.retrieval.sites import Mismatch, Site, find_sites, words_of_tokens
 from cuebank.models.texts import sentence_spans
 from cuebank.pipeline.grammar.gold import trees_of

@@ -6,8 +6,8 @@ import xarray as xr
 
 from cuebank.errors import amount
 from cuebank.models.conventions import resolve_convention
-from cuebank.pipeline.commands.attend.settings import AttendSettings
-from cuebank.pipeline.commands.attend.stage import Keeping, plan_attend, store_output
+from cuebank.pipeline.commands.attend.settings import AttendSettings, Keeping
+from cuebank.pipeline.commands.attend.stage import plan_attend, store_output
 from cuebank.pipeline.commands.score.notes import skipped_row_notes
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.plan import Context, Plan

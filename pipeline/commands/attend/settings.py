@@ -1,10 +1,20 @@
 """The settings of `cuebank attend`."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.model import Argument, Option, between, one_of
 from cuebank.pipeline.settings.paths import InputTable, OutputPath
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """How much of the attention is stored."""
+
+    dtype: str = "float32"
+    heads: str = "all"
+    max_lag: int | None = None
 
 
 class AttendSettings(
@@ -30,11 +40,11 @@ class AttendSettings(
         str,
         one_of("float32", "float16"),
         Option("The precision of the weights: float32, or float16 for half the size.", "NAME"),
-    ] = "float32"
+    ] = Keeping.dtype
     heads: Annotated[
         groups.HeadSelection,
         Option("Store only these heads, as in 4.3, or these layers, as in 8-11.", "SELECTION"),
-    ] = "all"
+    ] = Keeping.heads
     max_lag: Annotated[
         int | None,
         between(0, 10**6),

@@ -17,6 +17,7 @@ from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.tree import Request, View, layer_of
 from cuebank.models.language.windows import Window
 from cuebank.models.retrieval.heads import select_heads
+from cuebank.pipeline.commands.attend.settings import Keeping
 from cuebank.pipeline.language import Encoded, PlannedModel
 from cuebank.pipeline.stage import Stage, Task, provenance
 from cuebank.pipeline.stimuli import Problems, Stimuli, skipped_rows
@@ -33,16 +34,6 @@ from cuebank.storage.tables.table import Table, cell_text
 from cuebank.storage.workspace import Workspace, published
 
 REVISION = 1  # raise it when a change alters results, so that no earlier block is reused
-PRECISIONS = ("float32", "float16")
-
-
-@dataclass(frozen=True)
-class Keeping:
-    """How much of the attention is stored."""
-
-    dtype: str = "float32"
-    heads: str = "all"
-    max_lag: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

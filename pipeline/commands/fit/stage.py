@@ -10,8 +10,9 @@ from cuebank.errors import InputError, listing
 from cuebank.models.regression.arviz_import import import_arviz
 from cuebank.models.regression.design import Design, Specification, build_design
 from cuebank.models.regression.formula import parse_formula
-from cuebank.models.regression.sampling import Sampling, expected_memory, expected_seconds
+from cuebank.models.regression.sampling import expected_memory, expected_seconds
 from cuebank.models.regression.scaling import describe_priors, standardise
+from cuebank.models.regression.settings import Sampling
 from cuebank.pipeline.commands.fit.cautions import design_cautions
 from cuebank.pipeline.commands.fit.compile_folder import claim_compile_folder
 from cuebank.pipeline.commands.fit.data import FitData, select_data, stacked

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.model import Argument, Option
 from cuebank.pipeline.settings.paths import NameOrFolder, OutputPath, SharedFolder
@@ -29,7 +30,7 @@ class ParseSettings(groups.EncodingSettings, groups.OverwriteSettings, groups.Cl
     pipeline: Annotated[
         NameOrFolder,
         Option("The spaCy pipeline to parse with.", "NAME_OR_FOLDER", ("--pipeline", "--model")),
-    ] = "en_core_web_sm"
+    ] = DEFAULT_PIPELINE
     pos: Annotated[
         bool, Option("Also store each token's part of speech and lemma. This takes longer.")
     ] = False

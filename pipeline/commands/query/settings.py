@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from cuebank.pipeline.settings import groups
-from cuebank.pipeline.settings.model import Argument, Option
+from cuebank.pipeline.settings.model import Argument, Option, one_of
 from cuebank.pipeline.settings.paths import InputPath
 from cuebank.storage.settings.schema import Text
 
@@ -23,6 +23,7 @@ class QuerySettings(groups.ConventionSettings):
     ]
     level: Annotated[
         str,
+        one_of("word", "piece"),
         Option("Whether positions are words, or the model's tokens (piece).", "word|piece"),
     ] = "word"
     plot: groups.Plot = None

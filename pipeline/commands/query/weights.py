@@ -22,8 +22,6 @@ def query_store(
     stored: StoredStimuli, text: int | str, selection: str, level: str, convention: Convention
 ) -> pd.DataFrame:
     store, name = stored.store, str(text).strip()
-    if level not in ("word", "piece"):
-        raise InputError(f"There is no level '{level}'. Choose word or piece.")
     row = _row(stored, name)
     heads = select_heads(read_selection(selection), stored.info)
     stored.check_heads(heads)

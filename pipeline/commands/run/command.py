@@ -5,6 +5,7 @@ from typing import Any
 from cuebank.errors import InputError
 from cuebank.pipeline.commands.run.settings import Replacements, StudySettings
 from cuebank.pipeline.plan import Plan
+from cuebank.pipeline.settings.groups import SeedSettings
 from cuebank.pipeline.settings.model import has_key, with_values
 from cuebank.pipeline.studies import study_of_job
 from cuebank.storage.files import locate
@@ -22,5 +23,7 @@ def prepare(settings: StudySettings) -> Plan[Any]:
             f"This kind of job reads several files, so `{flag}` cannot apply to it. Change the "
             "table that names the file in the job file instead."
         )
+    if "seed" in given and has_key(settings.study, "seed"):
+        SeedSettings.of({"seed": given["seed"]})  # `with_values` checks no range
     job = with_values(settings.study, given)
     return study_of_job(job).prepare(job, locate(str(settings.output)), settings.text)

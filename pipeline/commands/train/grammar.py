@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from cuebank.models.grammar.fitting import Fitting
+from cuebank.models.grammar.settings import Fitting
 from cuebank.pipeline.commands.train.grammar_stages import grammar_output, train_grammar
 from cuebank.pipeline.commands.train.settings import TrainGrammarSettings
 from cuebank.pipeline.grammar.tagged import read_treebank

@@ -6,7 +6,8 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.models.grammar.bilinear import Arcs
-from cuebank.models.grammar.fitting import Fitting, assess_grammar, fit_grammar
+from cuebank.models.grammar.fitting import assess_grammar, fit_grammar
+from cuebank.models.grammar.settings import Fitting
 from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.stage import Needs, Runner, Stage, Task, provenance, run_stage
 from cuebank.pipeline.weights.grammar import save_grammar

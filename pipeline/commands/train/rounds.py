@@ -43,9 +43,9 @@ WORKER_MEMORY = 6e8  # before any state is loaded
 class Parallel:
     """How the work is spread. What is None follows a run that is resumed, or else the workers."""
 
-    replicas: int | None = None
-    merge_every: int | None = None  # pairs, for each replica
-    threads: int = 1
+    replicas: int | None
+    merge_every: int | None  # pairs, for each replica
+    threads: int
 
 
 def lexical_output(

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cuebank.models.lexical.settings import ENGINES, MOST_REPLICAS, MOST_THREADS
+from cuebank.models.grammar.settings import Fitting
+from cuebank.models.lexical.settings import ENGINES, MOST_REPLICAS, MOST_THREADS, Training
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.model import Argument, Option, between, one_of
 from cuebank.pipeline.settings.paths import CorpusPath, InputPath, OutputPath
@@ -25,16 +26,18 @@ class TrainLexicalSettings(
 
     corpus: Annotated[CorpusPath, Argument("The folder that `cuebank parse` wrote.")]
     output: ModelFolder
-    dimensions: Annotated[int, between(1, 2048), Option("The length of each vector.", "N")] = 300
+    dimensions: Annotated[int, between(1, 2048), Option("The length of each vector.", "N")] = (
+        Training.dimensions
+    )
     min_count: Annotated[
         int,
         between(1, 10**12),
         Option("Words and contexts that occur less often than this are treated as unknown.", "N"),
-    ] = 100
-    epochs: groups.Epochs = 2
+    ] = Training.min_count
+    epochs: groups.Epochs = Training.epochs
     negatives: Annotated[
         int, between(1, 32), Option("How many negative samples to draw for each pair.", "N")
-    ] = 5
+    ] = Training.negatives
     rate: Annotated[
         float | None,
         Field(gt=0, allow_inf_nan=False),
@@ -51,7 +54,7 @@ class TrainLexicalSettings(
             "auto, which takes a GPU if one works.",
             "NAME",
         ),
-    ] = "auto"
+    ] = Training.engine
     threads: Annotated[
         int,
         between(1, MOST_THREADS),
@@ -126,4 +129,4 @@ class TrainGrammarSettings(
     window: Annotated[
         groups.Window,
         Option("How many earlier supertags describe a token, besides its own.", "N"),
-    ] = 2
+    ] = Fitting.window

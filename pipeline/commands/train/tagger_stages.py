@@ -25,9 +25,9 @@ _COMPARED = ("data_sha256", "tags_sha256", "gold")
 
 @dataclass(frozen=True)
 class TaggerTraining:
-    layer: int = 6
-    epochs: int = 8
-    seed: int = 0
+    layer: int
+    epochs: int
+    seed: int
 
 
 @dataclass(frozen=True)

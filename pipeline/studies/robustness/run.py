@@ -6,7 +6,7 @@ from typing import Any
 from cuebank.errors import InputError, listing, warn_caller
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.regression.design import Specification
-from cuebank.models.regression.sampling import Sampling
+from cuebank.models.regression.settings import Sampling
 from cuebank.pipeline.commands.fit.stage import FitRequest
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.destinations import Folder

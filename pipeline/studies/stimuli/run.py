@@ -10,7 +10,8 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import resolve_convention
-from cuebank.pipeline.commands.attend.stage import Keeping, plan_attend
+from cuebank.pipeline.commands.attend.settings import Keeping
+from cuebank.pipeline.commands.attend.stage import plan_attend
 from cuebank.pipeline.commands.explain.stage import plan_explain
 from cuebank.pipeline.commands.fit.stage import FitRequest, constant_outcome, plan_fits
 from cuebank.pipeline.commands.score.scoring import Scoring

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from cuebank.models.grammar.bilinear import START, Arcs
-from cuebank.models.grammar.fitting import Fitting, assess_grammar, find_arcs, fit_grammar
+from cuebank.models.grammar.fitting import assess_grammar, find_arcs, fit_grammar
+from cuebank.models.grammar.settings import Fitting
 from cuebank.models.grammar.tree import Node
 
 CATEGORIES = ["N", "NP", "PP", "S"]

@@ -10,8 +10,9 @@ from public_data import public
 from cuebank.errors import InputError
 from cuebank.models.parsing import cleaning
 from cuebank.models.parsing import parser as parsing
-from cuebank.models.parsing.installed import DEFAULT_PIPELINE, describe_pipeline, find_pipeline
+from cuebank.models.parsing.installed import describe_pipeline, find_pipeline
 from cuebank.models.parsing.sentences import Text, parse_texts
+from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 
 pytestmark = needs_pipeline
 
