@@ -22,6 +22,14 @@ class InputError(CuebankError, ValueError):
     """A fault in what the user gave: a file, a row, a name or an option."""
 
 
+class RowError(InputError):
+    """A fault in one row. `kind` states it without that row's details, to group like faults by."""
+
+    def __init__(self, message: str, kind: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
 class Unreachable(InputError):
     """Storage or a scheduler did not answer. The name may be wrong, or it may come back."""
 

@@ -59,7 +59,10 @@ class Convention:
 
     def __post_init__(self) -> None:
         if not self.actr_age + self.actr_pace > 0:
-            raise InputError("actr_age and actr_pace cannot both be 0: a chunk needs an age.")
+            raise InputError(
+                "actr_age and actr_pace cannot both be 0, because ACT-R needs some time to have "
+                "passed since a word was read."
+            )
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Convention":

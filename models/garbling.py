@@ -2,7 +2,7 @@
 
 import re
 
-from cuebank.errors import InputError, shortened
+from cuebank.errors import RowError, shortened
 
 # A byte-level tokenizer prints the bytes 0x80 to 0xA0 as these letters.
 _TOKENIZER_BYTES = {0x122 + number: 0x80 + number for number in range(0x21)}
@@ -35,7 +35,8 @@ def repaired(text: str) -> str:
 
 def check_legible(word: str) -> None:
     if _LOST.search(word):
-        raise InputError(
+        raise RowError(
             f"'{shortened(word, 40)}' has a character that was garbled by a wrong encoding. "
-            "Type it again, and save the file as UTF-8."
+            "Type it again, and save the file as UTF-8.",
+            kind="a wrong encoding has garbled a character",
         )

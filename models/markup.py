@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from cuebank.errors import InputError, shortened
+from cuebank.errors import InputError, RowError, shortened
 from cuebank.models.garbling import check_legible, repaired
 
 _BREAK = "\t"  # stands where a mark parted two words; a typed word has no white space
@@ -81,7 +81,10 @@ def _seen(word: str) -> list[str]:
     if word.isascii() and word.isalnum():
         return [word]
     if tag := _UNKNOWN_TAG.search(word):
-        raise InputError(f"'{tag[0]}' is a tag or a model's special token, not a word. {_REMEDY}")
+        raise RowError(
+            f"'{tag[0]}' is a tag or a model's special token, not a word. {_REMEDY}",
+            kind="the sentence holds a tag or a special token",
+        )
     word = _ENTITY.sub(lambda entity: html.unescape(entity[0]), repaired(word))
     if len(parts := word.split()) != 1:
         return [seen for part in parts for seen in _seen(part)]
@@ -103,8 +106,9 @@ def _without_labels(word: str) -> list[str]:
         if not name.isalpha() and not _is_function_word(name.split("_")[0]):
             return [word]  # a user name, or a price
         if not _is_function_word(name.split("_")[0]):
-            raise InputError(
-                f"the @ in '{shortened(word, 40)}' may be an experiment's mark. {_REMEDY}"
+            raise RowError(
+                f"the @ in '{shortened(word, 40)}' may be an experiment's mark. {_REMEDY}",
+                kind="a word holds an @",
             )
         word = word.replace("@", "", 1)
     return _UNDERSCORE.sub(_BREAK, word).split() if word.strip("_.,!?") else [word]

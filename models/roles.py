@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from cuebank.errors import InputError, listing, shortened, suggestion
+from cuebank.errors import InputError, RowError, listing, shortened, suggestion
 from cuebank.limits import check_sentence, check_words
 from cuebank.models.typography import plain_form
 from cuebank.models.words import CONTROL, INVISIBLE, bare, split_words
@@ -35,16 +35,24 @@ def split_marks(sentence: str) -> tuple[list[str], dict[str, tuple[int, str]]]:
     for match in _MARK.finditer(sentence):
         role, word = match[1].lower(), match[2].split()
         if role not in ROLES:
-            raise InputError(f"{shortened(match[0])} marks no role. {suggestion(role, ROLES)}")
+            raise RowError(
+                f"{shortened(match[0])} marks no role. {suggestion(role, ROLES)}",
+                kind="a mark names no role",
+            )
         if role in marks:
             raise InputError(f"the {role} is marked twice. Keep one mark.")
         if len(word) != 1:
-            raise InputError(f"{shortened(match[0])} must hold exactly one word.")
+            raise RowError(
+                f"{shortened(match[0])} must hold exactly one word.",
+                kind="a mark does not hold exactly one word",
+            )
         text += sentence[at : match.start()] + word[0]
         marks[role], at = (len(text.split()) - 1, word[0]), match.end()
     text += sentence[at:]
     if broken := _BROKEN_MARK.search(text):
-        raise InputError(f"the mark that begins {broken[0]} is not closed with }}.")
+        raise RowError(
+            f"the mark that begins {broken[0]} is not closed with }}.", kind="a mark is not closed"
+        )
     if not (words := split_words(text)):
         raise InputError("the sentence is empty.")
     return words, marks
@@ -75,11 +83,15 @@ def position_in(given: str, words: Sequence[str], role: str) -> int | None:
     if not 0 <= place < len(words):
         if occurrences:
             return None
-        raise InputError(f"the {role}'s position {given} is not between 1 and {len(words)}.")
+        raise RowError(
+            f"the {role}'s position {given} is not between 1 and {len(words)}.",
+            kind=f"the {role}'s position is outside the sentence",
+        )
     if occurrences not in ([], [place]):
-        raise InputError(
+        raise RowError(
             f"the {role} '{given}' is both a position and a word of the sentence. "
-            f"Mark it inline, as {{{role}:word}}."
+            f"Mark it inline, as {{{role}:word}}.",
+            kind=f"the {role} is both a position and a word of the sentence",
         )
     return place
 
@@ -92,16 +104,23 @@ def find_word(words: Sequence[str], role: str, given: str, positions: Sequence[i
     if not (parts := split_words(given)):
         raise InputError(f"no {role} is given. Name it in its column, or mark it {{{role}:word}}.")
     if len(parts) > 1:
-        raise InputError(f"the {role} '{shortened(given)}' is more than one word. Choose one.")
+        raise RowError(
+            f"the {role} '{shortened(given)}' is more than one word. Choose one.",
+            kind=f"the {role} is more than one word",
+        )
     places = _occurrences(words, parts[0])
     if len(places) > 1:
         numbers = (positions[place] if positions else place + 1 for place in places)
-        raise InputError(
+        raise RowError(
             f"the {role} '{given}' occurs at positions {listing(numbers)}. "
-            "Give its position, or mark it inline."
+            "Give its position, or mark it inline.",
+            kind=f"the {role} occurs more than once",
         )
     if not places:
-        raise InputError(f"the {role} '{given}' is not in the sentence. {suggestion(given, words)}")
+        raise RowError(
+            f"the {role} '{given}' is not in the sentence. {suggestion(given, words)}",
+            kind=f"the {role} is not in the sentence",
+        )
     return places[0]
 
 
@@ -110,12 +129,16 @@ def check_order(words: Sequence[str], places: Mapping[str, int]) -> None:
     cue = places["cue"]
     for role, place in places.items():
         if role != "cue" and place >= cue:
-            raise InputError(
+            raise RowError(
                 f"the {role} '{words[place]}' (position {place + 1}) must come before the cue "
-                f"'{words[cue]}' (position {cue + 1})."
+                f"'{words[cue]}' (position {cue + 1}).",
+                kind=f"the {role} does not come before the cue",
             )
     if "target" in places and places["target"] == places.get("distractor"):
-        raise InputError(f"'{words[places['target']]}' is both the target and the distractor.")
+        raise RowError(
+            f"'{words[places['target']]}' is both the target and the distractor.",
+            kind="the target is also the distractor",
+        )
 
 
 def _occurrences(words: Sequence[str], wanted: str) -> list[int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from more_itertools import flatten
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, RowError
 from cuebank.limits import check_sentence, check_words
 from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.garbling import repaired
@@ -90,8 +90,9 @@ class _Typed:
         except InputError:  # the column is a factor that shares the role's name
             return marked
         if named != marked:
-            raise InputError(
-                f"the {role} is marked as '{self.words[marked]}', but its column says '{cell}'."
+            raise RowError(
+                f"the {role} is marked as '{self.words[marked]}', but its column says '{cell}'.",
+                kind=f"the {role}'s mark and its column disagree",
             )
         return named
 
@@ -110,11 +111,17 @@ class _Typed:
         place, word = self._marks[role]
         group = self._groups[place]
         if not group:
-            raise InputError(f"the {role} is marked on '{word}', which is a mark and not a word.")
+            raise RowError(
+                f"the {role} is marked on '{word}', which is a mark and not a word.",
+                kind=f"the {role} is not marked on a word",
+            )
         wanted = [bare(seen) for seen in self._seen(word)[-1:]] if len(group) > 1 else []
         matches = [at for at, seen in enumerate(group) if bare(seen) in wanted]
         if len(matches) > 1:
-            raise InputError(f"the {role} occurs twice in '{self._typed[place]}'. Add spaces.")
+            raise RowError(
+                f"the {role} occurs twice in '{self._typed[place]}'. Add spaces.",
+                kind=f"the {role} occurs twice within one word",
+            )
         return self._ends[place] - len(group) + (matches[0] if matches else len(group) - 1)
 
     def _named(self, role: str, given: str) -> int:
@@ -142,9 +149,10 @@ class _Typed:
         """Words that a mark joins have one position, as in the software, and it means the last."""
         for word, group in zip(self._typed[: place + 1], self._groups, strict=False):
             if not group:
-                raise InputError(
+                raise RowError(
                     f"the {role}'s position {place + 1} may or may not count the mark '{word}'. "
-                    f"Give the word itself, mark it as {{{role}:word}}, or remove the mark."
+                    f"Give the word itself, mark it as {{{role}:word}}, or remove the mark.",
+                    kind=f"the {role}'s position is ambiguous",
                 )
         return self._ends[place] - 1
 

@@ -14,8 +14,9 @@ from cuebank.models.language.windows import Window, windows
 from cuebank.models.language.word_marks import WordMarks, unfinished_cue
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.spacing import attachments, join_words
+from cuebank.pipeline.problems import Problem, Problems
 from cuebank.pipeline.stage import Needs
-from cuebank.pipeline.stimuli import Problems, Sentence
+from cuebank.pipeline.stimuli import Sentence
 from cuebank.storage.files import Json, Location
 
 MOST_PIECES = 1024  # that a model reads at once, whatever it could
@@ -39,9 +40,10 @@ def running_text(
 
 
 def without_a_token(cue: str) -> str:
-    return (
+    return Problem(
         f"the model reads the cue '{cue}' and its neighbour as one token, so the cue has no "
-        "values. Make the neighbour the cue."
+        "values. Make the neighbour the cue.",
+        kind="the cue and its neighbour are one token",
     )
 
 
@@ -69,7 +71,9 @@ class PlannedModel:
         self._start: list[int] = []
         if convention.start_token:
             if self._tokenizer.start_id is None:
-                raise InputError(f"'{self.info.name}' has no start token. Set start_token=no.")
+                raise InputError(
+                    f"'{self.info.name}' has no start token. Add --set start_token=no."
+                )
             self._start = [self._tokenizer.start_id]
 
     def record(self) -> Json:
@@ -83,8 +87,8 @@ class PlannedModel:
     def check_weightings(self, predictors: Sequence[Predictor]) -> None:
         if self.info.family != "gpt2" and any(p.weighting == "residual" for p in predictors):
             raise InputError(
-                f":residual is defined for GPT-2's blocks, and '{self.info.name}' has others. "
-                "Use :norm."
+                f"The weighting :residual is defined for GPT-2's blocks, and '{self.info.name}' "
+                "is built differently. Use :norm."
             )
 
     def encode(
@@ -102,7 +106,10 @@ class PlannedModel:
                 continue
             length = len(text.pieces.ids) if cue is None else text.pieces.span(cue).stop
             if length > limit:
-                problems[row] = f"it is {length} tokens long, and the limit is {limit}. Shorten it."
+                problems[row] = Problem(
+                    f"the sentence is {length} tokens long, and the limit is {limit}. Shorten it.",
+                    kind="the sentence is too long for the model",
+                )
         return {row: text for row, text in encoded.items() if row not in problems}, problems
 
     def encode_texts(
@@ -124,7 +131,7 @@ class PlannedModel:
                 pieces = align_pieces(words, starts, ids, offsets)
                 encoded[number] = Encoded(pieces, spellings, len(words))
             except InputError as error:
-                problems[number] = str(error)
+                problems[number] = Problem.of(error)
         return encoded, problems
 
     def windows(self, pieces: Pieces) -> Iterator[Window]:

@@ -48,6 +48,9 @@ def _open(places: HeadFileSettings, files: str) -> SavedHeads:
     chosen = [read_chosen_heads(within(locate(places.head_folder), path)) for path in paths]
     model = chosen[0].model
     if any(other.model.revision != model.revision for other in chosen):
-        raise InputError(f"{files} hold heads of different models. Join only those of one.")
+        raise InputError(
+            f"{files} hold heads of different models. Combine only files that were made for the "
+            "same model."
+        )
     heads = [(one.layer, one.head) for file in chosen for one in file.heads]
     return SavedHeads.of(heads, files, model.name, model.revision)

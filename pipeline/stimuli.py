@@ -2,23 +2,21 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from textwrap import indent
 
 import pandas as pd
-from more_itertools import map_reduce
 
 from cuebank.errors import InputError, listing
 from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.roles import ROLES, marked_roles, unmarked
 from cuebank.models.sentence import Region, read_sentence
+from cuebank.pipeline.problems import Problem, Problems, describe_problems
 from cuebank.storage.files import Json, Location
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.tables.roles import columns_by_role
 from cuebank.storage.tables.table import Table
 
-Problems = dict[int, str]  # why each bad row is bad, by its 0-based place in the table
-
 COLUMN_ROLES = ("sentence", *ROLES)
-_ROWS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Stimuli:
                 cells = {role: column[row] for role, column in given.items()}
                 sentences[row] = Sentence(*read_sentence(text, cells, self.convention))
             except InputError as error:
-                problems[row] = str(error)
+                problems[row] = Problem.of(error)
         return sentences, problems
 
     def given_roles(self) -> tuple[dict[int, dict[str, int]], Problems]:
@@ -90,14 +88,13 @@ class Stimuli:
         """One error that names each fault once, with its rows."""
         labels = self.table.frame.index
         lines = [
-            f"{self.table.source}: {len(problems)} of {len(labels)} rows cannot be aligned.",
-            *(
-                f"  row {listing((labels[row] for row in rows), _ROWS_NAMED)}: {problem}"
-                for problem, rows in map_reduce(sorted(problems), problems.__getitem__).items()
-            ),
+            f"{self.table.source}: {len(problems)} of {len(labels)} rows cannot be used.",
+            *(indent(fault, "  ") for fault in describe_problems(problems, labels.tolist())),
         ]
         if can_skip and len(problems) < len(labels):
-            lines.append("Correct them, or leave them empty with --skip-bad-rows.")
+            lines.append(
+                "Correct these rows, or go on without their results by adding --skip-bad-rows."
+            )
         return InputError("\n".join(lines))
 
     def _role_cells(self, role: str, texts: list[str]) -> list[str | Region]:
@@ -119,13 +116,14 @@ class Stimuli:
             return [""] * len(texts)
         raise InputError(
             f"{table.source} has no column '{role}', and no sentence marks {{{role}:word}}. Name "
-            f"the column with --column {role}=NAME; there are: {listing(table.frame.columns)}."
+            f"the column with --column {role}=NAME. The table has these columns: "
+            f"{listing(table.frame.columns)}."
         )
 
 
 def skipped_rows(problems: Problems) -> list[Json]:
     """For a manifest, in which rows count from 1."""
-    return [{"row": row + 1, "reason": problems[row]} for row in sorted(problems)]
+    return [{"row": row + 1, "reason": str(problems[row])} for row in sorted(problems)]
 
 
 def read_stimuli(

@@ -20,7 +20,8 @@ from cuebank.models.language.pieces import Pieces
 from cuebank.models.retrieval.heads import Head, select_heads
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.pipeline.language import running_text
-from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli, column_names
+from cuebank.pipeline.problems import Problems
+from cuebank.pipeline.stimuli import Sentence, Stimuli, column_names
 from cuebank.storage.attention.reader import AttentionStore, damaged_store
 from cuebank.storage.files import locate
 
@@ -41,7 +42,8 @@ class StoredStimuli:
         sentence = table.column(stored.get("sentence", "sentence"))
         if table.column(named.get("sentence", sentence)) != sentence:
             raise InputError(
-                f"The store {self.store.root} holds the column '{sentence}', no other."
+                f"The store {self.store.root} was made from the column '{sentence}', and has no "
+                "other sentences."
             )
         return Stimuli(table, stored | named, self.made_with)
 
@@ -114,16 +116,18 @@ class StoredStimuli:
             )
         if not suits_a_store:
             raise InputError(
-                ":norm and :residual need value vectors, and corrected surprisal needs the whole "
-                "next-piece distribution. A store keeps neither, so score the stimuli directly."
+                "The weightings :norm and :residual need value vectors, and corrected surprisal "
+                "needs the probability of every possible next token. A store keeps neither, so "
+                "score the stimuli directly."
             )
         for predictor in (predictor for predictor in predictors if predictor.uses_heads):
             self.check_heads(select_heads(predictor.selection, self.info))
             limit = manifest["max_lag"]
             if limit is not None and max(self.store.coordinate("context")) > limit:
                 raise InputError(
-                    f"The store {root} keeps lags up to {limit}, and a score needs all of them. "
-                    "Make it again without --max-lag."
+                    f"The store {root} keeps attention only up to {limit} tokens back, and a "
+                    "score needs the attention to every earlier token. Make it again without "
+                    "--max-lag."
                 )
 
     def pieces(self, row: int, sentence: Sentence) -> Pieces:

@@ -119,8 +119,8 @@ def as_read(texts: Texts, convention: Convention = DEFAULT_CONVENTION) -> dict[s
                 f"the mark '{typed[place]}'" if clean_word(typed[place]) else "invisible characters"
             )
             raise InputError(
-                f"{texts.source}: word {position} of text {id} has only {what}, which no reader "
-                "sees. Remove it."
+                f"{texts.source}: word {position} of text {id} has only {what}, which no "
+                "participant can see. Remove it."
             )
         read[id] = list(map(" ".join, groups))
     return read

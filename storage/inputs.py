@@ -89,7 +89,7 @@ class InputFile:
             decode(self.content(), self.source, encoding, remedy)
             raise InputError(
                 f"{self.source} has no byte-order mark. Name its byte order too, as in "
-                f"--encoding {encoding}-le."
+                f"--encoding={encoding}-le."
             ) from None
 
     def _surveyed(self) -> tuple[bytes, str]:

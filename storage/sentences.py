@@ -85,7 +85,8 @@ def check_lengths(file: SentenceFile) -> None:
     if entry := next((entry for entry in file.entries if len(entry.words) > MOST_TOKENS), None):
         raise InputError(
             f"{file.source}, line {entry.line}: the sentence has {len(entry.words):,} words and "
-            f"marks, and the limit for tagging is {MOST_TOKENS:,}. Give one sentence at a time."
+            f"punctuation marks, and the limit for tagging is {MOST_TOKENS:,}. Give one sentence "
+            "at a time."
         )
 
 

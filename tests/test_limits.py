@@ -116,7 +116,7 @@ REFUSED = {
     "model('y ~ ' + names('x', '*', 30))": "1,000 coefficients",
     "model('y ~ (' + names('x', '+', 30) + ')**9')": "1,000 coefficients",
     "model('y ~ ' + names('f', ':', 30))": "1,000 coefficients",
-    "model('y ~ each')": "may have 200",
+    "model('y ~ each')": "may have at most 200",
     "model('y ~ (many * f1 || f2)')": "200 effects",
     "model('y ~ (many | f2)')": "1,000 correlations",
     "model('y ~ many * f1 * f2', rows=400_000)": "200,000,000 cells",

@@ -82,5 +82,7 @@ def _checked_name(kind: str, function: object, given: str | None) -> str:
             f'starts with a letter, as in cuebank.{kind}(function, name="mine").'
         )
     if name in BUILT_IN[kind]:
-        raise InputError(f"cuebank has a {kind} '{name}' already. Call yours 'my_{name}', say.")
+        raise InputError(
+            f"cuebank has a {kind} '{name}' already. Give yours another name, such as 'my_{name}'."
+        )
     return name

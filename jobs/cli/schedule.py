@@ -49,7 +49,9 @@ def schedule(given: ScheduleOptions) -> None:
 
 def fire(given: FireSettings) -> None:
     def stop(*_: object) -> None:
-        raise CuebankError("It was told to stop, as a timer does at its time limit.")
+        raise CuebankError(
+            "The run was stopped from outside, as happens when a timer reaches its time limit."
+        )
 
     before = signal.signal(signal.SIGTERM, stop)
     try:

@@ -54,7 +54,7 @@ class JoinedPool(Pool):
                 link = self._client.dashboard_link
                 self._log.say(f"Joined {self._profile.address}. Dashboard: {link}")
                 if not self._workers():
-                    self._log.say("It has no workers yet. Waiting for one.")
+                    self._log.say("The cluster has no workers yet. Waiting for one.")
             with self._connected() as client:
                 while needs_worker and not self._has_worker({}):
                     time.sleep(SECONDS_BETWEEN_LOOKS)
@@ -94,8 +94,8 @@ def _connect(profile: SchedulerProfile, log: Log) -> Any:
         remedy = "Give the address that `dask scheduler` printed, as in tcp://host:8786."
         if address.startswith("tls://"):
             remedy = (
-                "It admits only a client whose certificate its own authority signed: name ca_file, "
-                "cert and key in a cluster profile."
+                "The scheduler admits only clients with a certificate that it trusts. Name "
+                "ca_file, cert and key in a cluster profile."
             )
         cause = "it did not answer, or refused" if isinstance(error, OSError) else error
         cause = "there is no certificate" if "SSLContext" in str(error) else cause

@@ -32,8 +32,8 @@ def slurm_folder(profile: SlurmProfile) -> Path:
     # dask-jobqueue puts it into a shell line without quotes, and SLURM reads % as a pattern.
     if odd := re.search(r"[^\w/.,:@=+-]", str(folder)):
         raise InputError(
-            f"SLURM's scripts cannot name {folder}, for the {odd[0]!r} in it. Set `folder` in the "
-            "cluster's profile to a plainer path."
+            f"SLURM's scripts cannot name {folder}, because the path contains {odd[0]!r}. Set "
+            "`folder` in the cluster's profile to a plainer path."
         )
     return folder
 

@@ -29,7 +29,7 @@ def serve(folder: str, queued: int, scheduler: str | None, groups: list[str]) ->
         return
 
     def give_up() -> None:
-        watch.end("cancelled", "It was stopped in the middle of a partition.")
+        watch.end("cancelled", "The job was stopped in the middle of a partition.")
         os._exit(1)
 
     timer = threading.Timer(SECONDS_TO_STOP_IN, give_up)

@@ -173,7 +173,7 @@ class _Expansion:
         if named.use.is_written:
             if "/" in text:
                 raise InputError(
-                    f"'{named.key}' goes to the stage's folder. Give only a file name."
+                    f"'{named.key}' is written in the stage's folder. Give only a file name."
                 )
             return str(folder / text)
         is_stage = any(stage.name == text for stage in self.chain.stage)

@@ -26,7 +26,8 @@ def timer_for(profile: profiles.Profile, via: str | None) -> str:
     via = via or usual
     if (via == "kubernetes") != (usual == "kubernetes"):
         raise InputError(
-            "A CronJob and a Kubernetes profile go together: give --cluster NAME alone."
+            "A CronJob needs a Kubernetes profile, and such a profile needs a CronJob. Name the "
+            "profile with --cluster, and leave out --via."
         )
     return via
 
@@ -62,7 +63,9 @@ def remove(name: str) -> None:
     else:
         profile = profiles.find_profile(None, entry["scheduler"])
         if not isinstance(profile, profiles.KubernetesProfile):
-            raise CuebankError(f"The profile '{entry['scheduler']}' is no longer of Kubernetes.")
+            raise CuebankError(
+                f"The profile '{entry['scheduler']}' no longer describes a Kubernetes cluster."
+            )
         kubernetes.kubectl(profile, ["delete", "cronjob", name, "--ignore-not-found"])
     for suffix in (".sh", ".log"):
         SCHEDULES.file(name, suffix).unlink(missing_ok=True)

@@ -48,7 +48,10 @@ def split_job(document: Mapping[str, Any], source: object) -> tuple[Chain, Json 
     chain = validated(Chain, {k: v for k, v in document.items() if is_ours[k]}, source)
     study = {key: value for key, value in document.items() if not is_ours[key]}
     if study and STUDY in (stage.name.lower() for stage in chain.stage):
-        raise InputError(f"{source}: its own tables are the stage '{STUDY}'. Rename the other.")
+        raise InputError(
+            f"{source}: the name '{STUDY}' is taken by the study that this job file describes. "
+            "Rename the stage that has this name."
+        )
     if not (study or chain.stage):
         raise InputError(f"{source} has nothing to run. Add a [[stage]], or the tables of a study.")
     return chain, study or None

@@ -40,8 +40,8 @@ class Timer:
     def __post_init__(self) -> None:
         if re.search(r"[%\\$\"\x00-\x1f]", str(self.script)):
             raise InputError(
-                f"A timer cannot call {self.script}, for a character in that path. Set "
-                "XDG_STATE_HOME to a folder with a plainer name."
+                f"A timer cannot call {self.script}, because that path contains a special "
+                "character. Set XDG_STATE_HOME to a folder with a plainer name."
             )
 
     def table_entry(self) -> str:

@@ -40,8 +40,8 @@ def claim(attempts: Attempts, status: Json, replaces_queued: bool) -> int:
             )
         if latest and latest["state"] == "queued" and not replaces_queued:
             raise AlreadyRunning(
-                f"{attempts.run} is already queued. Wait for it, `cuebank cancel` it, or if the "
-                "cluster has dropped it, `cuebank resume` it."
+                f"{attempts.run} is already queued. Wait for it, or stop it with `cuebank "
+                "cancel`. If the cluster has dropped it, use `cuebank resume`."
             )
         number = (latest["attempt"] if latest else 0) + 1
         if attempts.create(number, {"order": number} | status):
@@ -172,7 +172,7 @@ class Watch(DriverState):
                 if self._attempts.has(self._number + 1, "status.json"):
                     self.stop("Another driver has taken over this run folder.")
                 elif self._attempts.has(self._status["order"], "cancel"):
-                    self.stop("It was cancelled. `cuebank resume` goes on from here.")
+                    self.stop("The job was cancelled. `cuebank resume` goes on from here.")
                 self._write()
             except CuebankError:
                 began = -1

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from cuebank.errors import InputError
+from cuebank.errors import RowError
 from cuebank.models.typography import plain_form
 from cuebank.models.words import core_span, host_token
 
 _ABBREVIATION = re.compile(r"(?i:mrs?|ms|dr|prof|st|jr|sr|vs|etc|inc)|[A-HJ-Z]|(\w\.)+\w")
 _QUOTES = str.maketrans("`", "'")
 _MOST_MARKS = 10  # at a word's edge; more are one ornament, such as -*-*-*-*-*-*
+_MISMATCH = "the tagged words do not match the sentence"
 
 
 class Tokens(NamedTuple):
@@ -53,19 +54,24 @@ def locate_words(words: Sequence[str], tokens: Sequence[str]) -> Tokens:
     for number, word in enumerate(ours):
         if not spelt.startswith(word, starts[number]):
             found = spelt[starts[number] :][: len(word) + 5]
-            raise InputError(
+            raise RowError(
                 f"word {number + 1} is '{words[number]}', but the tagged words "
-                + (f"go on '{found}'." if found else "end before it.")
+                + (f"go on '{found}'." if found else "end before it."),
+                kind=_MISMATCH,
             )
     if extra := spelt[starts[-1] :]:
-        raise InputError(f"the tagged words go on after the sentence's end, with '{extra[:20]}'.")
+        raise RowError(
+            f"the tagged words go on after the sentence's end, with '{extra[:20]}'.", kind=_MISMATCH
+        )
     owners = [place for place, token in enumerate(theirs) for _ in token]
     spans = map(core_span, ours)
     firsts = [max(a, w.rfind("-", a, b - 1) + 1) for w, (a, b) in zip(ours, spans, strict=True)]
     hosts = [owners[start + first] for start, first in zip(starts, firsts, strict=False)]
     if len(set(hosts)) < len(hosts):
         [(joined, _)] = Counter(hosts).most_common(1)
-        raise InputError(f"the tagged word '{tokens[joined]}' is two words of the sentence.")
+        raise RowError(
+            f"the tagged word '{tokens[joined]}' is two words of the sentence.", kind=_MISMATCH
+        )
     return Tokens(tokens, hosts)
 
 

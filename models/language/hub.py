@@ -191,7 +191,8 @@ class Network:
         found = (m for name, m in block.named_modules() if name.endswith(_PROJECTIONS))
         if (projection := next(found, None)) is None:
             raise WeightingUnavailable(
-                ":norm cannot find this model's output projection. Use the raw weights."
+                "The weighting :norm cannot find this model's output projection. Use the raw "
+                "weights."
             )
         weight = (
             projection.weight.T if isinstance(projection, torch.nn.Linear) else projection.weight

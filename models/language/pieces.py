@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from cuebank.errors import InputError
+from cuebank.errors import RowError
 from cuebank.models.spacing import is_mark
 from cuebank.models.words import core_span
 
@@ -72,8 +72,9 @@ def align_pieces(
         owner = first = last = min(bisect_right(ends, start), len(words) - 1)
         while last + 1 < len(words) and stop > starts[last + 1]:
             if starts[last + 1] > ends[last]:
-                raise InputError(
-                    f"one of the model's tokens joins '{words[last]}' to the next word."
+                raise RowError(
+                    f"one of the model's tokens joins '{words[last]}' to the next word.",
+                    kind="one token joins two words",
                 )
             last += 1
         if last > first:
@@ -88,5 +89,8 @@ def align_pieces(
         owners.append(owner)
         punctuation.append(is_outside)
     if lost := [word for place, word in enumerate(words) if place not in covered]:
-        raise InputError(f"the model's tokenizer gives no token for the word {lost[0]!r}.")
+        raise RowError(
+            f"the model's tokenizer gives no token for the word {lost[0]!r}.",
+            kind="a word has no token",
+        )
     return Pieces(list(ids), owners, punctuation, frozenset(unspaced))

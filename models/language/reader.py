@@ -88,8 +88,9 @@ class Reader:
         """Besides their attention, the query positions' keys, as queries meet them."""
         if self.path_for(requests) != "tuned":
             raise InputError(
-                f"Key vectors need the tuned path, which '{self.info.name}' cannot take for these "
-                "texts. Choose another model, or leave [keys] out."
+                "Key vectors come only from cuebank's own implementation of attention, which "
+                f"'{self.info.name}' cannot use for these texts. Choose another model, or leave "
+                "[keys] out."
             )
         with self._one_pass_at_a_time:
             self.read_tuned(requests, layers, on_layer, on_keys)
@@ -114,8 +115,9 @@ class Reader:
         raw = [view for view in layers if isinstance(view, int)]
         if len(raw) < len(layers):
             raise WeightingUnavailable(
-                f":norm and :residual need the tuned path, which '{self.info.name}' cannot take "
-                "for these texts. Use the raw weights."
+                "The weightings :norm and :residual need cuebank's own implementation of "
+                f"attention, which '{self.info.name}' cannot use for these texts. Use the raw "
+                "weights."
             )
         queries = [at for request in requests for at in request.queries]
         shape = (len(queries), self.info.heads, max(queries, default=0) + 1)

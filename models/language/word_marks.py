@@ -67,6 +67,6 @@ def _pre_tokenize(backend: Any, text: str) -> list[str]:
 
 def _refusal(name: str, cause: str) -> InputError:
     return InputError(
-        f"Corrected surprisal needs the probability that a word has ended, but the tokenizer of "
-        f"'{name}' {cause}. Set surprisal=plain, or choose another model."
+        "Corrected surprisal needs the probability that a word has ended, but the tokenizer of "
+        f"'{name}' {cause}. Add --set surprisal=plain, or choose another model."
     )

@@ -152,8 +152,8 @@ def factor_of(values: "pd.Series[str]", specification: Specification) -> Factor:
     levels = list(specification.levels.get(column) or in_order(list(values.unique())))
     if len(levels) > MOST_LEVELS:
         raise InputError(
-            f"'{column}' has {len(levels)} levels, and a factor may have {MOST_LEVELS}. "
-            f"Group by it instead: (1|{column})."
+            f"'{column}' has {len(levels)} levels, and a factor may have at most {MOST_LEVELS}. "
+            f"Give it a random intercept instead: (1|{column})."
         )
     for first, second in pairwise(levels):
         if first.casefold() == second.casefold():
@@ -167,7 +167,7 @@ def factor_of(values: "pd.Series[str]", specification: Specification) -> Factor:
     wanted = specification.baseline.get(column, levels[0])
     if (baseline := match_level(wanted, levels)) is None:
         raise InputError(
-            f"The baseline '{wanted}' is no level of '{column}'. {suggestion(wanted, levels)}"
+            f"The baseline '{wanted}' is not a level of '{column}'. {suggestion(wanted, levels)}"
         )
     levels.remove(baseline)
     return Factor(column, (baseline, *levels), specification.coding.get(column, "treatment"))
@@ -267,7 +267,7 @@ def _check_size(formula: Formula, factors: dict[str, Factor], rows: int) -> None
         effects += (width := _width(term.effects, formula, factors))
         correlations += math.comb(width, 2) * term.correlated
         if effects > MOST_EFFECTS:
-            raise too_large(formula.text, MOST_EFFECTS, "effects that vary by group")
+            raise too_large(formula.text, MOST_EFFECTS, "random effects")
         if correlations > MOST_CORRELATIONS:
             raise too_large(formula.text, MOST_CORRELATIONS, "correlations (|| leaves them out)")
     if rows * (fixed + effects) > MOST_CELLS:
@@ -321,7 +321,7 @@ def _groups(
             raise InputError(f"'{name}' has one level, so nothing can vary by it.")
         if len(keys) == len(data) and family != "bernoulli":
             raise InputError(
-                f"Every row has its own '{name}', so its variation cannot be told from the "
+                f"Every row has its own '{name}', so its variation cannot be separated from the "
                 "residual. Take that term out of the formula."
             )
         terms: list[str] = []

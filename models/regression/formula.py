@@ -149,7 +149,8 @@ def _skeleton(text: str) -> tuple[str, dict[str, Variable]]:
             )
         if tokens and tokens[-1][-1].isdigit() and token[-1].isdigit():
             raise formula_error(
-                text, "two terms have no operator between them (a name with spaces needs `ticks`)"
+                text,
+                "two terms have no operator between them (a name with spaces needs `backticks`)",
             )
         if token == "(" and tokens and tokens[-1][0] == "v":
             raise formula_error(

@@ -152,7 +152,7 @@ def _diagnose(summary: pd.DataFrame, draws: Draws) -> dict[str, Any]:
     if divergences:
         problems.append(
             f"{divergences} of {len(draws.coefficients)} draws diverged, so the estimates may be "
-            "biased. Raise target_accept to 0.99, or simplify the group effects."
+            "biased. Raise target_accept to 0.99, or simplify the random effects."
         )
     if len(unmixed):
         problems.append(

@@ -47,7 +47,7 @@ def predictor_hint(given: str, known: Iterable[str]) -> str:
     hint = suggestion(given, known)
     if hint.endswith("?") or not given.isidentifier():
         return hint
-    return f"{hint} One of your own works only in the Python process that registered it."
+    return f"{hint} A retriever of your own works only in the Python process that registered it."
 
 
 def is_selection(name: str) -> bool:
@@ -71,7 +71,7 @@ def select_heads(selection: str, model: ModelInfo) -> tuple[Head, ...]:
         raise InputError(
             f"{selection.source} holds heads of '{selection.model}' (revision "
             f"{selection.revision[:15]}), which mean nothing for '{model.name}' (revision "
-            f"{model.revision[:15]}). Find this model's own with `cuebank heads --save`."
+            f"{model.revision[:15]}). Find this model's heads with `cuebank heads --save`."
         )
     if selection == "syntactic" and not model.is_gpt2_small:
         raise InputError(

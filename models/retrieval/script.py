@@ -51,8 +51,8 @@ class ScriptFunction:
             in_script = [frame for frame in frames if frame.filename == frames[0].filename]
             place = f" in line {in_script[-1].lineno}" if in_script else ""
             raise InputError(
-                f"Your {self.label} raised {error!r}{place} for {case()}. Mend the function and "
-                "run again."
+                f"Your {self.label} raised {error!r}{place} for {case()}. Correct the function "
+                "and run again."
             ) from error
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -93,7 +93,10 @@ def selections_for(
     """Each model's head selections. Numbered heads mean something in the first model only."""
     first, named = models[0], predictor.selection
     if "each" in (named, *given):
-        raise InputError("'each' is a predictor for every head. Choose one selection, such as 4.3.")
+        raise InputError(
+            "'each' gives a separate predictor for every head, and a curve is about one "
+            "predictor. Choose one selection, such as 4.3."
+        )
     layers = {layer for layer, _ in select_heads(named, first)}
     selections = {model: [named] if model == first or named == "all" else [] for model in models}
     for selection in given:
@@ -113,7 +116,7 @@ def selections_for(
     for model, listed in selections.items():
         if not listed:
             raise InputError(
-                f"None of the head selections is for '{model.name}'. Add --heads all, or a file "
+                f"None of the head selections is for '{model.name}'. Add --heads=all, or a file "
                 "that `cuebank heads --save` made for it."
             )
         selections[model] = list(unique_everseen(listed, partial(select_heads, model=model)))
@@ -140,7 +143,9 @@ def combine(
         changes = {name: value for name, value in settings.items() if name != "weighting"}
         convention = _simplest(resolve_convention(None, changes, reference), reference, measure)
         if convention.word_value != "cue" and predictor.is_paired:
-            raise InputError("emd takes one row for each cue, so word_value cannot vary.")
+            raise InputError(
+                "The measure emd needs one query position for each cue, so word_value cannot vary."
+            )
         if not sources:
             combinations.append(Combination(settings, predictor.name, Way(convention)))
         for model, selection in sources:

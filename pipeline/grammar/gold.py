@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cuebank.errors import InputError, listing
+from cuebank.errors import InputError, RowError, listing
 from cuebank.models.grammar.categories import canonical_category
 from cuebank.models.grammar.pmb import from_pmb
 from cuebank.models.grammar.rules import Unconvertible, convert
@@ -45,8 +45,9 @@ def gold_tags(file: SentenceFile, tags: SentenceFile | None) -> Gold:
         return _converted(file)
     if file.kind == "lines":
         raise InputError(
-            f"{file.source} has neither trees nor tagged words. Give CoNLL-U, word|CATEGORY or "
-            "AUTO; or one file of sentences, and their tags with --tags FILE."
+            f"{file.source} has neither trees nor tagged words. Give a file in the format "
+            "CoNLL-U, word|CATEGORY or AUTO. Or give a file of sentences, and name the file of "
+            "their tags with --tags."
         )
     found = [categories_of(entry, file) for entry in file.entries]
     if file.kind == "pmb":
@@ -115,5 +116,8 @@ def categories_of(entry: Entry, file: SentenceFile) -> list[str]:
         try:
             found.append(canonical_category(tag))
         except InputError as error:
-            raise InputError(f"{file.source}, line {entry.line}, tag {number}: {error}") from None
+            raise RowError(
+                f"{file.source}, line {entry.line}, tag {number}: {error}",
+                kind="a tag is not a CCG category",
+            ) from None
     return found

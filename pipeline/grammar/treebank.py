@@ -33,7 +33,7 @@ class Treebank:
         if not any(arcs := [find_arcs(tree, relation) for tree in trees]):
             others = sorted({node.relation for tree in trees for node in tree} - {relation})
             raise InputError(
-                f"{file.source} has no '{relation}' that stands before its head. "
+                f"{file.source} has no '{relation}' that comes before its head. "
                 f"{suggestion(relation, others)}"
             )
         record = {"data": file.source, "data_sha256": file.sha256}
@@ -45,7 +45,10 @@ class Treebank:
             }
             return cls(file, arcs, tags, tagging, record | source)
         if tagging == "prefix":
-            raise InputError("--tagging=prefix is a mode of the tagger, which --tags replaces.")
+            raise InputError(
+                "--tagging=prefix is a mode of the supertagger, which --tags replaces. Leave out "
+                "one of the two."
+            )
         source = {"tags": tags.source, "tags_sha256": tags.sha256, "tagging": "imported"}
         return cls(file, arcs, tags_for(file, tags), tagging, record | source)
 

@@ -18,7 +18,9 @@ PREDICTOR = ("--predictor", "-p")
 
 def _as_selection(value: Any) -> Any:
     if type(value) is float:  # a job file's numbers remember how they were written
-        raise TypeError("heads is text, as in '4.3': the number 4.10 would be read as head 1.")
+        raise TypeError(
+            "Write heads as text in quotes, as in '4.3'. The number 4.10 would be read as head 1."
+        )
     return as_text(value)
 
 

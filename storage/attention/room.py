@@ -13,7 +13,7 @@ from cuebank.storage.workspace import published
 LARGEST_GB = 100
 SETTING = "CUEBANK_STORE_GB"
 
-_SHRINK = "Shrink it with attend's --heads, --max-lag or --dtype float16, or give less text"
+_SHRINK = "Make it smaller with --heads, --max-lag or --dtype=float16, or give less text"
 
 
 def check_size(root: UPath, size: int) -> None:

@@ -74,8 +74,8 @@ def read_times(
     for name in [*layout.needed, *(wanted[role] for role in names if role in wanted)]:
         if table.find(name) is None:
             raise InputError(
-                f"{table.source} has no column '{name}', and is no corpus that cuebank knows. It "
-                "needs text_id, position, word and rt; name others with --column rt=NAME."
+                f"{table.source} has no column '{name}', and is not a corpus that cuebank knows. "
+                "It needs text_id, position, word and rt; name others with --column rt=NAME."
             )
     measure = measure or next(iter(layout.times))
     if measure not in layout.times:

@@ -133,12 +133,13 @@ def profiles_file() -> UPath:
 def find_profile(workers: int | None, scheduler: str | None) -> Profile:
     """`scheduler` is a profile's name, or else an address."""
     if workers is not None and not 0 <= workers <= MOST_LOCAL_WORKERS:
-        raise InputError(f"--workers is {workers}; give 0 to {MOST_LOCAL_WORKERS}.")
+        raise InputError(f"--workers is {workers}. Give a number from 0 to {MOST_LOCAL_WORKERS}.")
     if scheduler is None:
         return LocalProfile(workers=workers)
     if workers is not None:
         raise InputError(
-            "--workers starts a local cluster and --scheduler joins a running one. Give one."
+            "--workers starts a local cluster and --scheduler joins a running one. Give only one "
+            "of them."
         )
     if ":" in scheduler:
         return SchedulerProfile(address=scheduler)
@@ -150,8 +151,8 @@ def find_profile(workers: int | None, scheduler: str | None) -> Profile:
     if scheduler == "local":
         return LocalProfile()
     raise InputError(
-        f"Cannot join '{scheduler}': it is no address, such as tcp://host:8786, and no cluster in "
-        f"{file}. {suggestion(scheduler, ['local', *tables])}"
+        f"Cannot join '{scheduler}': it is neither an address, such as tcp://host:8786, nor the "
+        f"name of a cluster in {file}. {suggestion(scheduler, ['local', *tables])}"
     )
 
 

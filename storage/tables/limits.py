@@ -44,7 +44,8 @@ def long_cell(frame: pd.DataFrame, most: int) -> tuple[int, str] | None:
 
 def cell_too_long(where: str) -> InputError:
     return InputError(
-        f"{where}: a cell is past the limit of {LONGEST_CELL:,} characters. Shorten or split it."
+        f"{where}: a cell is longer than the limit of {LONGEST_CELL:,} characters. Shorten or "
+        "split it."
     )
 
 

@@ -73,7 +73,7 @@ def _check_spills(spills: dict[int, str], lines: Iterable[str], source: str) -> 
     for number, line in enumerate(lines, 1):
         if (spill := spills.get(number)) and (spill in line or re.fullmatch(r"\d, \d+", spill)):
             raise InputError(
-                f"{source}, line {number}: a cell stands past the last column that has a name, "
+                f"{source}, line {number}: a cell comes after the last column that has a name, "
                 "and seems to be the rest of the cell before it. Put quotes around the two, or "
                 "give the column a name."
             )

@@ -73,9 +73,9 @@ def has_row_names(
     raise InputError(
         f"{source}: every row has one cell more than the header, and the last is empty. Either "
         f"the rows begin with R's row names, so that the first '{header.names[0]}' is "
-        f"'{columns[1][0]}', or they end in a spare separator, so that it is '{columns[0][0]}'. "
-        "In R, write the table with row.names = FALSE. For a spare separator, add one to the end "
-        "of the header too."
+        f"'{columns[1][0]}', or they end in an extra separator, so that it is '{columns[0][0]}'. "
+        "In R, write the table with row.names = FALSE. For an extra separator, add one to the "
+        "end of the header too."
     )
 
 

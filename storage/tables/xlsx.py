@@ -29,7 +29,10 @@ def check_fits_a_sheet(frame: pd.DataFrame, path: object) -> None:
     elif any(len(str(name)) > LONGEST_CELL for name in frame.columns):
         fault = f"a column's name is longer than a cell's {LONGEST_CELL:,} characters"
     elif place := long_cell(frame, LONGEST_CELL):
-        fault = f"'{place[1]}' in row {place[0] + 1} is past a cell's {LONGEST_CELL:,} characters"
+        fault = (
+            f"'{place[1]}' in row {place[0] + 1} is longer than a cell's {LONGEST_CELL:,} "
+            "characters"
+        )
     else:
         return
     raise InputError(f"Cannot write {path}: {fault}. Name a .csv or .parquet file.")

@@ -101,7 +101,7 @@ def test_running_text_gives_what_the_stimulus_gives(items, tmp_path):
     expected = cuebank.score(items[["sentence"]], names)[names].iloc[0]
     np.testing.assert_allclose(words.loc["was", names].astype(float), expected)
     assert words["latency@actr"].dropna().index.tolist()[:2] == ["rained.", "was"]
-    with pytest.raises(cuebank.InputError, match="is for stimuli"):
+    with pytest.raises(cuebank.InputError, match="needs a table of stimuli"):
         cuebank.annotate(text, "latency@actr:columns")
 
 

@@ -147,7 +147,7 @@ def test_heads_of_another_model_or_a_damaged_file_are_refused(saved, models, cli
     ("arguments", "message"),
     [
         (["--relation", "nsubjj"], "Did you mean 'nsubj'"),
-        (["--relation", "nmod"], "stands before its head"),
+        (["--relation", "nmod"], "comes before its head"),
         (["--save", "heads.txt"], "ends in .json"),
         (["--save", "mine.json"], "something other than heads"),
         (["--plot", "map.jpg"], ".svg, .png or .pdf"),

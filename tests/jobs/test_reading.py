@@ -160,7 +160,7 @@ def test_a_job_compares_corpora_and_sums_over_pieces_get_pieces_for_a_baseline(c
     )
     job = '[reading]\npredictors = ["nae@0:norm", "entropy@lexical"]\nconvention = "oh-schuler"\n'
     Path("job.toml").write_text(job + corpora)
-    assert "--data DIR" in cli("run", "job.toml").refusal()
+    assert "with --data." in cli("run", "job.toml").refusal()
     assert "corpus c was not found" in cli("run", "job.toml", "--data", "data").err
     gains = pd.read_csv("runs/job/gain.csv", keep_default_na=False)
     assert gains["corpus"].tolist() == list("aabb")
@@ -175,7 +175,7 @@ def test_a_job_compares_corpora_and_sums_over_pieces_get_pieces_for_a_baseline(c
         (300, ["-p", "plantde"], "neither a predictor such as nae@11 nor a column"),
         (300, ["--skips", "keep"], "'skips'"),
         (300, ["--column", "rt=gaze"], "has no column 'gaze'"),
-        (300, ["--min-accuracy", 0.8], "needs readers' answers"),
+        (300, ["--min-accuracy", 0.8], "needs the participants' answers"),
     ],
 )
 def test_bad_input_gets_one_message_before_any_work(cli, rows, arguments, message):

@@ -62,7 +62,7 @@ def test_planted_effects_are_recovered_and_the_report_is_redrawn(cli, toy):
         ("job.toml", 'named_in = "noun"', 'naimed_in = "noun"', "Did you mean 'named_in'"),
         ("job.toml", "where = { region = 1 }", "", "row 2 (line 3): its item already has a row"),
         ("job.toml", "region = 1", "region = 3", "no '3' in the column 'region'"),
-        ("job.toml", "items.csv", "elsewhere.csv", "--data DIR"),
+        ("job.toml", "items.csv", "elsewhere.csv", "holds them with"),
         ("items.csv", "2,long,cat", "2,long,cow", "row 3 (line 4): the noun 'cow' is not in"),
         ("items.csv", "2,long", "1,long", "item 1 already has another sentence"),
         ("times.csv", "6.0,1.0", "7.0,1.0", "not among the stimuli"),

@@ -64,7 +64,7 @@ def test_a_gpu_that_torch_cannot_reach_is_passed_over_with_one_notice(info, monk
     assert choice.choose_engine("auto", NOISE, 1).name == "cpu"
     assert choice.choose_engine("torch", NOISE, 1).device == "cpu"
     assert capsys.readouterr().err.count("The GPU is not used, because a trial on it failed") == 1
-    with pytest.raises(InputError, match=r"a trial on it failed.*--engine cpu"):
+    with pytest.raises(InputError, match=r"a trial on it failed.*--engine=cpu"):
         choice.choose_engine("gpu", NOISE, 1)
 
 

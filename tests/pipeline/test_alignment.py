@@ -20,6 +20,23 @@ def stored(folder, sentence, **options):
     return store, np.bincount(store["word_position"].values)[1:].tolist()
 
 
+def test_a_fault_that_many_rows_share_is_said_once_with_examples():
+    absent = [f"verb{n}" for n in range(40)]
+    table = pd.DataFrame({"sentence": "The dog ran.", "cue": [*absent, "9", "ran"], "target": 1})
+    with pytest.raises(cuebank.InputError) as refusal:
+        cuebank.score(table, "target@recency")
+    lines = str(refusal.value).splitlines()
+    assert "41 of 42 rows" in lines[0]
+    assert lines[1] == "  In 40 rows, the cue is not in the sentence. For example:"
+    assert lines[2].startswith("    row 1: the cue 'verb0' is not in the sentence.")
+    assert lines[5] == "  row 41: the cue's position 9 is not between 1 and 3."
+    assert len(lines) == 7
+
+    with pytest.warns(cuebank.CuebankWarning, match="2 of 3 rows"):
+        scores = cuebank.score(table[-3:], "target@recency", skip_bad_rows=True)
+    assert "verb39" in scores.attrs["cuebank"]["skipped"][0]["reason"]
+
+
 def test_pieces_are_summed_into_words(tmp_path):
     sentence = "The hostess who scolded the toddler left."
     store, pieces = stored(tmp_path, sentence)

@@ -337,7 +337,7 @@ def test_natural_stories_shift_is_repaired_unless_that_is_declined(monkeypatch):
         ({"max_rt": 265}, "the time is above 265", 2),
         ({"outlier_sd": 1.2}, "the time is over 1.2 SD from the mean", 4),
         ({"drop_edges": True}, "the word begins or ends a sentence", 8),
-        ({"min_accuracy": 0.6}, "the reader's accuracy is below 0.6", 8),
+        ({"min_accuracy": 0.6}, "the participant's accuracy is below 0.6", 8),
     ],
 )
 def test_exclusions_are_counted(options, reason, count):
@@ -362,7 +362,9 @@ def test_a_length_that_is_not_the_words_is_used_only_if_it_is_named():
 def test_a_reader_without_answers_is_kept_and_named():
     corpus = read(TRIALS.assign(correct=TRIALS["reader"].map({1: 1})), min_accuracy=0.8)
     assert len(corpus.trials) == 16
-    assert corpus.record["notes"] == ["--min-accuracy keeps readers with no answers: 2."]
+    assert corpus.record["notes"] == [
+        "These participants answered no question, so --min-accuracy keeps them: 2."
+    ]
 
 
 def test_any_table_through_its_own_column_names():

@@ -54,7 +54,7 @@ def test_emd_stands_on_both_rows_of_a_pair_in_any_order():
 
 def test_emd_needs_whole_pairs_of_equal_length():
     items = parker_items(1)
-    with pytest.raises(InputError, match="--contrast structure --pair-by item"):
+    with pytest.raises(InputError, match="--contrast=structure --pair-by=item"):
         cuebank.score(items, "emd@0")
     with pytest.raises(InputError, match="Check --pair-by"):
         cuebank.score(items.iloc[1:], "emd@0", **PAIRS)

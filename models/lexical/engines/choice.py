@@ -57,8 +57,8 @@ def _require_gpu(is_present: bool) -> None:
         fault = "it has no GPU, or its PyTorch was built without CUDA"
     if fault:
         raise InputError(
-            f"The gpu engine needs a GPU, and this worker cannot use one, because {fault}. "
-            "Use --engine cpu."
+            f"The gpu engine needs a GPU, and this worker cannot use one, because {fault}. Use "
+            "--engine=cpu."
         )
 
 

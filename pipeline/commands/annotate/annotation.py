@@ -53,7 +53,10 @@ class Annotation:
         cls, texts: Texts, scoring: Scoring, model: PlannedModel | None, parse: SentenceFile | None
     ) -> "Annotation":
         if scoring.reads_features:
-            raise InputError("actr:columns is for stimuli. On running text, use plain actr.")
+            raise InputError(
+                "The retriever actr:columns needs a table of stimuli. On running text, use plain "
+                "actr."
+            )
         by_id, encoded, sites = as_read(texts, scoring.convention), [], None
         words, marks = list(by_id.values()), Marks.of(texts, scoring)
         if model is not None:

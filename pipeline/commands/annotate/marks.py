@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from cuebank.models.retrieval.sites import Site
 from cuebank.pipeline.commands.annotate.joining import host_rows, places_in
 from cuebank.pipeline.commands.score.scoring import Scoring
-from cuebank.pipeline.stimuli import Problems, Stimuli
+from cuebank.pipeline.problems import Problems
+from cuebank.pipeline.stimuli import Stimuli
 from cuebank.pipeline.texts import StimulusTexts
 from cuebank.storage.reading.texts import Texts
 

@@ -19,8 +19,9 @@ from cuebank.models.language.windows import Window
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.pipeline.commands.attend.settings import Keeping
 from cuebank.pipeline.language import Encoded, PlannedModel
+from cuebank.pipeline.problems import Problems
 from cuebank.pipeline.stage import Stage, Task, provenance
-from cuebank.pipeline.stimuli import Problems, Stimuli, skipped_rows
+from cuebank.pipeline.stimuli import Stimuli, skipped_rows
 from cuebank.pipeline.texts import as_read
 from cuebank.storage.attention import writer
 from cuebank.storage.attention.room import check_disk, check_size

@@ -18,8 +18,9 @@ from cuebank.pipeline.commands.check.unknown import count_unknown_roles
 from cuebank.pipeline.destinations import File
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.plan import Context, Plan
+from cuebank.pipeline.problems import Problems
 from cuebank.pipeline.selections import read_predictors
-from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli, read_stimuli
+from cuebank.pipeline.stimuli import Sentence, Stimuli, read_stimuli
 from cuebank.pipeline.weights.trained import weights_by_kind
 from cuebank.storage.tables.files import write_table
 

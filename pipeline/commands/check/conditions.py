@@ -44,16 +44,18 @@ def find_conditions(
     levels = {name: [level for level in cells[name].unique() if level] for name in named}
     for given, level in (baseline or {}).items():
         if (name := table.column(given)) not in levels:
-            raise InputError(f"'{name}' has a baseline, but is no condition. Name it as one.")
+            raise InputError(
+                f"'{name}' has a baseline, but is not a condition. Name it with --condition."
+            )
         if (first := match_level(level, levels[name])) is None:
             hint = suggestion(level, levels[name])
-            raise InputError(f"'{level}' is no level of '{name}'. {hint}")
+            raise InputError(f"'{level}' is not a level of '{name}'. {hint}")
         levels[name].sort(key=lambda other: other != first)
     for name, found in levels.items():
         if len(found) > MOST_LEVELS:
             raise InputError(
-                f"'{name}' has {len(found)} levels, and a condition may have {MOST_LEVELS}. If it "
-                "names the items, give it as the item."
+                f"'{name}' has {len(found)} levels, and a condition may have at most "
+                f"{MOST_LEVELS}. If it names the items, give it as the item."
             )
     return Conditions(cells, levels, item, items)
 

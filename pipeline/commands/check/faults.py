@@ -18,7 +18,8 @@ from cuebank.pipeline.commands.check.properties import (
     read_words,
     unlisted_words,
 )
-from cuebank.pipeline.stimuli import Problems, Sentence
+from cuebank.pipeline.problems import Problems, describe_problems
+from cuebank.pipeline.stimuli import Sentence
 
 _SHOWN = 8
 _MOST_CELLS = 1000
@@ -38,10 +39,9 @@ def find_faults(
     cells = dict(zip(conditions.cells.index, labels, strict=True))
     has_item = ((conditions.items != "") | (conditions.item is None)).to_dict()
     labelled = {row: cells[row] for row in sentences if all(cells[row]) and has_item[row]}
-    faults += [
-        Fault("unaligned role", f"Row {listing((r + 1 for r in rows), _SHOWN)}: {why}", rows)
-        for why, rows in _grouped(dict(sorted(problems.items()))).items()
-    ]
+    numbers = range(1, max(problems, default=0) + 2)
+    for fault, rows in describe_problems(problems, numbers).items():
+        faults.append(Fault("unaligned role", fault[0].upper() + fault[1:], rows))
     if blank := [row for row in sentences if row not in labelled]:
         shown = listing((row + 1 for row in blank), _SHOWN)
         faults.append(Fault("no label", f"The item or a condition is empty in row {shown}.", blank))
@@ -120,7 +120,7 @@ def _duplicates(
 ) -> Iterator[Fault]:
     contents = {row: (*s.words, s.roles.get("cue")) for row, s in sentences.items()}
     if same := [rows for rows in _grouped(contents).values() if len(rows) > 1]:
-        yield _sets("duplicate sentence", "The same sentence stands more than once", same)
+        yield _sets("duplicate sentence", "The same sentence occurs more than once", same)
     if design.item is None:
         return
     read = {r: (design.items[r], *read_words(s), *s.roles.items()) for r, s in sentences.items()}
@@ -147,4 +147,8 @@ def _unknown(sentences: Mapping[int, Sentence]) -> Iterator[Fault]:
     if rows:
         shown = listing((f"{word} (row {found[0] + 1})" for word, found in rows.items()), _SHOWN)
         every = sorted({row for found in rows.values() for row in found})
-        yield Fault(UNKNOWN, f"Not in the English word list, so perhaps misspelt: {shown}.", every)
+        yield Fault(
+            UNKNOWN,
+            f"These words are not in the English word list, and may be misspelt: {shown}.",
+            every,
+        )

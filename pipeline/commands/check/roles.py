@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from cuebank.errors import InputError
 from cuebank.models.roles import ROLES
-from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
+from cuebank.pipeline.problems import Problems
+from cuebank.pipeline.stimuli import Sentence, Stimuli
 
 _ENOUGH_ROWS, _RARELY = 8, 0.05  # a role that so few rows lack was forgotten there
 

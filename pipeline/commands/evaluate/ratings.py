@@ -60,7 +60,8 @@ def _against_ratings(model: LexicalModel, ratings: Ratings) -> Evaluation:
     if count < 3:
         raise InputError(
             f"{ratings.source}: the model knows both words of {count} of the {rated.sum()} rated "
-            "pairs, and a correlation needs 3. Words are looked up as given, with no inflection."
+            "pairs, and a correlation needs at least 3. Words are looked up as given, with no "
+            "inflection."
         )
     if np.ptp(ratings.values[used]) == 0 or np.ptp(scores[used]) == 0:
         raise InputError(

@@ -159,6 +159,7 @@ def _repeated_pairs(column: pd.Series) -> Iterator[str]:
     """A few distinct values may all have even counts by chance, but many do not."""
     if _is_in_pairs(column) and column.nunique() >= 6:
         yield (
-            f"'{column.name}' stands on both rows of each pair but is one observation, so the "
-            "intervals would be too narrow. Fit one row of each pair, with --where FACTOR=LEVEL."
+            f"'{column.name}' is repeated in both rows of each pair but is one observation, so "
+            "the intervals would be too narrow. Fit one row of each pair, with --where "
+            "FACTOR=LEVEL."
         )

@@ -118,7 +118,7 @@ def _outcome(
     if failure is not None:
         if (first := match_level(failure, levels)) is None:
             hint = suggestion(failure, levels)
-            raise InputError(f"The baseline '{failure}' is no level of '{column}'. {hint}")
+            raise InputError(f"The baseline '{failure}' is not a level of '{column}'. {hint}")
         levels.sort(key=lambda level: level != first)
     codes = {level.casefold(): float(code) for code, level in enumerate(levels)}
     return cells.str.casefold().map(codes).to_numpy(float), levels
@@ -129,7 +129,7 @@ def _by_predictor(given: Mapping[str, Value], formula: Formula, option: str) -> 
     for name in given:
         if spelling(name) not in columns:
             raise InputError(
-                f"A {option} is given for '{name}', which is no predictor in '{formula.text}'."
+                f"A {option} is given for '{name}', which is not a predictor in '{formula.text}'."
             )
     return {columns[spelling(name)]: value for name, value in given.items()}
 

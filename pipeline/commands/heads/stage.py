@@ -45,7 +45,7 @@ def relation_arcs(file: SentenceFile, relation: str) -> Arcs:
         return arcs
     before = {node.relation for t in trees for at, node in enumerate(t, 1) if at < node.head}
     raise InputError(
-        f"{file.source} has no '{relation}' that stands before its head word, and attention only "
+        f"{file.source} has no '{relation}' that comes before its head word, and attention only "
         f"looks back. {suggestion(relation, sorted(before)) if before else ''}".strip()
     )
 
@@ -69,7 +69,7 @@ def plan_heads(
             problems[n] = "the model reads a head word and its neighbour as one token."
             del encoded[n]
     skipped = [
-        {"line": file.entries[n].line, "arcs": len(arcs[n]), "reason": problems[n]}
+        {"line": file.entries[n].line, "arcs": len(arcs[n]), "reason": str(problems[n])}
         for n in sorted(problems)
     ]
     if not encoded:

@@ -50,11 +50,14 @@ def prepare(settings: ParseSettings) -> ParsePlan:
 
 def _cautions(manifest: Json) -> list[str]:
     messages = [
-        f"Kept only what came before the damage in {bad['file']}: {bad['fault']}."
+        f"Only the text before the damage was kept from {bad['file']}: {bad['fault']}."
         for bad in manifest["damaged_files"]
     ]
     if names := manifest["source"]["passed_over"]:
-        messages.append(f"Files not read, as their names are not a corpus's: {listing(names, 5)}.")
+        messages.append(
+            "These files were not read, because their names do not look like those of corpus "
+            f"files: {listing(names, 5)}."
+        )
     if count := manifest["skipped_articles"].get("damaged"):
         first = manifest["damaged_articles"][0]
         messages.append(f"Damaged articles skipped: {count:,}. The first is in {first}.")

@@ -16,8 +16,9 @@ def cautions(scoring: Scoring) -> list[str]:
         trained["grammar"].load().about.get("tags_sha256") != trained["supertagger"].sha256
     ):
         notes.append(
-            "The grammar model was trained on other tags than this supertagger's, and a category "
-            "that it does not know adds nothing to a score. Give the tags that it expects with "
-            "--tags, or train it with `cuebank train grammar --weights supertagger=PATH`."
+            "The grammar model was trained on the tags of a different supertagger, and a "
+            "category that it does not know adds nothing to a score. Give the tags that it "
+            "expects with --tags, or train it with `cuebank train grammar --weights "
+            "supertagger=PATH`."
         )
     return notes

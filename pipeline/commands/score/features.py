@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from cuebank.errors import InputError, listing
+from cuebank.errors import InputError, RowError, listing
 from cuebank.models.retrieval.race import Chunk, Probe
 from cuebank.models.roles import ROLES
 from cuebank.pipeline.commands.score.scoring import Scoring
-from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
+from cuebank.pipeline.problems import Problem, Problems
+from cuebank.pipeline.stimuli import Sentence, Stimuli
 
 FEATURE_COLUMNS = {role: f"{role}_features" for role in ROLES}
 NOUNS = ("target", "distractor")
@@ -42,8 +43,9 @@ def plan_features(
     table = stimuli.table
     if absent := [name for name in FEATURE_COLUMNS.values() if table.find(name) is None]:
         raise InputError(
-            f"{table.source} has no column {listing(absent)}. actr:columns needs each, with cells "
-            "such as 'subject plural'. Plain actr reads the features from the sentence."
+            f"{table.source} has no column {listing(absent)}. The retriever actr:columns needs "
+            "these columns, with cells such as 'subject plural'. Plain actr reads the features "
+            "from the sentence."
         )
     features = {role: table.texts(name) for role, name in FEATURE_COLUMNS.items()}
     ages = {role: table.texts(f"{role}_age") for role in NOUNS if table.find(f"{role}_age")}
@@ -52,10 +54,12 @@ def plan_features(
         try:
             names = {role: _features(cells[row]) for role, cells in features.items()}
             if not names["cue"]:
-                raise InputError("cue_features is empty. Name what the cue searches for.")
+                raise InputError(
+                    "cue_features is empty. Name the features that the cue searches for."
+                )
             rows[row] = Features(names, {r: _ages(c[row], r) for r, c in ages.items()})
         except InputError as error:
-            problems[row] = str(error)
+            problems[row] = Problem.of(error)
     return rows, problems
 
 
@@ -69,8 +73,9 @@ def _ages(cell: str, role: str) -> list[float]:
     parts = cell.replace(";", " ").split()
     ages = [float(part.replace(",", ".")) if _SECONDS.fullmatch(part) else 0 for part in parts]
     if not all(ages):
-        raise InputError(
-            f"{role}_age is '{cell}'. Give seconds above 0, with spaces between several uses."
+        raise RowError(
+            f"{role}_age is '{cell}'. Give seconds above 0, with spaces between several uses.",
+            kind=f"{role}_age is not a number of seconds above 0",
         )
     return ages
 
@@ -78,7 +83,10 @@ def _ages(cell: str, role: str) -> list[float]:
 def feature_notes(stimuli: Stimuli, rows: Collection[Features], scoring: Scoring) -> list[str]:
     if not scoring.reads_features:
         if scoring.uses_actr and stimuli.table.find(FEATURE_COLUMNS["cue"]):
-            return ["actr reads features from the sentence. For your columns, write actr:columns."]
+            return [
+                "The retriever actr reads features from the sentence. To use your columns of "
+                "features, write actr:columns."
+            ]
         return []
     asked = {name for row in rows for name in row.names["cue"]}
     held = Counter(name for row in rows for role in NOUNS for name in row.names[role])

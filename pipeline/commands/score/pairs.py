@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from cuebank.errors import InputError, listing
-from cuebank.pipeline.stimuli import Problems, Sentence
+from cuebank.pipeline.problems import Problem, Problems
+from cuebank.pipeline.stimuli import Sentence
 from cuebank.storage.tables.table import Table
 
 
@@ -29,17 +30,23 @@ def pair_rows(
         if "" in key:
             problem = f"its '{pair_by[key.index('')]}' is empty, so it has no partner."
         elif sorted(conditions[row] for row in rows) != levels:
-            problem = (
+            problem = Problem(
                 f"a pair is one '{levels[0]}' and one '{levels[1]}', but the rows with {shared} "
-                f"are: {listing((conditions[row] or 'empty' for row in rows), 6)}. Check --pair-by."
+                f"are: {listing((conditions[row] or 'empty' for row in rows), 6)}. Check "
+                "--pair-by.",
+                kind="a row is not one of exactly two that form a pair",
             )
         elif unaligned := [row for row in rows if row not in sentences]:
-            problem = f"its partner, row {unaligned[0] + 1}, cannot be aligned."
+            problem = Problem(
+                f"its partner, row {unaligned[0] + 1}, cannot be used.",
+                kind="the other row of the pair cannot be used",
+            )
         elif len({sentences[row].roles["cue"] for row in rows}) > 1:
             counts = " and ".join(str(sentences[row].roles["cue"] + 1) for row in rows)
-            problem = (
+            problem = Problem(
                 f"the rows with {shared} have {counts} words up to the cue, and comparing them "
-                "position by position needs equally many."
+                "position by position needs equally many.",
+                kind="the rows of a pair differ in length up to the cue",
             )
         else:
             pairs.append((rows[0], rows[1]))
@@ -52,4 +59,10 @@ def with_partners(problems: Problems, pairs: Sequence[tuple[int, int]]) -> Probl
     """A pair is measured together, so a row's partner is lost with it."""
     partners = {one: other for pair in pairs for one, other in (pair, pair[::-1])}
     lost = (row for row in problems if row in partners)
-    return {partners[row]: f"its partner, row {row + 1}, has no scores." for row in lost} | problems
+    return {
+        partners[row]: Problem(
+            f"its partner, row {row + 1}, has no scores.",
+            kind="the other row of the pair has no scores",
+        )
+        for row in lost
+    } | problems

@@ -51,19 +51,24 @@ class Scoring:
         weights_by_kind(self.weights)
         if self.tags and not self.uses_tags:
             raise InputError(
-                "--tags is for the retrievers grammar and mixed, and neither is used, nor is actr."
+                "--tags is for the retrievers grammar, mixed and actr, and none of them is used."
             )
         if self.tags and "supertagger" in weights_by_kind(self.weights):
             raise InputError("--tags replaces the supertagger. Give either tags or its weights.")
         if self.tags and self.convention.tagging == "prefix":
-            raise InputError("tagging=prefix is a mode of the tagger, which --tags replaces.")
+            raise InputError(
+                "The choice tagging=prefix is a mode of the supertagger, which --tags replaces. "
+                "Leave out one of the two."
+            )
         if self.convention.word_value != "cue" and any(p.is_paired for p in self.predictors):
-            raise InputError("emd takes one row for each cue. Add --set word_value=cue.")
+            raise InputError(
+                "The measure emd needs one query position for each cue. Add --set word_value=cue."
+            )
         for p in self.predictors:
             if p.measure and p.measure.timed and not (p.word_retriever and p.word_retriever.timed):
                 raise InputError(
-                    f"'{p.name}' needs a retriever that takes time, and '{p.retriever}' only "
-                    "spreads weight. Write latency@actr."
+                    f"'{p.name}' needs a retriever that predicts how long retrieval takes, and "
+                    f"'{p.retriever}' only gives weights to words. Write latency@actr."
                 )
         if self.uses_actr and (factor := self.convention.actr_factor) >= _LONGEST_FACTOR:
             raise InputError(
@@ -73,8 +78,8 @@ class Scoring:
         paired = [predictor.name for predictor in self.predictors if predictor.is_paired]
         if paired and not (self.contrast and self.pair_by):
             raise InputError(
-                f"'{paired[0]}' compares two conditions of an item. Say which rows are a pair, "
-                "as in --contrast structure --pair-by item."
+                f"'{paired[0]}' compares two conditions of an item. Say which rows are a pair, as "
+                "in --contrast=structure --pair-by=item."
             )
 
     @property

@@ -9,7 +9,8 @@ from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.retrieval.sites import retrieval_spans
 from cuebank.models.roles import ROLES
 from cuebank.pipeline.commands.score.scoring import Scoring
-from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli
+from cuebank.pipeline.problems import Problems
+from cuebank.pipeline.stimuli import Sentence, Stimuli
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,9 @@ from cuebank.pipeline.commands.score.supertags import plan_tags
 from cuebank.pipeline.commands.score.unknown import coverage, unknown_columns
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.language import PlannedModel, without_a_token
+from cuebank.pipeline.problems import Problems
 from cuebank.pipeline.stage import Needs, Stage, Task, provenance
-from cuebank.pipeline.stimuli import Problems, Sentence, Stimuli, skipped_rows
+from cuebank.pipeline.stimuli import Sentence, Stimuli, skipped_rows
 from cuebank.pipeline.stored import StoredStimuli
 from cuebank.storage.files import Json
 from cuebank.storage.tables.stored import read_stored_parquet
@@ -152,7 +153,7 @@ def plan_score(
         frame = pd.concat([frame, pd.DataFrame(values, columns=alignment.columns)], axis=1)
         frame = frame.join(pd.DataFrame(notes, columns=scoring.note_columns, dtype="str"))
         if scoring.skip_bad_rows:
-            frame[REASON_COLUMN] = [problems.get(row, "") for row in range(len(frame))]
+            frame[REASON_COLUMN] = [str(problems.get(row, "")) for row in range(len(frame))]
         scored = [row for row in alignment.rows if row not in problems]
         frame.attrs["cuebank"] = {
             **provenance(),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, RowError
 from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.models.grammar.tokens import Tokens, locate_words, tokenise
 from cuebank.models.retrieval.retrievers import Tags
@@ -12,7 +12,8 @@ from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.sentences import CueSentence
 from cuebank.pipeline.grammar.gold import categories_of, check_count
 from cuebank.pipeline.grammar.tagging import tag_texts
-from cuebank.pipeline.stimuli import Problems, Stimuli
+from cuebank.pipeline.problems import Problem, Problems
+from cuebank.pipeline.stimuli import Stimuli
 from cuebank.storage.sentences import MOST_TOKENS, Entry, SentenceFile
 
 _MARKS = (".", ",", ":", ";", "LRB", "RRB")
@@ -48,8 +49,10 @@ def plan_tags(
         problems = {}
     for row, request in rows.items():
         if (count := len(request.tokens or request.categories)) > MOST_TOKENS:
-            problems[row] = (
-                f"it has {count:,} words and marks, and the limit for tagging is {MOST_TOKENS:,}."
+            problems[row] = Problem(
+                f"it has {count:,} words and punctuation marks, and the limit for tagging is "
+                f"{MOST_TOKENS:,}.",
+                kind="the sentence is too long to be tagged",
             )
     return rows, problems
 
@@ -73,18 +76,19 @@ def _imported(
         try:
             categories = categories_of(entry, tags)
         except InputError as error:
-            problems[row] = str(error)
+            problems[row] = Problem.of(error)
             continue
         try:
             rows[row] = _within_sentence(sentence, entry, categories)
         except InputError as error:
-            problems[row] = f"{tags.source}, line {entry.line}: {error}"
+            problems[row] = Problem.of(error, f"{tags.source}, line {entry.line}: ")
             continue
         if unknown := [tag for tag in rows[row].categories if grammar and tag not in grammar.codes]:
-            problems[row] = (
+            problems[row] = Problem(
                 f"{tags.source}, line {entry.line}: the grammar model does not know the category "
                 f"{unknown[0]}. Train one on this tagger's output, with "
-                "`cuebank train grammar --tags`."
+                "`cuebank train grammar --tags`.",
+                kind="the grammar model does not know a category",
             )
     return rows, problems
 
@@ -112,9 +116,10 @@ def _tokens(words: Sequence[str], entry: Entry) -> Tokens:
     ):
         return Tokens(words, list(range(len(words))))
     if len(entry.words) != len(ours.tokens):
-        raise InputError(
+        raise RowError(
             f"its {len(entry.words)} tags do not fit the {len(words)} words, which are "
-            f"{len(ours.tokens)} tokens: {' '.join(ours.tokens)}"
+            f"{len(ours.tokens)} tokens: {' '.join(ours.tokens)}",
+            kind="the tags do not fit the words",
         )
     return ours
 

@@ -24,7 +24,8 @@ class VerifyPlan(Plan[pd.DataFrame]):
                 workspace.forget(key)
         except CuebankError as error:
             context.log.warn(
-                f"{error} So a rerun may keep what is damaged: delete those files first."
+                f"{error} Running the command again may keep the damaged files, so delete them "
+                "first."
             )
         if by_size := list(found.checked.values()).count(False):
             context.log.warn(

@@ -58,11 +58,13 @@ def read_corpus(
     if times.is_shifted and section.repair:
         _repair_shift(selection, words)
         notes.append(
-            "Natural Stories' times in this file stand one word early. Each was moved to the next "
-            "word; --no-repair leaves them."
+            "Natural Stories' times in this file are listed one word too early. Each was moved "
+            "to the next word. To leave them as they are, add --no-repair."
         )
     elif times.is_shifted:
-        notes.append("Natural Stories' times in this file stand one word early, and were left so.")
+        notes.append(
+            "Natural Stories' times in this file are listed one word too early, and were not moved."
+        )
     exclude(selection, words, section, times)
     if times.ignores_surprisal:
         notes.append("The table's surprisal is used only with --column surprisal=surprisal.")
@@ -168,8 +170,9 @@ def _with_word_columns(
     if "length" in words and not is_length_named and not word_columns.is_word_length(words):
         words = words.drop(columns="length")
         notes.append(
-            "The table's column 'length' has little to do with the words' letters, so cuebank "
-            "counted those. To use the column all the same, add --column length=length."
+            "The table's column 'length' does not match the number of letters in the words, so "
+            "cuebank counted the letters itself. To use the column all the same, add --column "
+            "length=length."
         )
     if "frequency" in words and word_columns.needs_logarithm(words, source):
         words["frequency"] = word_columns.log_frequency(words["frequency"])

@@ -59,7 +59,10 @@ def exclude(
 def _drop_inaccurate_readers(selection: Selection, least: float, source: str) -> None:
     rows = selection.rows
     if not {"reader", "correct"} <= set(rows.columns) or rows["correct"].isna().all():
-        raise InputError(f"--min-accuracy needs readers' answers, which {source} lacks.")
+        raise InputError(
+            "--min-accuracy needs the participants' answers to comprehension questions, which "
+            f"{source} lacks."
+        )
     if (is_odd := (rows["correct"] < 0) | (rows["correct"] > 1)).any():
         raise InputError(
             f"{source}, row {is_odd.idxmax()}: 'correct' must be from 0 to 1. Leave it empty "
@@ -67,11 +70,12 @@ def _drop_inaccurate_readers(selection: Selection, least: float, source: str) ->
         )
     accuracy = rows.groupby(["reader", "text_id"])["correct"].mean().groupby("reader").mean()
     selection.drop(
-        f"the reader's accuracy is below {least:g}", rows["reader"].map(accuracy) < least
+        f"the participant's accuracy is below {least:g}", rows["reader"].map(accuracy) < least
     )
     if unchecked := accuracy.index[accuracy.isna()].tolist():
         selection.notes.append(
-            f"--min-accuracy keeps readers with no answers: {listing(unchecked, 5)}."
+            "These participants answered no question, so --min-accuracy keeps them: "
+            f"{listing(unchecked, 5)}."
         )
 
 

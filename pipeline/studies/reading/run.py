@@ -84,8 +84,8 @@ def _plan(job: ReadingJob, place: Folder, text: str | None) -> ReadingPlan:
     present = [c for c in job.corpus if not c.optional or locate(table_name(c.path)).exists()]
     if not present:
         raise InputError(
-            f"None of the job's corpora is there, such as {job.corpus[0].path}. Name the folder "
-            "that holds them with --data DIR."
+            f"None of the job's corpora was found. One of them is {job.corpus[0].path}. Name the "
+            "folder that holds them with --data."
         )
     corpora = {section.name: _prepare(job, section) for section in present}
     return ReadingPlan(place, draft, text, job, corpora)

@@ -28,9 +28,9 @@ def check_shift(design: Design, corpus: Corpus, repair: bool) -> list[str]:
     )
     if layout == "natural-stories" and repair:
         raise InputError(
-            f"{corpus.record['source']}: {found} This looks like an edited copy of Natural Stories "
-            "from before May 2025, whose times stand one word early. Download processed_RTs.tsv "
-            "again, or add --no-repair to use the times as they are."
+            f"{corpus.record['source']}: {found} This looks like an edited copy of Natural "
+            "Stories from before May 2025, whose times are listed one word too early. Download "
+            "processed_RTs.tsv again, or add --no-repair to use the times as they are."
         )
     subject = "That word" if measure == SELF_PACED else "If the reading was self-paced, that word"
     return [f"{found} {subject} had not been shown, so the times may be shifted by a word."]

@@ -140,5 +140,5 @@ def _term(terms: Sequence[str], wanted: str | None) -> str:
     alike = [term for term in names if spelling(wanted) in map(spelling, names[term])]
     if len(alike) != 1:
         hint = f"Choose from: {listing(alike)}." if alike else suggestion(wanted, terms)
-        raise InputError(f"'{wanted}' is not one effect of the model. {hint}")
+        raise InputError(f"'{wanted}' does not name exactly one effect of the model. {hint}")
     return alike[0]

@@ -60,5 +60,8 @@ def prepare(settings: RobustnessSettings) -> CurvePlan:
         stimuli, scoring, request, settings.effect, settings.vary, heads, settings.model
     )
     if settings.effect is None and (others := curve.effect.terms[1:]):
-        warn_caller(f"The curve is of {curve.effect.term}. --effect can choose {listing(others)}.")
+        warn_caller(
+            f"The curve shows the effect {curve.effect.term}. With --effect you can choose "
+            f"{listing(others)}."
+        )
     return CurvePlan(place, draft, None, curve)

@@ -86,8 +86,8 @@ def prepare_job(job: ScoreboardJob, root: UPath, text: str) -> ScoreboardPlan:
     if not sections:
         example = f": {next(iter(absent.values()))} is not there, for one" if absent else ""
         raise InputError(
-            f"No effect has both its stimuli and its people{example}. Name the folder that holds "
-            "them with --data DIR."
+            f"No effect has both its stimuli and its human data{example}. Name the folder that "
+            "holds them with --data."
         )
     stimuli = {section.name: read_set(section, paths[section.name]) for section in sections}
     people = {p.name: read_people(p, paths[p.name]) for p in job.people if p.name not in absent}

@@ -146,7 +146,9 @@ def _anchor(place: PlaceSection, row: _Row, cell: str, table: Table) -> int:
             raise InputError(f"the sentence has none of these words: {listing(place.first)}.")
         return found[0]
     if not (place.word or re.fullmatch(r"[0-9]{1,6}", label(cell))):
-        raise InputError(f"'{cell}' in the column '{place.numbered_in}' is no word's position.")
+        raise InputError(
+            f"'{cell}' in the column '{place.numbered_in}' is not the position of a word."
+        )
     return (place.word or int(label(cell))) - 1
 
 

@@ -126,7 +126,7 @@ def test_a_client_without_a_certificate_is_refused(lab, job, cli, clusters, tmp_
     (tmp_path / "stranger.pem").write_text(stranger.tls_client_cert + stranger.tls_client_key)
     profile = lab.profile.partition("\ncert")[0]
     clusters.write_text(f'[lab]\n{profile}\ncert = "{tmp_path / "stranger.pem"}"')
-    assert "its own authority signed" in cli("run", job, "--cluster", "lab").refusal()
+    assert "a certificate that it trusts" in cli("run", job, "--cluster", "lab").refusal()
     assert not (tmp_path / "runs").exists()
 
 

@@ -115,7 +115,7 @@ def test_without_a_gpu_the_cpu_is_chosen_and_the_gpu_refused(monkeypatch):
     monkeypatch.delenv("TRITON_INTERPRET", raising=False)
     noise = Noise(np.ones(3), 5)
     assert choose_engine("auto", noise, 1).name == "cpu"
-    with pytest.raises(InputError, match="--engine cpu"):
+    with pytest.raises(InputError, match="--engine=cpu"):
         choose_engine("gpu", noise, 1)
 
 

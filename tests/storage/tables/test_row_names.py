@@ -84,7 +84,7 @@ def test_row_names_are_told_from_a_spare_separator(tmp_path, content, column, ce
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("x\ty\tz\n1\t5\t6\t\n2\t7\t8\t\n", "R's row names, .* 'x' is '5', or .* spare separator"),
+        ("x\ty\tz\n1\t5\t6\t\n2\t7\t8\t\n", "R's row names, .* 'x' is '5', or .* extra separator"),
         ("x,y\n1,265,5\n2,280,25\n", "row names, or a number has a decimal comma"),
         ("sentence,x\nIf so, he left.,left\nIf not, it ran.,ran\n", "line 2: there are 3 cells"),
         ("x\tsentence\n1\tHe left.\tA\n2\tIt ran.\tB\n", "line 2: there are 3 cells"),

@@ -62,7 +62,7 @@ def test_numbers_stay_numbers_unless_that_would_respell_them(tmp_path):
     [
         ((1_048_576, 1), 0, "1,048,576 rows"),
         ((1, 16_385), 0, "16,385 columns"),
-        ((1, 1), "a" * 32_768, "row 1 is past a cell's 32,767 characters"),
+        ((1, 1), "a" * 32_768, "row 1 is longer than a cell's 32,767 characters"),
     ],
     ids=["rows", "columns", "cell"],
 )
