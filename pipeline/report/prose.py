@@ -75,13 +75,13 @@ def bounds(lower: float, upper: float, form: Form = number) -> str:
 
 def cells(values: "pd.Series[float]", form: Form = number) -> list[str]:
     """A column of a table."""
-    return list(map(form, values.to_numpy(float, na_value=math.nan)))
+    return [form(float(value)) for value in values.to_numpy(float, na_value=math.nan)]
 
 
 def intervals(table: pd.DataFrame, form: Form = number, columns: str = "{}") -> list[str]:
     """A column of a table, from `lower` and `upper`, whose names have the pattern `columns`."""
     ends = table[[columns.format("lower"), columns.format("upper")]]
-    return [bounds(*pair, form=form) for pair in ends.to_numpy(float, na_value=math.nan)]
+    return [bounds(lower, upper, form) for lower, upper in ends.to_numpy(float, na_value=math.nan)]
 
 
 def first_of_each(labels: Iterable[str]) -> list[str]:

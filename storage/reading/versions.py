@@ -49,7 +49,8 @@ def align_versions(rows: pd.DataFrame, word_columns: list[str]) -> pd.DataFrame:
                 words[numbers] = np.array(whole_words, object)[at]
                 is_unmatched[numbers] = [not is_match for _, is_match in places]
                 is_other_version[numbers] = version != commonest
-    aligned = rows.assign(position=positions, word=pd.array(words, rows["word"].dtype))
+    spelt = pd.Series(words, rows.index, dtype=rows["word"].dtype)
+    aligned = rows.assign(position=positions, word=spelt)
     aligned.loc[is_other_version | is_unmatched, word_columns] = np.nan
     return aligned.assign(is_unmatched=is_unmatched)
 

@@ -317,7 +317,8 @@ def attend_block(
         Request.after(start, ids, range(first, len(ids)), range(max(first, not start), len(ids)))
         for ids, first in task.reads
     ]
-    reach = contexts.clip(max=task.max_lag).max() + 1
+    longest = int(contexts.max())
+    reach = (longest if task.max_lag is None else min(longest, task.max_lag)) + 1
 
     def write_layer(view: View, weights: NDArray[np.float32]) -> None:
         rows, layer = np.arange(len(contexts)), layers.index(layer_of(view))

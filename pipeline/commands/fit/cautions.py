@@ -42,7 +42,7 @@ def check_columns(
 
 def cautions(frame: pd.DataFrame, formula: Formula, specification: Specification) -> list[str]:
     """Notes on the columns that may not be what the user takes them for."""
-    notes = []
+    notes: list[str] = []
     for name in _undeclared(formula, specification):
         if frame[name].dtype.kind != "f":
             notes += _numbers_with_units(frame[name])

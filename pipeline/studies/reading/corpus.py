@@ -115,7 +115,7 @@ def _check_first_words(words: pd.DataFrame, source: str) -> None:
         uses_capitals = is_lower[is_later_start].mean() < 0.2
     else:
         has_stops = words.groupby("text_id")["word"].last().str.endswith(".").mean() > 0.5
-        uses_capitals = has_stops and words["word"][~is_first].str.istitle().any()
+        uses_capitals = has_stops and bool(words["word"][~is_first].str.istitle().any())
     if uses_capitals and is_lower[is_first].mean() > 0.5:
         starts = words[is_first & is_lower]
         examples = [

@@ -153,16 +153,17 @@ class Design:
         }
         for term, marker in markers.items():
             # A text's first word follows no marked word, and so stays in when there are no lags.
-            both = np.nan_to_num(lagged(marker.to_numpy(float), self._places("text_id"), 1))
+            both = np.nan_to_num(lagged(np.asarray(marker, float), self._places("text_id"), 1))
             columns |= dict(zip(by_lag_names(term, 1), both[self.rows].T, strict=True))
         return columns
 
     def _are_texts_sentences(self) -> bool:
-        return np.array_equal(*(self._places(unit)[self.rows] for unit in ("text_id", "sentence")))
+        in_text, in_sentence = self._places("text_id"), self._places("sentence")
+        return np.array_equal(in_text[self.rows], in_sentence[self.rows])
 
     def _places(self, unit: str) -> Codes:
         """How many words precede each word in its sentence or its text."""
-        return self.words.groupby(unit, sort=False).cumcount().to_numpy(np.intp)
+        return np.asarray(self.words.groupby(unit, sort=False).cumcount(), np.intp)
 
     def _lagged(self, column: "pd.Series[float] | pd.Series[bool]") -> Floats:
         return lagged(np.asarray(column, float), self._places("text_id"), self.lags)

@@ -162,8 +162,10 @@ def _gain_table(corpus: str, gains: pd.DataFrame) -> Table:
     def column(suffix: str) -> list[Text]:
         values = 1000 * gains[[name + suffix for name in ("delta_ll", "lower", "upper")]]
         return [
-            Span(prose.bracketed(*row, form=prose.tenths), "clear" if p < LEVEL else "")
-            for row, p in zip(values.to_numpy(float), gains[f"p{suffix}"], strict=True)
+            Span(prose.bracketed(gain, lower, upper, prose.tenths), "clear" if p < LEVEL else "")
+            for (gain, lower, upper), p in zip(
+                values.to_numpy(float), gains[f"p{suffix}"], strict=True
+            )
         ]
 
     beside = gains[["predictor", "controls"]].to_numpy()

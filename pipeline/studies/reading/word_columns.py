@@ -55,7 +55,8 @@ def needs_logarithm(words: pd.DataFrame, source: str) -> bool:
 
 def log_frequency(counts: "pd.Series[float]") -> "pd.Series[float]":
     """A word that was never met counts as half as frequent as the rarest one that was."""
-    return np.log10(counts.clip(lower=counts[counts > 0].min() / 2))
+    floored = counts.clip(lower=counts[counts > 0].min() / 2)
+    return pd.Series(np.log10(floored), counts.index, name=counts.name)
 
 
 def _refuse_missing_codes(values: "pd.Series[float]", name: str, source: str) -> None:

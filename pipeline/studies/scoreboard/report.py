@@ -90,7 +90,7 @@ def report_of(job: ScoreboardJob, tables: Tables, record: Json) -> Report:
         Section("What people do", [_people_table(people), Notes(methods)], "people"),
         Section(
             "Each predictor's effects",
-            [_effect_table(*e, tables=tables) for e in compared],
+            [_effect_table(effect, title, tables) for effect, title in compared],
             "effects",
         ),
         Section("Design check", _designs(record), "design"),

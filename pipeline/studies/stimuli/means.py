@@ -51,11 +51,9 @@ def score_summary(results: Results) -> pd.DataFrame:
     frame = results.stimuli.table.frame
     columns = [name for name in results.scoring["predictors"] if name in frame.columns]
     statistics = ["count", "mean", "std", "min", "max"]
-    return (
-        frame[columns].astype(float).agg(statistics).T
-        if columns
-        else pd.DataFrame(columns=statistics)
-    )
+    if not columns:
+        return pd.DataFrame(columns=statistics)
+    return frame[columns].astype(float).describe().T[statistics]
 
 
 def origins(results: Results) -> list[tuple[str, int]]:
