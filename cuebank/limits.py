@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from cuebank.errors import InputError, shortened
 
-LONGEST_WORD = 1000  # characters; composing accents and finding pieces grow with the square
+LONGEST_WORD = 1000  # characters; composing accents and finding tokens grow with the square
 LONGEST_SENTENCE = 100_000  # characters
 MOST_WORDS = 10_000
 MOST_WINDOW = 10  # earlier supertags that describe a token in the grammar model

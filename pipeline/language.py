@@ -25,7 +25,7 @@ MOST_PIECES = 1024  # that a model reads at once, whatever it could
 @dataclass(frozen=True)
 class Encoded:
     pieces: Pieces
-    spellings: list[str]  # the characters that each piece covers
+    spellings: list[str]  # the characters that each token covers
     words: int  # how many the text has
 
 
@@ -96,7 +96,7 @@ class PlannedModel:
         sentences: Mapping[int, Sentence],
         unspaced: Mapping[int, Collection[int]] | None = None,
     ) -> tuple[dict[int, Encoded], Problems]:
-        """Whole sentences' pieces. The length limit counts up to the cue, where there is one."""
+        """Whole sentences' tokens. The length limit counts up to the cue, where there is one."""
         texts = {row: sentence.words for row, sentence in sentences.items()}
         encoded, problems = self.encode_texts(texts, unspaced)
         for row, text in encoded.items():
@@ -122,7 +122,8 @@ class PlannedModel:
             for number, words in zip(texts, cased, strict=True)
         ]
         tokenised = self._tokenizer.encode([text for text, _ in joined])
-        encoded, problems = {}, {}
+        encoded = {}
+        problems: Problems = {}
         for number, words, (text, starts), (ids, offsets) in zip(
             texts, cased, joined, tokenised, strict=True
         ):

@@ -43,7 +43,7 @@ def describe_problems(
       row 2: 'w1' is odd.
       row 3: 'w2' is odd.
     """
-    described = {}
+    described: dict[str, list[int]] = {}
     for kind, rows in map_reduce(sorted(problems), lambda row: _kind(problems[row])).items():
         details = {
             f"row {listing((labels[row] for row in alike), _ROWS_NAMED)}: {message}": alike

@@ -51,7 +51,8 @@ class Stimuli:
         """Each row's words and the places of `roles`. Other role columns are never looked at."""
         texts = self.table.texts(self.columns.get("sentence", "sentence"))
         given = {role: self._role_cells(role, texts) for role in ROLES if role in roles}
-        sentences, problems = {}, {}
+        sentences = {}
+        problems: Problems = {}
         for row, text in enumerate(texts):
             try:
                 cells = {role: column[row] for role, column in given.items()}

@@ -1,4 +1,4 @@
-"""A store as later stages see it: its model, its convention, its stimuli and their pieces."""
+"""A store as later stages see it: its model, its convention, its stimuli and their tokens."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -55,17 +55,15 @@ class StoredStimuli:
         wanted = resolve_convention(name, choices, default=made_with)
         for choice in INPUT_CHOICES:
             made, asked = getattr(made_with, choice), getattr(wanted, choice)
-            if asked == made:
-                continue
-            if choice in TEXT_CHOICES and not self.rows_read_otherwise(
-                replace(made_with, **{choice: asked})
+            if asked != made and (
+                choice not in TEXT_CHOICES
+                or self.rows_read_otherwise(replace(made_with, **{choice: asked}))
             ):
-                continue
-            raise InputError(
-                f"The store {self.store.root} was made with {choice}={as_typed(made)}, which "
-                f"decides what the model read, so it cannot give {choice}={as_typed(asked)}. "
-                "Score the stimuli directly, or make another store."
-            )
+                raise InputError(
+                    f"The store {self.store.root} was made with {choice}={as_typed(made)}, which "
+                    f"decides what the model read, so it cannot give {choice}={as_typed(asked)}. "
+                    "Score the stimuli directly, or make another store."
+                )
         return replace(wanted, **{choice: getattr(made_with, choice) for choice in TEXT_CHOICES})
 
     def rows_read_otherwise(self, convention: Convention) -> list[int]:

@@ -1,4 +1,4 @@
-"""Every limit in docs/reference/limits.md: the page states it, and input past it is refused under a cap."""
+"""Each limit in docs/reference/limits.md is stated there, and input past it is refused."""
 
 import gzip
 import re

@@ -1,1 +1,1 @@
-"""Causal language models: their pieces, attention and surprisal."""
+"""Causal language models: their tokens, attention and surprisal."""

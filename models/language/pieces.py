@@ -1,4 +1,4 @@
-"""Which word each of a model's pieces belongs to, found from character offsets alone."""
+"""Which word each of a model's tokens belongs to, found from character offsets alone."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -12,31 +12,31 @@ from cuebank.models.words import core_span
 
 @dataclass(frozen=True)
 class Pieces:
-    """One text's pieces, without any start token."""
+    """One text's tokens, without any start token."""
 
     ids: list[int]
-    owners: list[int]  # the 0-based place of each piece's word
-    punctuation: list[bool]  # whether a piece lies wholly outside its word's core
-    unspaced: frozenset[int] = frozenset()  # pieces that begin a word with no space before it
+    owners: list[int]  # the 0-based place of each token's word
+    punctuation: list[bool]  # whether a token lies wholly outside its word's core
+    unspaced: frozenset[int] = frozenset()  # tokens that begin a word with no space before it
 
     def of(self, word: int) -> range:
-        """Empty for a word that lies within its neighbour's piece, as a quote may after a stop."""
+        """Empty for a word that lies within its neighbour's token, as a quote may after a stop."""
         return range(bisect_right(self.owners, word - 1), bisect_right(self.owners, word))
 
     def core(self, word: int) -> list[int]:
-        """The places of a word's pieces, less its edge punctuation."""
+        """The places of a word's tokens, less its edge punctuation."""
         return [place for place in self.of(word) if not self.punctuation[place]]
 
     def asker(self, word: int, cue_piece: str) -> int:
-        """The piece whose attention stands for the word's."""
+        """The token whose attention stands for the word's."""
         return self.core(word)[0 if cue_piece == "first" else -1]
 
     def span(self, word: int) -> range:
-        """The pieces whose surprisal is the word's: all but the punctuation after it."""
+        """The tokens whose surprisal is the word's: all but the punctuation after it."""
         return range(bisect_right(self.owners, word - 1), self.core(word)[-1] + 1)
 
     def regrouped(self, parts: Sequence[str], words: Sequence[str]) -> "Pieces":
-        """The same pieces, for `words` that were each joined from some of the present `parts`."""
+        """The same tokens, for `words` that were each joined from some of the present `parts`."""
         starts = list(accumulate(map(len, words), initial=0))
         cores = [core_span(word) for word in words]
         word_of, is_outside = [], []
@@ -57,7 +57,7 @@ def align_pieces(
     ids: Sequence[int],
     offsets: Sequence[tuple[int, int]],
 ) -> Pieces:
-    """Assign pieces to words. The words' `starts` and the `offsets` count characters of one text.
+    """Assign tokens to words. The words' `starts` and the `offsets` count characters of one text.
 
     A piece may cover words that have no space between them, as "didn" does in "did" and "n't".
     It belongs to the first of them that is more than punctuation, or else to the first.

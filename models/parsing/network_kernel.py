@@ -76,7 +76,7 @@ def attach(
     `slots[token, slot]` is what a token adds to the hidden layer from that place in the state.
     """
     length = len(slots)
-    # One spare entry, which the index NONE reads.
+    # One extra entry, which the index NONE reads.
     heads, actions = np.full(length + 1, NONE), np.full(length + 1, NONE)
     last_left, last_right, elder = heads.copy(), heads.copy(), heads.copy()
     put_back, opens = np.zeros(length + 1, np.bool_), np.zeros(length + 1, np.bool_)

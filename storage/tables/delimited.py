@@ -195,7 +195,7 @@ def _quotes_are_text(table: Lines, header: Header, source: str) -> bool:
         return False
     width, with_quotes = first.count(separator) + 1, dict[int, set[str]]()
     for cells in (line.split(separator) for line in table() if '"' in line):
-        # One cell more is a row name of R's, or follows a spare tab.
+        # One cell more is a row name of R's, or follows an extra tab.
         if len(cells) != width and (separator != "\t" or len(cells) != width + 1):
             return False
         for at, cell in enumerate(cells):

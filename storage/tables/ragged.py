@@ -19,7 +19,7 @@ def squared(
     named = max((at for at, name in enumerate(names, 1) if name.strip()), default=0)
     full_rows, short_rows, spills = list[list[str]](), dict[int, list[str]](), dict[int, str]()
     # One separator too many pushes only an empty cell out of a row that ended with one. That is
-    # told from a harmless spare separator by whether other rows end with an empty cell.
+    # told from a harmless extra separator by whether other rows end with an empty cell.
     suspect, last_may_be_empty, given = None, False, 0
     for count, (line, cells) in enumerate((row for row in rows if "".join(row[1]).strip()), 1):
         given += len(cells)
@@ -51,7 +51,7 @@ def squared(
 
 def exactly_as_wide(names: Sequence[str], rows: Rows, source: str) -> Rows:
     """Between spaces, a cell too many or too few could be anywhere in its row."""
-    width = None  # one more than the header's if every row ends in a spare space
+    width = None  # one more than the header's if every row ends in an extra space
     for line, cells in rows:
         if "".join(cells).strip():
             width = width or len(names) + (cells[len(names) :] == [""])

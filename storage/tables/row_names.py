@@ -1,7 +1,7 @@
 """Telling R's row names from other reasons why every row has one cell more than the header.
 
 R's write.table begins each row with its name, and gives that column no name. If the last column is
-empty, such a row looks just like one that ends in a spare separator. The reading under which the
+empty, such a row looks just like one that ends in an extra separator. The reading under which the
 cells suit their columns' names is then taken, and the file is refused if both suit them equally.
 """
 

@@ -53,7 +53,7 @@ def test_a_lone_name_or_a_number_is_taken_as_it_was_meant():
             "'smallest_effect' in .* a number above 0",
         ),
         ("[[report", f"{CLAIM}[[report", r"'factor' is missing in \[claim\] #1"),
-        ("[[report", f"{CLAIM}slope = 'x'\nlevels = 'a'\n[[report", "cannot stand beside 'slope'"),
+        ("[[report", f"{CLAIM}slope = 'x'\nlevels = 'a'\n[[report", "cannot be used with 'slope'"),
         ("[stimuli]", "version = 99\n[stimuli]", "Upgrade cuebank"),
     ],
 )

@@ -44,7 +44,7 @@ def _descend(
 ) -> float:
     groups, count = negatives.shape
     width, last, loss = vectors.strides[0], len(cues) - 1, 0.0
-    saved_cues = _at(memory, 0) - _at(memory, 0) % -STEP  # on a line's edge, in the spare row
+    saved_cues = _at(memory, 0) - _at(memory, 0) % -STEP  # on a line's edge, in the extra row
     saved_contexts, saved_negatives = saved_cues + GROUP * width, saved_cues + 2 * GROUP * width
     steps = np.zeros((count + 1, GROUP), np.float32)  # for each negative, then the true context
 

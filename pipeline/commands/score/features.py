@@ -49,7 +49,8 @@ def plan_features(
         )
     features = {role: table.texts(name) for role, name in FEATURE_COLUMNS.items()}
     ages = {role: table.texts(f"{role}_age") for role in NOUNS if table.find(f"{role}_age")}
-    rows, problems = {}, {}
+    rows = {}
+    problems: Problems = {}
     for row in sentences:
         try:
             names = {role: _features(cells[row]) for role, cells in features.items()}

@@ -70,7 +70,8 @@ def _imported(
     grammar: GrammarModel | None,
 ) -> tuple[dict[int, TagRequest], Problems]:
     check_count(tags, len(stimuli.table.frame), stimuli.table.source)
-    rows, problems = {}, {}
+    rows = {}
+    problems: Problems = {}
     for row, sentence in sentences.items():
         entry = tags.entries[row]
         try:

@@ -129,4 +129,4 @@ class ReadingJob(JobFile, groups.SeedSettings):
         twice = repeats("corpora", (corpus.name for corpus in self.corpus))
         named = self.reading.mixed_model
         others = [] if isinstance(named, bool) else set(named) - set(self.reading.predictors)
-        return twice + [f"mixed_model names '{name}', which is no predictor." for name in others]
+        return twice + [f"mixed_model names '{name}', which is not a predictor." for name in others]

@@ -42,7 +42,7 @@ class ClaimSection(Section):
         if self.slope is None:
             return [f"'{key}' is missing" for key in needed if not getattr(self, key)]
         extra = [key for key in (*needed, "within", "control") if getattr(self, key)]
-        return [f"'{key}' cannot stand beside 'slope'" for key in extra]
+        return [f"'{key}' cannot be used with 'slope'" for key in extra]
 
 
 class DesignSection(Section):

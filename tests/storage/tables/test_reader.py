@@ -138,31 +138,33 @@ def test_a_sheets_cells_are_what_it_shows_and_its_rows_are_its_own(folder):
         ["", "", 2.5],
         ["", "", "c"],
     ]
-    book = openpyxl.load_workbook(io.BytesIO(workbook(data=rows)))
+    document = openpyxl.load_workbook(io.BytesIO(workbook(data=rows)))
     for merged in ("B2:C2", "B4:B5"):
-        book.active.merge_cells(merged)
-    book.save(folder / "a.xlsx")
+        document.active.merge_cells(merged)
+    document.save(folder / "a.xlsx")
     frame = read_table(folder / "a.xlsx", ["sentence"]).frame
     assert frame.to_numpy().tolist() == [["1", "TRUE"], ["1", "2.5"], ["", "c"]]
     assert frame.index[0] == "1 (sheet row 4)"
 
 
 def test_an_error_is_missing_and_an_uncalculated_formula_is_refused(folder):
-    book = openpyxl.load_workbook(io.BytesIO(workbook(notes=[["=1+1"]], data=[["sentence", "rt"]])))
+    document = openpyxl.load_workbook(
+        io.BytesIO(workbook(notes=[["=1+1"]], data=[["sentence", "rt"]]))
+    )
     for row in (["a", 310], ["b", "#DIV/0!"]):
-        book["data"].append(row)
-    book.save(folder / "a.xlsx")
+        document["data"].append(row)
+    document.save(folder / "a.xlsx")
     with pytest.warns(CuebankWarning, match=r"sheet row 3, column 'rt': .*\(1 in all\)"):
         assert read_table(folder / "a.xlsx", ["sentence"]).texts("rt") == ["310", ""]
-    book["data"].append(["c", "=B2*2"])
-    book.save(folder / "a.xlsx")
+    document["data"].append(["c", "=B2*2"])
+    document.save(folder / "a.xlsx")
     with pytest.raises(InputError, match=r"sheet row 4, column 'rt': .* never been calculated"):
         read_table(folder / "a.xlsx", ["sentence"])
 
 
 def test_an_error_in_an_old_workbook_is_pointed_out_too(cells):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("data")
+    document = xlwt.Workbook()
+    sheet = document.add_sheet("data")
     for row, column, cell in (
         (1, 1, "sentence"),
         (1, 2, "rt"),
@@ -172,7 +174,7 @@ def test_an_error_in_an_old_workbook_is_pointed_out_too(cells):
     ):
         sheet.write(row, column, cell)
     sheet.row(3).set_cell_error(2, "#DIV/0!")
-    book.save(saved := io.BytesIO())
+    document.save(saved := io.BytesIO())
     with pytest.warns(CuebankWarning, match=r"sheet row 4, column 'rt': .*\(1 in all\)"):
         assert cells(saved.getvalue(), "a.xls") == [["a", "9"], ["b", ""]]
 
@@ -195,8 +197,8 @@ def test_an_open_document_has_merged_cells_and_errors_too(cells):
 
 @pytest.mark.filterwarnings("error::cuebank.CuebankWarning")
 def test_a_calculated_formula_is_its_value(cells):
-    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
-        sheet = book.add_worksheet()
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as document:
+        sheet = document.add_worksheet()
         sheet.write_row(0, 0, ["sentence", "rt"])
         sheet.write_formula(1, 0, '="a"', value="a")
         sheet.write_formula(1, 1, "=1-1", value=0)
@@ -205,8 +207,8 @@ def test_a_calculated_formula_is_its_value(cells):
 
 
 def test_a_zero_that_stands_in_for_every_formula_is_refused(cells):
-    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
-        book.add_worksheet().write_column(0, 0, ["sentence", "=1+2"])
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as document:
+        document.add_worksheet().write_column(0, 0, ["sentence", "=1+2"])
     with pytest.raises(InputError, match="never been calculated"):
         cells(saved.getvalue(), "a.xlsx")
 

@@ -85,14 +85,14 @@ def test_a_workbook_of_ours_is_replaced(tmp_path):
 
 @pytest.mark.parametrize("change", ["sheet", "cell", "pandas", "another's", "not a workbook"])
 def test_any_other_workbook_is_left_as_it_is(tmp_path, change):
-    book, path = openpyxl.load_workbook(RELEASED), locate(tmp_path / "a.xlsx")
+    document, path = openpyxl.load_workbook(RELEASED), locate(tmp_path / "a.xlsx")
     match change:
         case "sheet":
-            book.create_sheet("notes")["A1"] = "Keep this."
-            book.save(path)
+            document.create_sheet("notes")["A1"] = "Keep this."
+            document.save(path)
         case "cell":
-            book.active["F2"] = "Check this."
-            book.save(path)
+            document.active["F2"] = "Check this."
+            document.save(path)
         case "pandas":
             FRAME.to_excel(str(path), sheet_name="cuebank", engine="xlsxwriter", index=False)
         case "another's":
