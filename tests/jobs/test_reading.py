@@ -173,7 +173,7 @@ def test_a_job_compares_corpora_and_sums_over_pieces_get_pieces_for_a_baseline(c
         (40, [], "too small to cut into 10 folds"),
         (300, ["-p", "length"], "already in every model"),
         (300, ["-p", "plantde"], "neither a predictor such as nae@11 nor a column"),
-        (300, ["--skips", "keep"], "'skips'"),
+        (300, ["--skips", "keep"], "--skips is 'keep'"),
         (300, ["--column", "rt=gaze"], "has no column 'gaze'"),
         (300, ["--min-accuracy", 0.8], "needs the participants' answers"),
     ],
