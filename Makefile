@@ -5,7 +5,7 @@ PIPELINE := en_core_web_sm
 PIPELINE_VERSION := 3.8.0
 PACKAGES := jobs models pipeline storage
 
-.PHONY: install resolve demo test test-install drill claims commands check bench weights lexical-weights grammar-weights links
+.PHONY: install resolve demo test test-install drill claims commands docs serve-docs check bench weights lexical-weights grammar-weights links
 
 install: .venv/.installed .venv/.pipeline
 
@@ -89,9 +89,17 @@ BUNDLED := storage/bundled
 claims: install
 	$(BIN)/python docs/generate/claims.py runs $(DATA)
 
-# Rewrites docs/reference/commands.md from the commands' help.
+# Rewrites docs/reference/commands.md from the commands' settings.
 commands: install
 	$(BIN)/python docs/generate/commands.py
+
+# Builds the manual into build/site. A dead link or anchor, or a page left out of the menu, fails.
+docs: install
+	$(BIN)/python -m mkdocs build
+
+# The site's search needs a server. This one listens on loopback.
+serve-docs: install
+	$(BIN)/python -m mkdocs serve
 
 # Rebuilds the bundled models and their stored evaluations, from the public data in DATA.
 weights: lexical-weights grammar-weights

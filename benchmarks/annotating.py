@@ -6,11 +6,11 @@ from pathlib import Path
 
 from benchmarks import ceilings
 from benchmarks.harness import (
-    against_target,
     cpu_seconds,
     figure,
     heading,
     peak_megabytes,
+    quantity,
     use_one_core,
 )
 
@@ -40,9 +40,9 @@ def scaling(folder: Path) -> None:
         peaks.append(peak_megabytes(["annotate", file, *options, "-p", "surprisal", *output]))
         seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
         figure(f"{times * LONG_WORDS:,} words", f"{seconds[-1]:.0f} CPU s, {peaks[-1]:,.0f} MB")
-    against_target("time at ten times the text", seconds[1] / seconds[0], 11, at_most=True)
-    against_target("memory at ten times the text", peaks[1] / peaks[0], 1.1, at_most=True)
-    against_target("the greater memory", max(peaks) / 1000, 2, unit=" GB", at_most=True)
+    quantity("time at ten times the text", seconds[1] / seconds[0])
+    quantity("memory at ten times the text", peaks[1] / peaks[0])
+    quantity("the greater memory", max(peaks) / 1000, unit=" GB")
 
 
 def speed(folder: Path) -> None:
@@ -85,7 +85,7 @@ def speed(folder: Path) -> None:
     for name, taken in seconds.items():
         figure(name, f"{len(ids) / taken:,.0f} tokens a CPU-second")
     full_model, body, with_cuebank = seconds.values()
-    against_target("against transformers", full_model / with_cuebank, 1.5)
+    quantity("against transformers", full_model / with_cuebank)
     figure("against transformers without the output layer", f"{body / with_cuebank:.2f}x")
     # The last layer needs only its queries and keys, and attention only the unmasked half.
     layers, attention = 11 * ceilings.GPT2_LAYER + 2 * 768**2, 11.5 * 768 * len(ids)

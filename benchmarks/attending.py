@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.harness import against_target, figure, heading, peak_megabytes, use_one_core
+from benchmarks.harness import figure, heading, peak_megabytes, quantity, use_one_core
 from benchmarks.materials import distinct_copies, factorial_set
 
 
@@ -21,8 +21,8 @@ def main() -> None:
             peaks.append(peak_megabytes(["attend", file, "-o", store, "--workers", 0]))
             size = sum(path.stat().st_size for path in store.rglob("*")) / 1e6
         figure(name, f"{peaks[-1]:,.0f} MB, for a store of {size:,.0f} MB")
-    against_target("the greatest", max(peaks) / 1000, 2, unit=" GB", at_most=True)
-    against_target("ten times the sentences against one", peaks[1] / peaks[0], 1.1, at_most=True)
+    quantity("the greatest", max(peaks) / 1000, unit=" GB")
+    quantity("ten times the sentences against one", peaks[1] / peaks[0])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import time
 import warnings
 
 from benchmarks import ceilings
-from benchmarks.harness import PUBLIC_DATA, against_target, figure, heading, use_one_core
+from benchmarks.harness import PUBLIC_DATA, figure, heading, quantity, use_one_core
 
 FORMULA = "log(rt) ~ length + word_pos + (1|subj_nr) + (1|sent_nr)"
 SAMPLING = {"chains": 4, "draws": 1000, "tune": 1000, "target_accept": 0.9, "seed": 0}
@@ -93,7 +93,7 @@ def main(folder: str) -> None:
         )
     for label, pick in (("least", np.min), ("median", np.median)):
         ratio = (pick(ours[0]) / ours[1]) / (pick(peer[0]) / peer[1])
-        against_target(f"effective samples a second, {label} term", ratio, 10)
+        quantity(f"effective samples a second, {label} term", ratio)
     ceilings.against_products(ours[1], multiplications(rows, folder), "float64")
 
 

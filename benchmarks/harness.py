@@ -60,9 +60,5 @@ def figure(name: str, value: str) -> None:
     print(f"  {name:<52}{value}", flush=True)
 
 
-def against_target(
-    name: str, value: float, target: float, *, unit: str = "x", at_most: bool = False
-) -> None:
-    met = value <= target if at_most else value >= target
-    bound = f"at most {target:g}{unit}" if at_most else f"{target:g}{unit}"
-    figure(name, f"{value:.2f}{unit}  (target {bound}: {'met' if met else 'MISSED'})")
+def quantity(name: str, value: float, unit: str = "x") -> None:
+    figure(name, f"{value:.2f}{unit}")

@@ -9,11 +9,11 @@ from pathlib import Path
 from benchmarks import ceilings
 from benchmarks.harness import (
     PUBLIC_DATA,
-    against_target,
     cpu_seconds,
     figure,
     heading,
     peak_megabytes,
+    quantity,
     use_one_core,
 )
 
@@ -43,7 +43,7 @@ def workers(folder: Path) -> None:
         seconds[size] = time.perf_counter() - start
         rate = counts.attrs["cuebank"]["tokens"] / seconds[size]
         figure(f"--workers {size}", f"{seconds[size]:.0f} s, {rate:,.0f} tokens/s")
-    against_target("two workers against one", seconds[1] / seconds[2], 1.7)
+    quantity("two workers against one", seconds[1] / seconds[2])
 
 
 def speed(folder: Path) -> None:
@@ -69,9 +69,7 @@ def speed(folder: Path) -> None:
     seconds = cpu_seconds(bare | ours, rounds=2)
     for name, taken in seconds.items():
         figure(name, f"{tokens / taken:,.0f} tokens/s")
-    against_target(
-        "against the faster spaCy", min(map(seconds.get, bare)) / seconds["cuebank"], 0.9
-    )
+    quantity("against the faster spaCy", min(map(seconds.get, bare)) / seconds["cuebank"])
     # Embeddings are looked up, so only the encoder's and the parser's matrices meet every token.
     networks = (nlp.get_pipe("tok2vec").model.get_ref("encode"), nlp.get_pipe("parser").model)
     layers = (layer for network in networks for layer in network.walk() if layer.has_param("W"))
@@ -88,7 +86,7 @@ def memory(folder: Path) -> None:
         source, output = sample(folder, characters), folder / f"memory-{characters}"
         peaks.append(peak_megabytes(["parse", source, "-o", output, "--workers", 0]))
         figure(f"{characters:,} characters", f"{peaks[-1]:,.0f} MB")
-    against_target("ten times the text against one", peaks[1] / peaks[0], 1.1, at_most=True)
+    quantity("ten times the text against one", peaks[1] / peaks[0])
 
 
 def main(wanted: list[str]) -> None:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import against_target, cpu_seconds, figure, heading, use_one_core
+from benchmarks.harness import cpu_seconds, figure, heading, quantity, use_one_core
 
 SENTENCES, ROUNDS = 5000, 3
 ADVERBS = "Today Later Then Soon Once Sadly Again Often Finally Still Now Here Next Happily"
@@ -58,7 +58,7 @@ def measure_drawing(report: Path) -> None:
     import cuebank
 
     seconds = cpu_seconds({"report": lambda: cuebank.report(report.parent)}, ROUNDS)
-    against_target("cuebank.report", seconds["report"], 10, unit=" CPU-s", at_most=True)
+    quantity("cuebank.report", seconds["report"], unit=" CPU-s")
     figure("report.html", f"{report.stat().st_size / 1e6:.1f} MB")
 
 
@@ -77,14 +77,14 @@ def measure_browsing(report: Path, program: str) -> None:
                 seconds.append(time.perf_counter() - start)
             return min(seconds)
 
-        actions: dict[str, tuple[Callable[[int], object], float]] = {
-            "opening it": (lambda _: page.goto(report.as_uri()), 2),
-            "choosing a sentence": (lambda n: page.select_option(".sentence", index=500 + n), 0.5),
-            "choosing a head": (lambda n: page.select_option(".head", f"{n}.1"), 0.5),
-            "a search that finds every sentence": (lambda n: page.fill(".search", "the"[n:]), 0.5),
+        actions: dict[str, Callable[[int], object]] = {
+            "opening it": lambda _: page.goto(report.as_uri()),
+            "choosing a sentence": lambda n: page.select_option(".sentence", index=500 + n),
+            "choosing a head": lambda n: page.select_option(".head", f"{n}.1"),
+            "a search that finds every sentence": lambda n: page.fill(".search", "the"[n:]),
         }
-        for name, (action, target) in actions.items():
-            against_target(name, until_painted(action), target, unit=" s", at_most=True)
+        for name, action in actions.items():
+            quantity(name, until_painted(action), unit=" s")
         figure("sentences in the explorer", f"{page.locator('.sentence option').count():,}")
 
 

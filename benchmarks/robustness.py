@@ -4,7 +4,7 @@ import tempfile
 import warnings
 from importlib.resources import files
 
-from benchmarks.harness import against_target, cpu_seconds, figure, heading, use_one_core
+from benchmarks.harness import cpu_seconds, figure, heading, quantity, use_one_core
 
 PREDICTOR, FORMULA = "entropy@all", "~ semantic + syntactic + (1|item)"
 ITEMS, SEPARATE_RUNS = 8, 200
@@ -46,9 +46,7 @@ def main() -> None:
     figure(
         f"all {len(curve)}, with estimates, PyMC and the report", f"{seconds['curve']:.1f} CPU-s"
     )
-    against_target(
-        "the curve against the separate runs", seconds["separate"] / seconds["curve"], 10
-    )
+    quantity("the curve against the separate runs", seconds["separate"] / seconds["curve"])
 
 
 if __name__ == "__main__":

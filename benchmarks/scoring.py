@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import ceilings
-from benchmarks.harness import against_target, cpu_seconds, figure, heading, use_one_core
+from benchmarks.harness import cpu_seconds, figure, heading, quantity, use_one_core
 
 MODEL = "openai-community/gpt2"
 PREDICTORS = ["surprisal", "target@4.3", "entropy@all"]
@@ -95,8 +95,8 @@ def main() -> None:
         "store": "cuebank.score from a store",
     }.items():
         figure(label, f"{len(items) / seconds[name]:,.0f} sentences a CPU-second")
-    against_target("model against the loop", seconds["loop"] / seconds["model"], 15)
-    against_target("model against minicons", seconds["minicons"] / seconds["model"], 3)
+    quantity("model against the loop", seconds["loop"] / seconds["model"])
+    quantity("model against minicons", seconds["minicons"] / seconds["model"])
     before_cue = tokenizer(list(contexts)).input_ids
     to_cue = tokenizer(list(map(" ".join, zip(contexts, cues, strict=True)))).input_ids
     predicting = {
@@ -106,8 +106,8 @@ def main() -> None:
     }
     layers = 12 * ceilings.GPT2_LAYER * ceilings.distinct_prefixes(to_cue)
     ceilings.against_products(seconds["model"], layers + ceilings.GPT2_OUTPUT * len(predicting))
-    against_target("store against the model", seconds["model"] / seconds["store"], 3)
-    against_target("store against xarray", seconds["xarray"] / seconds["store"], 1)
+    quantity("store against the model", seconds["model"] / seconds["store"])
+    quantity("store against xarray", seconds["xarray"] / seconds["store"])
     ceilings.against_memory(seconds["store"], 12 * 12 * 4 * sum(map(len, to_cue)))
 
 

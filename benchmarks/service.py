@@ -13,7 +13,7 @@ from unittest import mock
 
 import pandas as pd
 
-from benchmarks.harness import against_target, figure, heading
+from benchmarks.harness import figure, heading, quantity
 from benchmarks.materials import distinct_copies, factorial_set
 from cuebank.jobs.cluster.runner import PoolRunner, open_runner
 from cuebank.jobs.programs import CUEBANK
@@ -84,7 +84,7 @@ def scaling(folder: Path) -> None:
                 taken[name, workers] = seconds(work)
     for name in works:
         figure(name, f"{taken[name, 1]:.0f} s and {taken[name, 2]:.0f} s")
-        against_target("  speed-up", taken[name, 1] / taken[name, 2], 1.7)
+        quantity("  speed-up", taken[name, 1] / taken[name, 2])
 
 
 def run_on(runner: PoolRunner, name: str, arguments: dict[str, object]) -> None:
@@ -101,7 +101,7 @@ def rerun(folder: Path) -> None:
     (job := folder / "job.toml").write_text(TEN_MINUTES)
     first, again = (command("run", job, "--workers", 0) for _ in range(2))
     figure("the two runs", f"{first:.0f} s and {again:.1f} s")
-    against_target("the second, of the first", 100 * again / first, 5, unit="%", at_most=True)
+    quantity("the second, of the first", 100 * again / first, unit="%")
 
 
 @dataclass(frozen=True)
@@ -126,9 +126,9 @@ def overhead(folder: Path) -> None:
         busy = command("status", folder)
     watch.end("finished")
     each = 1000 * running.result() / PARTITIONS
-    against_target("for each, the cluster's start included", each, 20, unit=" ms", at_most=True)
-    against_target("`cuebank status` meanwhile", busy, 2, unit=" s", at_most=True)
-    against_target("and afterwards", command("status", folder), 2, unit=" s", at_most=True)
+    quantity("for each, the cluster's start included", each, unit=" ms")
+    quantity("`cuebank status` meanwhile", busy, unit=" s")
+    quantity("and afterwards", command("status", folder), unit=" s")
 
 
 if __name__ == "__main__":

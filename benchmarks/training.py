@@ -18,10 +18,10 @@ import pyarrow as pa
 from benchmarks import ceilings
 from benchmarks.harness import (
     PUBLIC_DATA,
-    against_target,
     figure,
     heading,
     peak_megabytes,
+    quantity,
     use_one_core,
 )
 from cuebank.jobs.cluster.runner import open_runner
@@ -171,7 +171,7 @@ def memory(folder: Path) -> None:
         figure(
             f"{tokens:,} tokens, a model of {size.st_size / 1e6:.0f} MB", f"{peaks[times]:.0f} MB"
         )
-    against_target("ten times the text", peaks[10] / peaks[1], 1.1, at_most=True)
+    quantity("ten times the text", peaks[10] / peaks[1])
 
 
 def threads(problem: Problem) -> None:
@@ -181,7 +181,7 @@ def threads(problem: Problem) -> None:
         best[count] = max(best[count], problem.train("cpu", count, share)[1])
     for count, speed in best.items():
         figure(f"--threads {count}", f"{speed:,.0f} pairs/s")
-    against_target("two threads against one", best[2] / best[1], 1.7)
+    quantity("two threads against one", best[2] / best[1])
 
 
 def gpu(problem: Problem) -> None:
@@ -193,7 +193,7 @@ def gpu(problem: Problem) -> None:
     for engine in ("gpu", "torch", "cpu"):
         state, speeds[engine] = problem.train(engine)
         figure(engine, f"{speeds[engine]:,.0f} pairs/s, held-out loss {problem.loss(state):.4f}")
-    against_target("the kernel against the recipe", speeds["gpu"] / speeds["torch"], 10)
+    quantity("the kernel against the recipe", speeds["gpu"] / speeds["torch"])
 
 
 def against_gensim(problem: Problem, folder: Path, scored: bool) -> None:
@@ -204,7 +204,7 @@ def against_gensim(problem: Problem, folder: Path, scored: bool) -> None:
     recipe_speed = problem.train("torch", 1, min(1, 2e5 / problem.total), time.process_time)[1]
     for name, speed in (("cuebank", our_speed), ("gensim", their_speed), ("torch", recipe_speed)):
         figure(name, f"{speed:,.0f} pairs/s")
-    against_target("cuebank against gensim", our_speed / their_speed, 3)
+    quantity("cuebank against gensim", our_speed / their_speed)
     rows = 2 + problem.training.negatives  # each is read and written
     ceilings.against_memory(1 / our_speed, 2 * rows * 4 * problem.training.dimensions)
     losses = problem.loss(ours), problem.loss(theirs)

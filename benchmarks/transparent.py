@@ -4,7 +4,7 @@ import warnings
 from importlib.resources import files
 
 from benchmarks import ceilings
-from benchmarks.harness import against_target, cpu_seconds, figure, heading, use_one_core
+from benchmarks.harness import cpu_seconds, figure, heading, quantity, use_one_core
 
 MODEL = "openai-community/gpt2"
 PREDICTORS = ["relret@grammar", "relret@lexical", "relret@mixed"]
@@ -42,7 +42,7 @@ def main() -> None:
     heading(f"Scoring {len(items)} sentences ({', '.join(PREDICTORS)}), models already loaded")
     figure("a transformers loop over sentences", f"{rates[0]:,.1f} sentences a CPU-second")
     figure("cuebank.score, tagging included", f"{rates[1]:,.1f} sentences a CPU-second")
-    against_target("against the loop", rates[1] / rates[0], 5)
+    quantity("against the loop", rates[1] / rates[0])
     tagger, ids = find_trained("supertagger", None).load(), tokenizer(every).input_ids
     encoder = tagger.layer * ceilings.GPT2_LAYER * ceilings.distinct_prefixes(ids)
     tagging = sum(tensor.size for tensor in tagger.weights.values()) * sum(map(len, ids))

@@ -9,7 +9,7 @@ from command_lines import COMMANDS, calls_in, check_parses, command_of, flags_of
 
 README, REFERENCE = ROOT / "README.md", ROOT / "docs/reference/commands.md"
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
-PAGES = [README, *MANUAL, *sorted(ROOT.glob("storage/bundled/*.md"))]
+PAGES = [README, ROOT / "CHANGELOG.md", *MANUAL, *sorted(ROOT.glob("storage/bundled/*.md"))]
 FLAG = r"(?<![\w-])--?[a-z][a-z-]*"
 OTHER_PROGRAMS_FLAGS = {"--build-arg", "--gres", "--protocol", "--resources"}
 OTHER_PROGRAMS_FLAGS |= {"--tls-ca-file", "--tls-cert", "--tls-key"}
@@ -38,14 +38,21 @@ def test_the_reference_is_current():
 
 def test_the_reference_has_every_command_with_its_flags():
     listed = {}
-    for usage, options in re.findall(r"(?m)^\| \[`(.*?)`\].* \| (.*)\|$", prose(REFERENCE)):
-        command, _ = command_of(["cuebank", *usage.split()])
-        listed[command] = set(re.findall(FLAG, f"{usage} {options}"))
+    for section in prose(REFERENCE).split("\n## ")[1:]:
+        spellings = " ".join(re.findall(r"(?m)^\| (`.*?) \| ", section))
+        listed["cuebank " + section.partition("\n")[0]] = set(re.findall(FLAG, spellings))
     assert listed == {
-        command: flags_of(command) - {"--output", "--predictor"}
-        for command in COMMANDS.values()
+        name: flags_of(command)
+        for name, command in COMMANDS.items()
         if not hasattr(command, "commands")
-    }, "Name each new command in docs/generate/commands.py."
+    }
+
+
+def test_the_reference_gives_defaults_and_the_keys_of_job_files():
+    page = REFERENCE.read_text("utf-8")
+    assert re.search(r"(?m)^\| `--chains N` \| .+ \| `4` \| `chains` \|$", page)
+    assert re.search(r"(?m)^\| `--set CHOICE=VALUE` \| .+ \| `set` or `choices` \|$", page)
+    assert "| `output` |" not in page  # a job sets that itself
 
 
 @each_page
@@ -75,5 +82,6 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(file), file
 
 
-def test_the_readme_leads_to_every_page():
-    assert set(MANUAL) - {file for file, _ in links(README)} == set()
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/index.md"
+    assert set(MANUAL) - {file for file, _ in links(index)} == {index}
