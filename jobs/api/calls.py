@@ -34,7 +34,8 @@ def documented(source: str | type[Settings]) -> Callable[[Function], Function]:
     def document(function: Function) -> Function:
         options, lines = settings.options(), ["Parameters", "----------"]
         for name in inspect.signature(function).parameters:
-            meaning = textwrap.fill(with_keys(options[name].help, settings), 92)
+            meaning = with_keys(options[name].help, settings)
+            meaning = textwrap.fill(meaning, 92, break_on_hyphens=False)
             lines += [name, textwrap.indent(meaning, "    ")]
         summary, rest = re.split(r"(?m)^(?=Returns$)", inspect.getdoc(function) or "Returns")
         function.__doc__ = "\n".join([summary + "\n".join(lines), "", rest])

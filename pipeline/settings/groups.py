@@ -282,8 +282,8 @@ class RegressionSettings(FactorSettings, DrawsSettings):
     smallest_effect: Annotated[
         SmallestEffect,
         Option(
-            "The smallest effect that would matter, in the outcome's units. Each effect is then "
-            "tested for being smaller than this.",
+            "The smallest effect that would matter, in the outcome's units, or on the log scale "
+            "for lognormal and bernoulli. Each effect is then tested for being smaller than this.",
             "X",
         ),
     ] = None
