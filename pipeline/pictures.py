@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from upath import UPath
 
-from cuebank.pipeline.plan import ONE_THREAD
 from cuebank.storage.files import Location, locate, write_bytes
 
 
@@ -15,9 +14,7 @@ class Picture:
     kind: str
 
     def draw(self, figure: Callable[..., bytes], *data: object) -> None:
-        with ONE_THREAD:
-            content = figure(*data, self.kind)
-        write_bytes(self.file, content)
+        write_bytes(self.file, figure(*data, self.kind))
 
 
 def optional_picture(plot: Location | None) -> Picture | None:

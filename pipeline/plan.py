@@ -1,16 +1,11 @@
 """What a command's `prepare` returns, and what it is given when it is executed."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol
 
 from cuebank.pipeline.stage import Needs, Result, Runner, Stage
-
-# A job executes its plans in threads. Matplotlib, PyTensor, Python's warning filters and the first
-# import of a large library are not safe in two at once, so code that uses them holds this lock.
-ONE_THREAD = threading.RLock()
 
 
 class Log(Protocol):
@@ -34,9 +29,6 @@ class Context:
 
 class Plan(ABC, Generic[Result]):
     """A command whose input has been read and checked. Nothing has been written yet."""
-
-    # Whether `execute` plans further stages from the results of the first.
-    has_later_stages = False
 
     @abstractmethod
     def execute(self, context: Context) -> Result:

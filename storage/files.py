@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -219,9 +218,8 @@ def for_each(where: UPath, work: Callable[[Item], Result], items: Iterable[Item]
     """Many small reads or writes. An object store is slow to answer one, but takes many at once."""
     if is_local(where):
         return list(map(work, items))
-    context = copy_context()
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
-        return list(threads.map(lambda item: context.copy().run(work, item), items))
+        return list(threads.map(work, items))
 
 
 def digest(content: bytes) -> str:

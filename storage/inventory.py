@@ -26,6 +26,7 @@ class Inventory:
     kind: str | None = None  # without one, it leaves out the files that partitions wrote
     partial: bool = False  # it lists only a report that was drawn again
     stale: list[str] = field(default_factory=list)  # files of the result that this one replaces
+    only: list[str] | None = None  # patterns for what was drafted, if that was not everything
 
     @classmethod
     def read(cls, file: UPath) -> "Inventory | None":

@@ -104,13 +104,14 @@ class Output:
     def claimed(self, only: Sequence[str] | None = None) -> Iterator[UPath]:
         """Hold the output, and yield its draft, which is published if the block succeeds.
 
-        Earlier results that the draft lacks are deleted. With `only`, that holds just for the
-        names that match these patterns, and the rest of the output stays.
+        Earlier results that the draft lacks are deleted. With `only`, just the names that match
+        these patterns are published or deleted. The rest of the output stays, and so does what the
+        partitions of an interrupted command left in the draft.
         """
         with reported("make", self.path), claim(self.path, self.working) as check_claim:
             self._move_into_place()  # in case the last command was killed while it did so
             self.check()  # another command may have finished since the caller's check
-            self._begin(resumed=self.kind.partitioned if only is None else ())
+            self._begin()
             yield self.draft
             check_claim()
             self._seal(only)
@@ -153,11 +154,11 @@ class Output:
                 "Choose a new or empty folder."
             )
 
-    def _begin(self, resumed: Sequence[str]) -> None:
+    def _begin(self) -> None:
         is_new = not (self.path if self._is_file else self.path / self.kind.seal).exists()
         if is_new and read_inventory(self.working) is None:
             Inventory(False, kind=self.kind.name).write(self.working / INVENTORY_FILE)
-        left = [n for n in sizes_under(self._drafts) if not _matches(n, resumed)]
+        left = [n for n in sizes_under(self._drafts) if not _matches(n, self.kind.partitioned)]
         for_each(self.path, remove, [self._drafts / name for name in left])
 
     def _seal(self, only: Sequence[str] | None) -> None:
@@ -165,7 +166,7 @@ class Output:
         earlier = read_inventory(self.working) or Inventory(False)
         recorded = {name: stamp for name, stamp in earlier.files.items() if self._may_hold(name)}
         ours = recorded.keys() | filter(self._may_hold, self.kind.lists(self.path))
-        files = self._drafted_results()
+        files = self._drafted_results(only)
         # Without a list of its files, a folder is known only by its kind, whose names are ours.
         is_listed = not earlier.partial and (earlier.finished or earlier.kind is not None)
         if is_listed:
@@ -177,12 +178,12 @@ class Output:
             coming = Inventory(True, files, self.kind.name, stale=stale)
         else:
             kept = {name: stamp for name, stamp in recorded.items() if name not in gone}
-            coming = Inventory(True, kept | files, earlier.kind, not is_listed, stale)
+            coming = Inventory(True, kept | files, earlier.kind, not is_listed, stale, list(only))
         coming.write(self.working / PUBLISHING_FILE)
 
-    def _drafted_results(self) -> dict[str, Stamp]:
+    def _drafted_results(self, only: Sequence[str] | None) -> dict[str, Stamp]:
         """They include the files of partitions that the earlier result already has."""
-        names, stamps = self._drafted(), dict[str, Stamp]()
+        names, stamps = self._drafted(only), dict[str, Stamp]()
         drafted = {(self._drafts / name).path for name in names}
         for workspace in _workspaces(self._drafts, names):
             stamps |= workspace.stamps_from(self._drafts)
@@ -193,8 +194,9 @@ class Output:
         every = stamps | dict(zip(rest, read, strict=True))
         return {name: stamp for name, stamp in every.items() if _is_result(name)}
 
-    def _drafted(self) -> list[str]:
-        return [name for name in sizes_under(self._drafts) if not name.endswith(UNFINISHED_SUFFIX)]
+    def _drafted(self, only: Sequence[str] | None) -> list[str]:
+        names = [name for name in sizes_under(self._drafts) if not name.endswith(UNFINISHED_SUFFIX)]
+        return names if only is None else [name for name in names if _matches(name, only)]
 
     def _may_hold(self, name: str) -> bool:
         is_inside = not name.startswith("/") and ".." not in name.split("/")
@@ -226,7 +228,7 @@ class Output:
         if (coming := Inventory.read(self.working / PUBLISHING_FILE)) is None:
             return
         earlier = Inventory.read(self.working / INVENTORY_FILE) or Inventory(False)
-        seal, names = self.kind.seal, self._drafted()
+        seal, names = self.kind.seal, self._drafted(coming.only)
         rest = [name for name in names if name != seal]
         replaced = [name for name in rest if name in earlier.files or not earlier.kind]
         is_changed = any(earlier.files.get(name) != coming.files.get(name) for name in replaced)
@@ -238,7 +240,8 @@ class Output:
         self._delete(list(filter(self._may_hold, coming.stale)))
         if seal in names:
             move(self._drafts / seal, self._base / seal)
-        remove(self._drafts)
+        if coming.only is None or not sizes_under(self._drafts):
+            remove(self._drafts)
         move(self.working / PUBLISHING_FILE, self.working / INVENTORY_FILE)
 
     def _delete(self, stale: list[str]) -> None:

@@ -27,7 +27,7 @@ def add_command(
 
     def command(**typed: Any) -> None:
         values = {key: _value(settings, key, given) for key, given in typed.items()}
-        handle(settings.of(values))
+        handle(settings.of_options(values))
 
     parameters = [_parameter(settings, key, option) for key, option in settings.options().items()]
     command.__dict__["__signature__"] = inspect.Signature(parameters)

@@ -19,6 +19,7 @@ from cuebank.pipeline.commands.fit.settings import FitSettings
 from cuebank.pipeline.commands.heads.settings import HeadsSettings
 from cuebank.pipeline.commands.supertag.settings import SupertagSettings
 from cuebank.pipeline.commands.verify.settings import VerifySettings
+from cuebank.pipeline.studies import STUDIES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -164,8 +165,7 @@ def _lexical_result(result: Mapping[str, Any]) -> str:
 _PRINTERS: dict[str, Callable[[Any, Any], None]] = {
     "demo": _study,
     "report": _study,
-    "reading": _study,
-    "robustness": _study,
+    **{study.command.name: _study for study in STUDIES if study.command},
     "attend": _attend,
     "fit": _fit,
     "heads": _heads,

@@ -3,10 +3,10 @@
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from queue import Empty, SimpleQueue
 from typing import Any
 
 import cloudpickle
@@ -30,6 +30,9 @@ class Pool(ABC):
     def __init__(self, log: Log) -> None:
         self._log = log
         self.commands = 1  # that could run side by side now
+        # Matplotlib, PyTensor, imports and Python's warning filters are not safe in two threads. So
+        # a job's stage holds this while it runs, and others run while it waits for its partitions.
+        self.in_use = threading.Condition()
         self._client: Any = None
         self._open = ExitStack()
         self._lock = threading.RLock()
@@ -69,7 +72,13 @@ class Pool(ABC):
 
     def run(self, batch: Batch, asked: Resources, check: Callable[[], None]) -> Iterator[None]:
         """Yields once for each key that has run."""
-        ended = SimpleQueue[Any]()
+        ended = deque[Any]()
+
+        def note_end(future: Any) -> None:
+            with self.in_use:
+                ended.append(future)
+                self.in_use.notify_all()
+
         cloudpickle.dumps(batch.run)  # Dask would bury a script's error under its own
         with self._lock, self._connected() as client:
             self._tend(wanted := self._request(batch.needs, asked))
@@ -79,7 +88,7 @@ class Pool(ABC):
             self._batches += 1
         try:
             for future in futures:
-                future.add_done_callback(ended.put)
+                future.add_done_callback(note_end)
             left, tended = len(futures), time.monotonic()
             while left:
                 check()
@@ -89,8 +98,10 @@ class Pool(ABC):
                     with self._lock, self._connected():
                         self._tend(wanted)
                     tended = time.monotonic()
-                with suppress(Empty):
-                    _settle(ended.get(timeout=SECONDS_BETWEEN_LOOKS), batch.stage)
+                with self.in_use:
+                    self.in_use.wait_for(lambda: ended, SECONDS_BETWEEN_LOOKS)
+                if ended:
+                    _settle(ended.popleft(), batch.stage)
                     left, self._ran = left - 1, self._ran + 1
                     yield
         finally:

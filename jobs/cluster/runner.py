@@ -10,7 +10,7 @@ from cuebank.jobs.cluster.local import LocalPool
 from cuebank.jobs.cluster.pool import Pool, Resources
 from cuebank.jobs.cluster.slurm import SlurmPool
 from cuebank.jobs.terminal import Terminal, counting
-from cuebank.pipeline.plan import ONE_THREAD, Context, Log
+from cuebank.pipeline.plan import Context, Log
 from cuebank.pipeline.stage import Batch
 from cuebank.storage.service import profiles
 
@@ -64,9 +64,8 @@ class PoolRunner:
 
     def _in_this_process(self, batch: Batch) -> Iterator[None]:
         for key in batch.keys:
-            with ONE_THREAD:
-                self.check()
-                batch.run(key)
+            self.check()
+            batch.run(key)
             yield
 
 

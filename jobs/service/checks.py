@@ -12,7 +12,7 @@ from cuebank.jobs.cluster.pool import Pool
 from cuebank.jobs.service.steps import JobSteps, Step, is_below
 from cuebank.pipeline.commands.fit.settings import FitSettings
 from cuebank.pipeline.commands.score.settings import ScoreSettings
-from cuebank.pipeline.plan import ONE_THREAD, Plan
+from cuebank.pipeline.plan import Plan
 from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
 from cuebank.storage.files import locate
 from cuebank.storage.remote import reported
@@ -21,7 +21,7 @@ from cuebank.storage.service.stages import StagesFolder
 
 def prepare_step(step: Step) -> tuple[Plan[Any], list[str]]:
     """The step's plan, and the warnings that reading its input gave."""
-    with ONE_THREAD, reported("use", step.output), warnings.catch_warnings(record=True) as caught:
+    with reported("use", step.output), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CuebankWarning)
         plan = step.command.prepare(step.settings)
     return plan, [str(found.message) for found in caught if found.category is CuebankWarning]

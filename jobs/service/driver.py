@@ -111,8 +111,6 @@ class _Driver:
             watch.update(name, state="stopped")
             raise
         except Exception as error:
-            if isinstance(error, InputError):
-                error.args = (step.reworded(str(error)),)
             self._errors[name] = error
             outcome = _cause(error, watch)
             watch.update(name, state="failed", error=outcome)
@@ -123,6 +121,13 @@ class _Driver:
             log.say(outcome)
 
     def _perform(self, step: Step) -> Any:
+        with self._pool.in_use, reported("use", step.output):
+            try:
+                return self._prepare_and_execute(step)
+            except InputError as error:
+                raise type(error)(step.reworded(str(error))) from None
+
+    def _prepare_and_execute(self, step: Step) -> Any:
         watch, log = self._watch, self._logs[step.name]
         watch.check()
         plan, warnings = prepare_step(step)
@@ -139,8 +144,7 @@ class _Driver:
         )
         context = runner.context()
         context.warn_of(warnings)
-        with reported("use", step.output):
-            return plan.execute(context)
+        return plan.execute(context)
 
     def _conclude(self, folder: StagesFolder) -> pd.DataFrame:
         from cuebank.pipeline.overview.stages import draw_overview  # slow to import

@@ -69,7 +69,7 @@ def _state(step: Step, job: JobSteps, is_unchanged: bool) -> Json:
                 "seconds": sum(task.seconds for task in pending),
                 "bytes": stage.size and stage.size * len(pending) // total,
             }
-    if is_made(step.output) and (is_unchanged or not plan.has_later_stages):
+    if is_unchanged and is_made(step.output):
         return {"state": "done", "bytes": 0}
     return {"state": "would run"}
 

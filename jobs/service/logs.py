@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from cuebank.errors import warn_caller
 from cuebank.jobs.service.watch import Watch
 from cuebank.jobs.terminal import show
-from cuebank.pipeline.plan import ONE_THREAD
 
 
 @dataclass(frozen=True)
@@ -26,5 +25,4 @@ class JobLog:
         if message not in self.warnings:
             self.warnings.append(message)
             self.watch.log(f"{self.prefix}Warning: {message}")
-            with ONE_THREAD:
-                warn_caller(f"{self.prefix}{message}")
+            warn_caller(f"{self.prefix}{message}")

@@ -12,6 +12,7 @@ from cuebank.pipeline.settings.model import Option, Settings, between, one_of
 from cuebank.pipeline.settings.paths import InputPath, NameOrFolder, OutputPath, SharedFolder
 from cuebank.storage.settings.schema import Text, Texts, as_text
 
+MOST_SEED = 2**32 - 1
 OUTPUT = ("--output", "-o")
 PREDICTOR = ("--predictor", "-p")
 
@@ -27,7 +28,7 @@ def _as_selection(value: Any) -> Any:
 def _by_kind(value: Any) -> Any:
     if not isinstance(value, Mapping):
         raise ValueError(f"Say which kind of model it is, as in --weights lexical={value}.")
-    return value
+    return {kind: path for kind, path in value.items() if path is not None}
 
 
 def of_kind(kind: str) -> AfterValidator:
@@ -88,7 +89,7 @@ class OverwriteSettings(Settings):
 
 
 class SeedSettings(Settings):
-    seed: Annotated[int, between(0, 2**32 - 1), Option("The seed of the random numbers.", "N")] = 0
+    seed: Annotated[int, between(0, MOST_SEED), Option("The seed of the random numbers.", "N")] = 0
 
 
 class TrainingSeedSettings(Settings):
@@ -96,7 +97,9 @@ class TrainingSeedSettings(Settings):
 
 
 class JobSeedSettings(Settings):
-    seed: Annotated[int | None, Option("A seed to use in place of the job's.", "N")] = None
+    seed: Annotated[
+        int | None, between(0, MOST_SEED), Option("A seed to use in place of the job's.", "N")
+    ] = None
 
 
 class EncodingSettings(Settings):

@@ -73,8 +73,13 @@ class Settings(Section):
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:
-        """From the command line or a Python call. An error names the flag."""
-        return validated(cls, arguments, spell=lambda name: cls.flags(name)[0])
+        """From a Python call. An error names the argument."""
+        return validated(cls, arguments)
+
+    @classmethod
+    def of_options(cls, options: Mapping[str, Any]) -> Self:
+        """From the command line. An error names the flag."""
+        return validated(cls, options, spell=lambda name: cls.flags(name)[0])
 
     def group(self, group: type["Settings"]) -> dict[str, Any]:
         """The values of one of the groups that these settings are composed of."""

@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from upath import UPath
 
     from cuebank.pipeline.plan import Plan
+    from cuebank.storage.folders import ReportFolder
 
 
 @dataclass(frozen=True)
 class Study:
     folder: str
-    state_file: str  # which tells a run folder of this kind
     job: type[JobFile] | None = None
     tables: tuple[str, ...] = ()  # any of which tells a job file of this kind
     command: Command | None = None
@@ -38,22 +38,24 @@ class Study:
         """It is imported on demand, which can take seconds."""
         return import_module(f"{__name__}.{self.folder}.{name}")
 
+    @property
+    def layout(self) -> "type[ReportFolder]":
+        return self.module("folder").LAYOUT
+
     def prepare(self, job: JobFile, root: "UPath", text: str) -> "Plan[Any]":
         return self.module("run").prepare_job(job, root, text)
 
 
 STUDIES = (
-    Study("scoreboard", "scoreboard.json", ScoreboardJob, ("scoreboard",)),
+    Study("scoreboard", ScoreboardJob, ("scoreboard",)),
     Study(
         "reading",
-        "reading.json",
         ReadingJob,
         ("reading", "corpus"),
         Command("reading", ReadingSettings, "pipeline.studies.reading.run", StageOutput(growth=5)),
     ),
     Study(
         "robustness",
-        "robustness.json",
         command=Command(
             "robustness",
             RobustnessSettings,
@@ -61,8 +63,8 @@ STUDIES = (
             StageOutput(fixed=1e7),
         ),
     ),
-    Study("demo", "studies.json"),
-    Study("stimuli", "run.json", Job),
+    Study("demo"),
+    Study("stimuli", Job),
 )
 
 
@@ -78,4 +80,4 @@ def study_of_job(job: JobFile) -> Study:
 
 def study_of_folder(files: Collection[str]) -> Study | None:
     """The kind of study that wrote a folder with these files, if any did."""
-    return next((study for study in STUDIES if study.state_file in files), None)
+    return next((study for study in STUDIES if study.layout.STATE_FILE in files), None)

@@ -7,10 +7,10 @@ from typing import Generic, TypeVar
 import pandas as pd
 
 from cuebank.pipeline.destinations import Folder
-from cuebank.pipeline.plan import ONE_THREAD, Context, Plan
+from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.report.result import StudyResult
 from cuebank.pipeline.stage import Runner
-from cuebank.pipeline.studies import study_of_folder
+from cuebank.pipeline.studies import STUDIES
 from cuebank.storage.folders import ReportFolder
 
 Layout = TypeVar("Layout", bound=ReportFolder)
@@ -19,8 +19,6 @@ Layout = TypeVar("Layout", bound=ReportFolder)
 @dataclass(frozen=True)
 class StudyPlan(Plan[pd.DataFrame], Generic[Layout]):
     """Its result is the study's main table."""
-
-    has_later_stages = True
 
     place: Folder
     draft: Layout
@@ -47,10 +45,8 @@ class StudyPlan(Plan[pd.DataFrame], Generic[Layout]):
 
 
 def write_report(draft: ReportFolder) -> StudyResult:
-    study = study_of_folder([draft.STATE_FILE])
-    assert study is not None
-    with ONE_THREAD:
-        return study.module("report").write_report(draft.root)
+    study = next(study for study in STUDIES if study.layout is type(draft))
+    return study.module("report").write_report(draft.root)
 
 
 def announced(result: StudyResult, folder: ReportFolder, context: Context) -> pd.DataFrame:

@@ -286,8 +286,11 @@ def test_a_run_survives_an_interrupt_and_a_renamed_fit_leaves_notes(home, narrow
             with pytest.raises(KeyboardInterrupt):
                 command()
             assert contents(folder) == before
+    begun = sizes_under(folder / ".cuebank/draft/attention.zarr")
     cuebank.report(folder)
     assert contents(folder).keys() == before.keys()
+    assert begun
+    assert sizes_under(folder / ".cuebank/draft/attention.zarr") == begun  # for the rerun
 
     run("second", 12)
     assert [name for name in contents(folder) if "first" in name] == ["fits/first/notes.txt"]

@@ -89,3 +89,19 @@ def test_an_error_names_a_flag_on_the_command_line_and_a_key_in_a_job(
     refusal = cli("run", job).refusal()
     assert in_job in refusal
     assert " --" not in refusal
+
+
+def test_an_error_in_python_names_the_argument():
+    with pytest.raises(cuebank.InputError, match="'draws' is 5"):
+        cuebank.fit("absent.csv", "y ~ x", draws=5)
+
+
+def test_weights_that_are_none_are_the_bundled_ones():
+    given = ScoreSettings.of({"stimuli": "a", "predictors": "b", "weights": {"lexical": None}})
+    assert given.weights == {}
+
+
+def test_a_seed_out_of_range_is_refused_before_a_job_runs(tmp_path):
+    with pytest.raises(cuebank.InputError, match="'seed' is -1"):
+        cuebank.run("parker", output=tmp_path / "run", seed=-1)
+    assert not (tmp_path / "run").exists()

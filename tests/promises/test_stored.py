@@ -27,6 +27,7 @@ from surface import check_listed, returned
 import cuebank
 import cuebank.storage
 from cuebank.models.regression.arviz_import import import_arviz
+from cuebank.pipeline.studies import STUDIES
 from cuebank.storage.files import locate
 from cuebank.storage.formats import Format
 from cuebank.storage.service.attempts import Attempts
@@ -115,6 +116,7 @@ def stamp(file):
 
 def formats_in_the_code():
     found = {"Job file": JOB_VERSION, "Cluster profiles": JOB_VERSION}
+    found |= {study.layout.FORMAT.name: study.layout.FORMAT.version for study in STUDIES}
     for module in pkgutil.walk_packages(cuebank.storage.__path__, "cuebank.storage."):
         for value in vars(import_module(module.name)).values():
             declared = getattr(value, "FORMAT", None) or getattr(value, "format", value)
@@ -138,7 +140,8 @@ def test_the_docs_list_every_format_with_its_version():
 def test_formats_are_declared_only_where_the_tests_look():
     layers = (HERE.parents[1] / layer for layer in ("jobs", "models", "pipeline"))
     sources = {file: file.read_text("utf-8") for layer in layers for file in layer.rglob("*.py")}
-    assert [file for file, text in sources.items() if 'Format("cuebank-' in text] == []
+    declaring = {file for file, text in sources.items() if 'Format("cuebank-' in text}
+    assert declaring == {Path(study.module("folder").__file__) for study in STUDIES}
 
 
 def test_the_examples_are_small_and_name_no_machine(unpacked):

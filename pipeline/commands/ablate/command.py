@@ -22,8 +22,6 @@ from cuebank.storage.workspace import Workspace
 
 @dataclass(frozen=True)
 class AblatePlan(Plan[pd.DataFrame]):
-    has_later_stages = True
-
     file: File
     picture: Picture | None
     train: Treebank

@@ -22,8 +22,6 @@ from cuebank.storage.sentences import read_sentences
 
 @dataclass(frozen=True)
 class AnnotatePlan(Plan[pd.DataFrame]):
-    has_later_stages = True
-
     file: File
     annotation: Annotation
 

@@ -17,8 +17,6 @@ from cuebank.storage.files import locate, names_in
 
 @dataclass(frozen=True)
 class ExportPlan(Plan[pd.DataFrame]):
-    has_later_stages = True
-
     folder: ExportFolder
     export: Export
 

@@ -7,6 +7,7 @@ import pandas as pd
 from cuebank.errors import warn_caller
 from cuebank.models.regression.evidence import size_cautions
 from cuebank.models.regression.formula import parse_formula
+from cuebank.pipeline.commands.fit.data import left_out_notes
 from cuebank.pipeline.commands.fit.equivalence import add_equivalence
 from cuebank.pipeline.commands.fit.settings import FitSettings
 from cuebank.pipeline.commands.fit.stage import FitRequest, plan_fits
@@ -37,9 +38,7 @@ class FitPlan(Plan[pd.DataFrame]):
             if self.smallest_effect is not None:
                 summary = add_equivalence(fit, self.smallest_effect)
         summary.attrs["cuebank"] = manifest
-        for reason, count in manifest["dropped"].items():
-            if reason.endswith("is missing"):
-                context.log.warn(f"Rows left out because {reason}: {count}.")
+        context.warn_of(left_out_notes(manifest["missing"]))
         context.warn_of([*manifest["notes"], *manifest["diagnostics"]["problems"]])
         return summary
 

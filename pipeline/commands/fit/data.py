@@ -23,6 +23,7 @@ class FitData:
     frame: pd.DataFrame  # complete rows: floats for numbers, text for factors and groups
     specification: Specification  # its columns named as in the formula
     dropped: dict[str, int]  # rows, by reason
+    missing: dict[str, int]  # those of them that were not asked to be left out
     notes: list[str]
     outcome_levels: list[str]  # if the outcome was given as labels, those counted as 0 and as 1
 
@@ -65,13 +66,15 @@ def select_data(
         if column != outcome
     }
     frame = pd.DataFrame({outcome: numbers, **typed}, index=table.frame.index)
+    missing: dict[str, int] = {}
     for column in formula.columns:
         present = frame[column].notna()
         if not present.any():
             raise InputError(f"{table.source}: no row is left that has a value for '{column}'.")
-        dropped[f"{column} is missing"] = int((~present).sum())
+        if not present.all():
+            missing[f"{column} is missing"] = int((~present).sum())
         frame = frame[present]
-    dropped = {reason: count for reason, count in dropped.items() if count}
+    dropped = {reason: count for reason, count in dropped.items() if count} | missing
     check_columns(frame, formula, specification, table.source)
     notes = cautions(frame, formula, specification)
     if outcome_levels and [TRUTH.get(level.lower()) for level in outcome_levels] != [0, 1]:
@@ -81,7 +84,7 @@ def select_data(
             f"coefficient makes '{one}' more likely. To reverse that, make '{one}' the baseline "
             f"of '{outcome}'."
         )
-    return FitData(frame, specification, dropped, notes, outcome_levels)
+    return FitData(frame, specification, dropped, missing, notes, outcome_levels)
 
 
 def _outcome(
@@ -158,3 +161,7 @@ def _typed(
     if column in specification.baseline:
         named.append(specification.baseline[column])
     return pd.array(levels_or_missing(table, column, named), dtype="str")
+
+
+def left_out_notes(missing: Mapping[str, int]) -> list[str]:
+    return [f"Rows left out because {reason}: {count}." for reason, count in missing.items()]

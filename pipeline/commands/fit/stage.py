@@ -97,6 +97,7 @@ def plan_fits(
                 "factors": [asdict(factor) for factor in design.factors.values()],
                 "outcome_levels": data.outcome_levels,
                 "dropped": data.dropped,
+                "missing": data.missing,
                 "notes": [*data.notes, *design_cautions(design)],
             }
         )

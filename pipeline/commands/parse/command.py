@@ -15,8 +15,6 @@ from cuebank.storage.files import Json, locate
 
 @dataclass(frozen=True)
 class ParsePlan(Plan[pd.DataFrame]):
-    has_later_stages = True
-
     parsing: Parsing
 
     def first_stages(self) -> list[Stage[Any]]:

@@ -40,6 +40,6 @@ def prepare(settings: ReportSettings) -> Plan[pd.DataFrame]:
     if StagesFolder(root).exists():
         return OverviewPlan(root)
     study = study_of_folder(names_in(root))
-    folder = study.module("folder").LAYOUT(root) if study else RunFolder(root)
+    folder = study.layout(root) if study else RunFolder(root)
     folder.check_finished()
     return StudyReportPlan(folder)

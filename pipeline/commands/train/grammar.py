@@ -19,8 +19,6 @@ from cuebank.storage.workspace import Workspace
 
 @dataclass(frozen=True)
 class TrainGrammarPlan(Plan["pd.Series[Any]"]):
-    has_later_stages = True
-
     treebank: Treebank
     fitting: Fitting
     output: Output

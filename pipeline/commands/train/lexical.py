@@ -19,8 +19,6 @@ from cuebank.storage.outputs import Output
 
 @dataclass(frozen=True)
 class TrainLexicalPlan(Plan[pd.DataFrame]):
-    has_later_stages = True
-
     corpus: Corpus
     training: Training
     parallel: Parallel

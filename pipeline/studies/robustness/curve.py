@@ -23,6 +23,7 @@ from cuebank.models.robustness.choices import (
     selections_for,
 )
 from cuebank.pipeline.commands.check.baselines import BASELINES
+from cuebank.pipeline.commands.fit.data import left_out_notes
 from cuebank.pipeline.commands.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.stage import Alignment, align, plan_score
@@ -226,7 +227,7 @@ class Curve:
                 {"row": labels[row], "reason": reason}
                 for row, reason in sorted(self.aligned.problems.items())
             ],
-            "notes": self.aligned.notes,
+            "notes": [*self.aligned.notes, *left_out_notes(effect.missing)],
             "combinations": len(self.combinations),
             "choices": {name: settings[name].unique().tolist() for name in settings},
             "models": list(map(asdict, self.models)),

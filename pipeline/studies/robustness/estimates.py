@@ -43,7 +43,8 @@ class Effect:
     request: FitRequest
     term: str
     terms: list[str]  # all that could have been chosen
-    dropped: Mapping[str, int]
+    dropped: Mapping[str, int]  # rows, by reason
+    missing: Mapping[str, int]  # those of them that were not asked to be left out
 
     @classmethod
     def of(cls, table: Table, request: FitRequest, wanted: str | None) -> "Effect":
@@ -53,7 +54,14 @@ class Effect:
         data, design = check_fit(table, request)
         terms = [term for term in design.terms if term != INTERCEPT]
         used = replace(table, frame=table.frame.loc[data.frame.index])
-        return cls(used, replace(request, where={}), _term(terms, wanted), terms, data.dropped)
+        return cls(
+            used,
+            replace(request, where={}),
+            _term(terms, wanted),
+            terms,
+            data.dropped,
+            data.missing,
+        )
 
     def scored(self, values: Floats) -> Table:
         outcome = parse_formula(self.request.specification.formula).outcome.column
@@ -85,7 +93,7 @@ class Effect:
             replace(self.table, frame=self.table.frame[kept]), self.request, self.term
         )
         lost = {"some specification gives no value": int((~kept).sum())}
-        return replace(fewer, dropped={**self.dropped, **lost})
+        return replace(fewer, dropped={**self.dropped, **lost}, missing={**self.missing, **lost})
 
 
 @dataclass(frozen=True)

@@ -234,9 +234,4 @@ def _warnings(record: Json) -> list[str]:
         said.append(
             f"Rows skipped: {len(skipped)}. The first is row {first['row']}: {first['reason']}"
         )
-    said += [
-        f"Rows left out because {reason}: {count}."
-        for reason, count in record["dropped"].items()
-        if reason.endswith(("is missing", "no value"))
-    ]
     return said + unknown_word_notes(record)

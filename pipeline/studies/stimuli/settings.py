@@ -115,7 +115,8 @@ class ReportSection(WordsSection):
         return [*self.figure, *self.boxes, *self.regions, *self.positions]
 
 
-class Job(JobFile, groups.SeedSettings):
+class Job(JobFile):
+    seed: int = 0  # a stored run without fits may have any, so `faults` checks its range
     stimuli: StimuliSection
     score: ScoreSection
     fit: list[FitSection] = []
@@ -126,6 +127,8 @@ class Job(JobFile, groups.SeedSettings):
     report: ReportSection = ReportSection()
 
     def faults(self) -> Iterator[str]:
+        if not 0 <= self.seed <= groups.MOST_SEED:
+            yield f"'seed' is {self.seed}. Give a whole number from 0 to {groups.MOST_SEED:,}."
         for number, claim in enumerate(self.claim, 1):
             yield from (f"{fault} in [claim] #{number}." for fault in claim.faults())
         fits = dict.fromkeys(fit.name for fit in self.fit)

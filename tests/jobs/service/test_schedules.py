@@ -84,7 +84,7 @@ def test_a_firing_never_overlaps_the_last_and_a_killed_one_is_marked(job):
     assert cuebank.fire(job)["state"] == "skipped"
     watch.end("finished")
     assert not (run / "scores.csv").exists()
-    assert "ended without a word" in history.index.read_text()
+    assert "ended without an error message" in history.index.read_text()
 
 
 def test_a_schedule_is_set_listed_run_and_removed_beside_the_users_own_lines(

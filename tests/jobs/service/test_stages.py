@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -335,3 +336,20 @@ def test_a_warning_is_logged_once(tmp_path, cli):
     (tmp_path / "items.csv").write_text("sentence,cue\nThe dog ran,3\nThe dog ran,4\n")
     cli("run", job, "--workers", 0)
     assert cli("logs", job).out.count("rows were skipped") == 1
+
+
+def test_stages_that_run_side_by_side_give_every_warning_and_leave_the_filters_alone(tmp_path):
+    stage = SCORE.replace("entropy@uniform", "relret@lexical")
+    job = write_toy_job(tmp_path, "".join(stage.format(f"s{n}") for n in range(6)), rows=4)
+    (tmp_path / "items.csv").write_text(
+        "sentence\nThe {target:blorf} by a {distractor:dog} {cue:ran}."
+    )
+
+    def run_and_warn():
+        cuebank.run(job, workers=1)
+        warnings.warn("mine", cuebank.CuebankWarning, stacklevel=1)
+
+    with pytest.warns(cuebank.CuebankWarning) as caught:
+        run_and_warn()
+    said = [str(found.message)[:4] for found in caught if found.category is cuebank.CuebankWarning]
+    assert sorted(said) == [*(f"[s{n}]" for n in range(6)), "mine"]
