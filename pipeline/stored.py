@@ -78,17 +78,22 @@ class StoredStimuli:
         )
         return [row for row in stored if row not in self.skipped and stored[row] != other.get(row)]
 
-    def notes(self) -> list[str]:
-        """An early store could only hold the attention to text as it was typed."""
-        if set(TEXT_CHOICES) <= self.store.manifest["convention"].keys():
-            return []
-        if not (rows := self.rows_read_otherwise(DEFAULT_CONVENTION)):
-            return []
-        return [
-            f"An earlier cuebank made the store {self.store.root}, and read the typography, marks "
-            f"and spaces of row {listing((row + 1 for row in rows), 10)} as they were typed. "
-            "Make the store again to score what participants saw."
-        ]
+    def check_read_as_seen(self, choices: Mapping[str, str]) -> None:
+        """An early store holds attention to the text as it was typed, without anybody's choice.
+
+        Scores of such rows are not those of the text that participants saw, so they are given only
+        to a user who asks for them in `choices`.
+        """
+        recorded = {*self.store.manifest["convention"], *(name.strip().lower() for name in choices)}
+        for choice in (choice for choice in TEXT_CHOICES if choice not in recorded):
+            usual = replace(self.made_with, **{choice: getattr(DEFAULT_CONVENTION, choice)})
+            if rows := self.rows_read_otherwise(usual):
+                raise InputError(
+                    f"An earlier cuebank made the store {self.store.root}, and read the {choice} "
+                    f"of row {listing((row + 1 for row in rows), 10)} as it was typed, not as "
+                    "participants saw it. Run `cuebank attend` again with --overwrite, or add "
+                    f"--set {choice}=keep to score the text as it was typed."
+                )
 
     def check_model(self, name: str | None) -> None:
         if name is not None and self.info.name not in (name, str(locate(name))):

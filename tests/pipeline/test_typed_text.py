@@ -83,12 +83,21 @@ def test_a_store_that_names_no_text_choices_kept_the_text_as_typed(typed, tmp_pa
     for choice in kept:
         del metadata["attributes"]["convention"][choice]
     (store / "zarr.json").write_text(json.dumps(metadata))
-    with pytest.warns(cuebank.CuebankWarning, match="row 2, 3 as they were typed"):
-        found = cuebank.score(store, "surprisal")
+    with pytest.raises(cuebank.InputError, match="typography of row 2 as it was typed"):
+        cuebank.score(store, "surprisal")
+    with pytest.raises(cuebank.InputError, match="spacing of row 3 as it was typed"):
+        cuebank.score(store, "surprisal", choices={"typography": "keep"})
+    assert len(cuebank.query(store, 2, "4.3"))
+    found = cuebank.score(store, "surprisal", choices=kept)
     assert found["surprisal"][1] == pytest.approx(51.5, abs=0.05)
     assert kept.items() <= found.attrs["cuebank"]["convention"].items()
     with pytest.raises(cuebank.InputError, match="made with typography=keep"):
-        cuebank.score(store, "surprisal", convention="parker")
+        cuebank.score(
+            store,
+            "surprisal",
+            convention="parker",
+            choices={"markup": "keep", "spacing": "keep", "typography": "plain"},
+        )
 
 
 def test_a_doubtful_mark_costs_only_its_row():

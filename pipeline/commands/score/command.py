@@ -46,6 +46,7 @@ def prepare(settings: ScoreSettings) -> ScorePlan:
     if isinstance(settings.stimuli, str) and locate(settings.stimuli).is_dir():
         source = StoredStimuli(locate(settings.stimuli))
         source.check_model(settings.model)
+        source.check_read_as_seen(settings.choices)
         check_stimuli_are_spared(source.store.manifest, settings.output)
         stimuli = source.stimuli(settings.columns)
         convention = source.convention(settings.convention, settings.choices)

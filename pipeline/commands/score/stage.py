@@ -108,8 +108,6 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
         scoring.try_retrievers(next(iter(rows.values())).words, models)
     notes = cautions(scoring)
     notes += feature_notes(stimuli, [features[row] for row in rows if row in features], scoring)
-    if isinstance(source, StoredStimuli):
-        notes += source.notes()
     return Alignment(rows, sentences, at_cues, pairs, problems, foreign, columns, notes)
 
 
