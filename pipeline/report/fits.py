@@ -41,7 +41,7 @@ def scope_clauses(
 
 def comparisons(table: pd.DataFrame) -> list[str]:
     """A label for each row that sets a `level` of a `factor` `against` another."""
-    rows = table[["factor", "level", "against", "within"]].to_numpy()
+    rows = zip(*(table[name] for name in ("factor", "level", "against", "within")), strict=True)
     return [
         f"{factor}: {level} − {against}" + (f", where {within}" if within else "")
         for factor, level, against, within in rows

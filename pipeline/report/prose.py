@@ -75,13 +75,17 @@ def bounds(lower: float, upper: float, form: Form = number) -> str:
 
 def cells(values: "pd.Series[float]", form: Form = number) -> list[str]:
     """A column of a table."""
-    return [form(float(value)) for value in values.to_numpy(float, na_value=math.nan)]
+    return list(map(form, _floats(values)))
 
 
 def intervals(table: pd.DataFrame, form: Form = number, columns: str = "{}") -> list[str]:
     """A column of a table, from `lower` and `upper`, whose names have the pattern `columns`."""
-    ends = table[[columns.format("lower"), columns.format("upper")]]
-    return [bounds(lower, upper, form) for lower, upper in ends.to_numpy(float, na_value=math.nan)]
+    lower, upper = (_floats(table[columns.format(end)]) for end in ("lower", "upper"))
+    return [bounds(low, high, form) for low, high in zip(lower, upper, strict=True)]
+
+
+def _floats(values: "pd.Series[float]") -> list[float]:
+    return [math.nan if pd.isna(value) else value for value in values.tolist()]
 
 
 def first_of_each(labels: Iterable[str]) -> list[str]:

@@ -126,7 +126,7 @@ def test_one_page_holds_both_studies_and_is_redrawn_from_a_moved_folder(demo, cl
 
 def test_the_demo_leaves_another_report_alone(cli, tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    assert "would replace report.html" in cli("demo", "-o", ".").refusal()
+    assert "holds other work, such as report.html" in cli("demo", "-o", ".").refusal()
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 

@@ -34,6 +34,14 @@ def matching(given: str, known: Iterable[str], kind: str) -> str:
     )
 
 
+def _clipped(table: pd.DataFrame, rows: int) -> pd.DataFrame:
+    """With the means and intervals of its first `rows` held within 0 and 1."""
+    columns = {name: table[name].to_numpy(float, copy=True) for name in ("mean", "lower", "upper")}
+    for values in columns.values():
+        values[:rows] = values[:rows].clip(0, 1)
+    return table.assign(**columns)
+
+
 class FitResult:
     def __init__(self, name: str, stored: StoredFit) -> None:
         self.name, self._stored = name, stored
@@ -70,18 +78,12 @@ class FitResult:
 
     def condition_means(self) -> pd.DataFrame:
         """A true proportion lies within 0 and 1, so cutting an interval there loses nothing."""
-        means, columns = self.conditions.copy(), ["mean", "lower", "upper"]
-        if self.is_proportion:
-            means[columns] = means[columns].clip(0, 1)
-        return means
+        return _clipped(self.conditions, len(self.conditions) if self.is_proportion else 0)
 
     def bounded_summary(self) -> pd.DataFrame:
         """Where all predictors are factors, the intercept is a mean too, and is cut likewise."""
-        summary, columns = self.summary.copy(), ["mean", "lower", "upper"]
-        if self.is_proportion and set(self.predictors) <= set(self.factors):
-            is_mean = summary["term"] == INTERCEPT
-            summary.loc[is_mean, columns] = summary.loc[is_mean, columns].clip(0, 1)
-        return summary
+        is_mean = self.is_proportion and set(self.predictors) <= set(self.factors)
+        return _clipped(self.summary, 1 if is_mean and INTERCEPT in self.coefficients else 0)
 
     @cached_property
     def coefficients(self) -> dict[str, Estimate]:

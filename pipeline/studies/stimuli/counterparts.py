@@ -18,7 +18,7 @@ from cuebank.models.regression.least_squares import least_squares
 from cuebank.models.retrieval.heads import is_selection, select_heads
 from cuebank.models.retrieval.keys import SPLIT
 from cuebank.models.retrieval.measures import MEASURES
-from cuebank.pipeline.commands.check.baselines import BASELINES, baseline_scores
+from cuebank.pipeline.commands.check.baselines import BASELINES
 from cuebank.pipeline.commands.check.properties import PROPERTIES, WORDS
 from cuebank.pipeline.commands.fit.result import FitResult, cells_of
 from cuebank.pipeline.studies.stimuli.results import Results
@@ -120,9 +120,7 @@ def predictor_baselines(results: Results, column: str) -> pd.DataFrame:
     elif results.stored and results.convention.head_pooling == "sum" and measure:
         selection = results.selection(retriever)
         heads = len(select_heads(selection, results.stored.info)) if is_selection(selection) else 1
-    sentences = results.marked_sentences if measure else {}
-    scores = baseline_scores(measure or SPLIT, sentences, results.convention)
-    return heads * scores.reindex(range(len(results.stimuli.table.frame)))
+    return heads * results.baselines(measure)
 
 
 def _baselines(fit: FitResult, results: Results, rows: np.ndarray) -> pd.DataFrame:

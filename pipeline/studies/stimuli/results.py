@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.heads import split_files
+from cuebank.models.retrieval.measures import Measure
+from cuebank.pipeline.commands.check.baselines import BASELINES, baseline_scores
 from cuebank.pipeline.commands.check.properties import count_properties
 from cuebank.pipeline.commands.check.roles import with_every_role
 from cuebank.pipeline.commands.fit.result import FitResult
@@ -100,6 +102,19 @@ class Results:
         """A retriever's name without its variant; for a file of heads, those that it held."""
         files, _ = split_files(retriever)
         return self.scoring["saved_heads"][files] if files else retriever.partition(":")[0].lower()
+
+    def baselines(self, measure: Measure | None) -> pd.DataFrame:
+        """What each baseline gives in every row. Many predictors share a measure, so it is kept."""
+        if measure not in self._baselines:
+            scores = pd.DataFrame(columns=BASELINES, dtype=float)
+            if measure:
+                scores = baseline_scores(measure, self.marked_sentences, self.convention)
+            self._baselines[measure] = scores.reindex(range(len(self.stimuli.table.frame)))
+        return self._baselines[measure]
+
+    @cached_property
+    def _baselines(self) -> dict[Measure | None, pd.DataFrame]:
+        return {}
 
     def mixes_units(self, fit: FitResult) -> bool:
         """Whether it stacks predictors such as bits and proportions, which share no scale."""

@@ -164,7 +164,9 @@ def factorial_tables(tests: pd.DataFrame) -> list[Table]:
 def tagging_table(mixing: pd.DataFrame, convention: Convention) -> Table:
     used = {"grammar": (1, 0), "mixed": (convention.grammar_weight, convention.lexical_weight)}
     weights = mixing[["grammar_weight", "lexical_weight"]]
-    rows = pd.concat({model: mixing[(weights == pair).all(axis=1)] for model, pair in used.items()})
+    rows = pd.concat(
+        {model: mixing[(weights == list(pair)).all(axis=1)] for model, pair in used.items()}
+    )
     return Table(
         "Effects on the target's share of retrieval, by the tagger's mode",
         {
