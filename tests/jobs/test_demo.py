@@ -48,6 +48,18 @@ def test_parkers_items_fill_the_design_and_say_who_wrote_them():
     assert (items["sentence"].nunique(), set(items["origin"])) == (384, {"model-written"})
 
 
+def test_the_demo_gives_the_numbers_of_the_first_release(demo):
+    folder, verdicts = demo
+    promises = Path(__file__).parents[1] / "promises"
+    for study, pinned in pd.read_csv(promises / "demo-scores.csv").groupby("study"):
+        scores = pd.read_csv(folder / study / "scores.csv")[pinned["predictor"]]
+        np.testing.assert_allclose(scores.mean(), pinned["mean"], atol=1e-4)
+        np.testing.assert_allclose(scores.std(), pinned["sd"], atol=1e-4)
+    pinned = pd.read_csv(promises / "demo-verdicts.csv")
+    assert verdicts["verdict"].tolist() == pinned["verdict"].tolist()
+    assert ((verdicts["mean"] - pinned["mean"]).abs() <= 0.3 * pinned["sd"] + 1e-9).all()
+
+
 def test_each_verdict_follows_from_its_posterior(parker):
     folder, verdicts = parker
     assert len(verdicts) == 14
