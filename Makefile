@@ -5,7 +5,7 @@ PIPELINE := en_core_web_sm
 PIPELINE_VERSION := 3.8.0
 PACKAGES := jobs models pipeline storage
 
-.PHONY: install resolve demo test test-install drill claims commands docs serve-docs check bench weights lexical-weights grammar-weights links
+.PHONY: install resolve demo test test-slow test-install drill claims commands docs serve-docs check bench weights lexical-weights grammar-weights links
 
 install: .venv/.installed .venv/.pipeline
 
@@ -58,8 +58,14 @@ demo: install
 	then touch $@; \
 	else echo "The tests of S3 need SeaweedFS: put weed on the PATH." >&2; fi
 
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --no-loadscope-reorder
+
 test: install .venv/.s3
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) --dist loadfile -m 'not slow'
+
+# Tests that kill processes, cut off servers, start workers afresh or read a whole treebank.
+test-slow: install .venv/.s3
+	$(PYTEST) --dist loadfile -m slow
 
 # Installs the wheel elsewhere, and runs the demo and the tutorials there. BORROW=1 takes the
 # dependencies from .venv, and ONLY picks tests, as in ONLY='not demo'.

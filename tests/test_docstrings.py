@@ -2,9 +2,12 @@
 
 import doctest
 from importlib import import_module
+from unittest.mock import MagicMock, create_autospec
 
 import pytest
 from code_blocks import ROOT
+
+import cuebank
 
 WITH_EXAMPLES = [
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removeprefix("cuebank.")
@@ -17,5 +20,22 @@ WITH_EXAMPLES = [
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
 def test_the_examples_hold(module):
     failed, attempted = doctest.testmod(import_module(f"cuebank.{module}"))
-    assert attempted
+    assert attempted or skipped_examples(module)
     assert not failed
+
+
+def skipped_examples(module):
+    tests = doctest.DocTestFinder().find(import_module(f"cuebank.{module}"))
+    return [one.source for test in tests for one in test.examples if doctest.SKIP in one.options]
+
+
+def test_examples_that_need_files_or_a_cluster_at_least_fit_their_functions():
+    functions = {
+        name: create_autospec(getattr(cuebank, name), return_value=MagicMock())
+        for name in cuebank.__all__
+        if name.islower()
+    }
+    for module in WITH_EXAMPLES:
+        for source in skipped_examples(module):
+            exec(source, functions)  # a call with an unknown or a missing argument raises
+    assert functions["fit"].called

@@ -68,8 +68,8 @@ def _study(table: "pd.DataFrame", settings: Any) -> None:
 def _attend(store: "xr.Dataset", settings: AttendSettings) -> None:
     sizes = store.sizes
     show(
-        f"{settings.output} holds texts 1 to {sizes['text_id']}, with {sizes['layer']} layers of "
-        f"{sizes['head']} heads."
+        f"{settings.output} holds texts 1 to {sizes['text_id']}. Layers kept: {sizes['layer']}. "
+        f"Heads kept in each: {sizes['head']}."
     )
 
 

@@ -5,19 +5,32 @@ from cuebank.pipeline.commands.ablate.settings import AblateSettings
 from cuebank.pipeline.commands.annotate.settings import AnnotateSettings
 from cuebank.pipeline.commands.attend.settings import AttendSettings
 from cuebank.pipeline.commands.check.settings import CheckSettings
-from cuebank.pipeline.commands.evaluate import settings as evaluate
+from cuebank.pipeline.commands.evaluate.settings import (
+    EvaluateGrammarSettings,
+    EvaluateLexicalSettings,
+    EvaluateSupertaggerSettings,
+)
 from cuebank.pipeline.commands.explain.settings import ExplainSettings
 from cuebank.pipeline.commands.export.settings import ExportSettings
 from cuebank.pipeline.commands.fit.settings import FitSettings
 from cuebank.pipeline.commands.heads.settings import HeadsSettings
-from cuebank.pipeline.commands.lexical import settings as lexical
+from cuebank.pipeline.commands.lexical.settings import (
+    ExportVectorsSettings,
+    NeighboursSettings,
+    ShrinkSettings,
+    SubjectsSettings,
+)
 from cuebank.pipeline.commands.parse.settings import ParseSettings
 from cuebank.pipeline.commands.query.settings import QuerySettings
 from cuebank.pipeline.commands.report.settings import ReportSettings
 from cuebank.pipeline.commands.run.settings import StudySettings
 from cuebank.pipeline.commands.score.settings import ScoreSettings
 from cuebank.pipeline.commands.supertag.settings import SupertagSettings
-from cuebank.pipeline.commands.train import settings as train
+from cuebank.pipeline.commands.train.settings import (
+    TrainGrammarSettings,
+    TrainLexicalSettings,
+    TrainSupertaggerSettings,
+)
 from cuebank.pipeline.commands.verify.settings import VerifySettings
 from cuebank.pipeline.settings.model import Settings
 from cuebank.pipeline.studies import STUDIES
@@ -51,15 +64,15 @@ COMMANDS = {
         _command("parse", ParseSettings, StageOutput(growth=3)),
         _command("ablate", AblateSettings, StageOutput("windows.csv", growth=3)),
         _command("verify", VerifySettings),
-        _command("train lexical", train.TrainLexicalSettings, StageOutput(growth=3)),
-        _command("train supertagger", train.TrainSupertaggerSettings, StageOutput(growth=25)),
-        _command("train grammar", train.TrainGrammarSettings, StageOutput(fixed=6e6)),
-        _command("evaluate lexical", evaluate.EvaluateLexicalSettings, _EVALUATION),
-        _command("evaluate supertagger", evaluate.EvaluateSupertaggerSettings, _EVALUATION),
-        _command("evaluate grammar", evaluate.EvaluateGrammarSettings, _EVALUATION),
-        _command("lexical subjects", lexical.SubjectsSettings),
-        _command("lexical neighbours", lexical.NeighboursSettings),
-        _command("lexical export", lexical.ExportVectorsSettings),
-        _command("lexical shrink", lexical.ShrinkSettings),
+        _command("train lexical", TrainLexicalSettings, StageOutput(growth=3)),
+        _command("train supertagger", TrainSupertaggerSettings, StageOutput(growth=25)),
+        _command("train grammar", TrainGrammarSettings, StageOutput(fixed=6e6)),
+        _command("evaluate lexical", EvaluateLexicalSettings, _EVALUATION),
+        _command("evaluate supertagger", EvaluateSupertaggerSettings, _EVALUATION),
+        _command("evaluate grammar", EvaluateGrammarSettings, _EVALUATION),
+        _command("lexical subjects", SubjectsSettings),
+        _command("lexical neighbours", NeighboursSettings),
+        _command("lexical export", ExportVectorsSettings),
+        _command("lexical shrink", ShrinkSettings),
     )
 }

@@ -29,7 +29,10 @@ def test_results_go_to_standard_output_and_match_the_function(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["items.csv", "-p", "target@4.3", "--column", "target=cue"], "row 4 (line 5)"),
+        (
+            ["items.csv", "-p", "target@4.3", "--column", "target=cue"],
+            "In 4 rows, the target does not come before the cue",
+        ),
         (["items.csv", "-p", "target@4.3", "--column", "cue=verb"], "has no column 'verb'"),
         (["items.csv", "-p", "target@12.0"], "layers run from 0 to 11"),
         (["items.csv", "-p", "tagret@4.3"], "Did you mean 'target'"),

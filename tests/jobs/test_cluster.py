@@ -102,6 +102,7 @@ def test_a_local_cluster_outlives_a_dead_worker_and_leaves_no_trace(tmp_path, ca
     assert os.getenv("OMP_NUM_THREADS") == before
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard_and_may_sit_beside_its_own_models(tmp_path):
     (tmp_path / "models.py").write_text("raise SystemExit('shadowed')")
     (tmp_path / "study.py").write_text(

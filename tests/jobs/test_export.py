@@ -267,7 +267,7 @@ def test_an_export_never_replaces_what_somebody_changed(run, cli, tmp_path):
 def test_a_wrong_folder_gets_one_message(run, cli, tmp_path):
     assert "does not exist" in cli("export", "nowhere").refusal()
     assert "is no finished run" in cli("export", run / "scores.csv").refusal()
-    assert "is the run itself" in cli("export", run, "-o", run).refusal()
+    assert "would change the input" in cli("export", run, "-o", run).refusal()
     assert not list(tmp_path.iterdir())
 
 

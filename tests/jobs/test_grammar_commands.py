@@ -58,7 +58,7 @@ def test_a_tagger_learns_from_trees_or_from_the_same_tags_imported(toy, cli):
     assert cli("train", "supertagger", "trees.conllu", "-o", "tagger", "--layer", 2).status == 0
     derived = weights.safetensors.numpy.load_file("tagger/model.safetensors")
     features = {path: path.stat().st_mtime_ns for path in Path("tagger").rglob("features.*")}
-    cuebank.train_supertagger("AUTO", "tagger", layer=2)
+    cuebank.train_supertagger("AUTO", "tagger", layer=2, overwrite=True)
     imported = weights.safetensors.numpy.load_file("tagger/model.safetensors")
     assert (derived["choose.weight"] == imported["choose.weight"]).all()
     assert {path: path.stat().st_mtime_ns for path in features} == features != {}
@@ -83,6 +83,7 @@ def test_the_relation_is_an_option(toy):
     assert cuebank.evaluate_grammar("trees.conllu", weights="model", tags="ours")["score"] == 1
 
 
+@pytest.mark.slow
 def test_windows_are_ablated_as_tasks_on_workers(toy, cli):
     tags = ["--train-tags", "ours", "--test-tags", "AUTO"]
     options = ["--windows", "2,0", "-o", "w.csv", "--plot", "w.svg", "--workers", 2]
@@ -115,7 +116,7 @@ def test_tags_that_do_not_fit_the_treebank_are_refused(toy, name, right, wrong, 
         ("train grammar trees.conllu -o m --relation nsub", "Did you mean 'nsubj'"),
         ("train grammar trees.conllu -o m --window 99", "--window is 99"),
         ("train grammar trees.conllu -o ours --tags ours", "would change the input"),
-        ("evaluate supertagger trees.conllu --tagging causal", "--tagging cannot be 'causal'"),
+        ("evaluate supertagger trees.conllu --tagging causal", "--tagging is 'causal'"),
         (
             "evaluate grammar trees.conllu --weights lexical.bin",
             "is a lexical model, where a grammar",
@@ -143,10 +144,12 @@ def test_the_bundled_weights_are_small_and_their_stored_evaluations_are_theirs()
     assert found["score"] == pytest.approx(stored["score"], abs=2e-3)
 
 
+@pytest.mark.slow
 def test_the_bundled_tagger_on_held_out_gold_tags():
     assert cuebank.evaluate_supertagger(public("pmb-ccg/test.conll.gz"))["score"] >= 0.85
 
 
+@pytest.mark.slow
 def test_the_bundled_models_on_the_treebanks_test_set(tmp_path):
     trees = public("ud-english-ewt/en_ewt-ud-test.conllu.xz")
     every_fifth = lzma.decompress(Path(trees).read_bytes()).split(b"\n\n")[::5]

@@ -92,7 +92,7 @@ def test_parts_are_reused_only_for_the_same_weights(tmp_path):
         ("relret@lexical:", "lexical={}", "Did you mean 'lexical:nsubj'?"),
         ("relret@uniform:obj", "lexical={}", "Did you mean 'uniform'?"),
         ("relret@lexical", "lexcal={}", "Did you mean 'lexical'?"),
-        ("relret@lexical", "{}", "as in --weights lexical="),
+        ("relret@lexical", "{}", "--weights takes KIND=PATH"),
         ("relret@lexical", "lexical=absent", "There is no lexical model at"),
         ("relret@lexical", "lexical=items.csv", "is not a lexical model"),
     ],

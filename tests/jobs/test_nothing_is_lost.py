@@ -23,7 +23,7 @@ from cuebank.storage.files import locate, read_bytes, remove, sizes_under, write
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 
 
-@pytest.fixture(params=["disk", "s3"])
+@pytest.fixture(params=["disk", pytest.param("s3", marks=pytest.mark.slow)])
 def home(request, tmp_path):
     if request.param == "disk":
         return locate(tmp_path / "run[1]")

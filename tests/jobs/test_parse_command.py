@@ -258,6 +258,7 @@ def test_real_dumps_are_read_whole_and_leave_no_markup(name, articles):
     assert not [mark for mark in ("[ [", "{ {", "= =", "< ref", "&amp", "_0") if mark in text]
 
 
+@pytest.mark.slow
 def test_a_killed_parse_on_two_workers_resumes_with_the_same_rows(tmp_path):
     # A padded title fills each file, so that there are many partitions and little to parse.
     text = "The ferry carried {} sacks of flour to the mill.\n"

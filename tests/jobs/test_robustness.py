@@ -229,7 +229,7 @@ def test_the_design_check_is_of_the_effects_own_levels_and_unknown_words_are_tol
     values = pd.read_parquet(tmp_path / "values.parquet").set_index("row")
     assert "target" in values.loc[1, "unknown_roles@lexical"]
     methods = write_methods(export_parts(locate(tmp_path))).text
-    assert design["headline"] in methods
+    assert "not depend on it. They also differ in distance and in unknown words." in methods
 
 
 @pytest.mark.parametrize(

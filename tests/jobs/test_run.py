@@ -165,6 +165,7 @@ def test_users_text_stays_text_and_skipped_rows_are_shown(study, cli):
     assert markup in ElementTree.parse(study / "runs/study/figures/main-1.svg").getroot().itertext()
 
 
+@pytest.mark.slow
 def test_independent_fits_run_on_workers(study, cli):
     fits = (f'[[fit]]\nname = "{name}"\nformula = "entropy@uniform ~ {name}"\n' for name in "ab")
     job = '[stimuli]\npath = "items.csv"\n[score]\npredictors = "entropy@uniform"\n' + "".join(fits)
@@ -184,7 +185,7 @@ def test_independent_fits_run_on_workers(study, cli):
 
 def test_a_folder_with_other_files_of_those_names_is_left_alone(study, cli):
     (study / "report.html").write_text("mine")
-    assert "would replace report.html" in cli("run", "study.toml", "-o", ".").refusal()
+    assert "holds other work, such as report.html" in cli("run", "study.toml", "-o", ".").refusal()
     assert "holds no finished run" in cli("report", ".").refusal()
 
 

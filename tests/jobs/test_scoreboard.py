@@ -96,7 +96,7 @@ def test_no_input_or_other_work_is_replaced(cli, toy):
     assert "would change the input" in cli("run", "job.toml", "-o", ".").refusal()
     Path("out").mkdir()
     Path("out/effects.csv").write_text("mine")
-    assert "Choose another folder" in cli("run", "job.toml", "-o", "out").refusal()
+    assert "holds other work, such as effects.csv" in cli("run", "job.toml", "-o", "out").refusal()
 
 
 @pytest.fixture(scope="module")

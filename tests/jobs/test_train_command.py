@@ -19,6 +19,7 @@ def corpus(tmp_path_factory):
     return write_toy_corpus(tmp_path_factory.mktemp("corpus"), sentences=5000).root
 
 
+@pytest.mark.slow
 def test_a_killed_run_on_two_workers_goes_on_to_the_same_model(corpus, tmp_path, capsys):
     command = [sys.executable, "-m", "cuebank", "train", "lexical", str(corpus)]
     command += ["-o", str(tmp_path / "killed"), "--dimensions", "16", "--epochs", "3"]
@@ -73,13 +74,13 @@ def test_on_a_joined_cluster_only_gpu_workers_train(corpus, tmp_path):
 @pytest.mark.parametrize(
     ("option", "message"),
     [
-        ({"dimensions": 0}, "--dimensions is 0"),
+        ({"dimensions": 0}, "'dimensions' is 0"),
         ({"dimensions": 10**9}, "from 1 to 2,048"),
         ({"epochs": 1.5}, "whole number"),
-        ({"rate": float("nan")}, "--rate"),
+        ({"rate": float("nan")}, "'rate' is nan"),
         ({"engine": "troch"}, "Did you mean 'torch'"),
-        ({"replicas": 0}, "--replicas"),
-        ({"seed": -1}, "--seed"),
+        ({"replicas": 0}, "'replicas' is 0"),
+        ({"seed": -1}, "'seed' is -1"),
     ],
 )
 def test_a_bad_option_is_refused_before_any_work(corpus, tmp_path, option, message):

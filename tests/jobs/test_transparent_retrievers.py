@@ -72,6 +72,7 @@ def test_a_first_word_has_nothing_to_retrieve():
     assert scores[["nae@mixed", "first@recency"]].isna().all(axis=None)
 
 
+@pytest.mark.slow
 def test_workers_and_a_store_give_the_same_scores(tmp_path):
     cuebank.attend(few_items(), tmp_path / "store")
     here = cuebank.score(few_items(), "relret@mixed")["relret@mixed"]

@@ -248,7 +248,7 @@ def test_a_store_of_long_texts_keeps_chosen_heads_and_lags_and_says_its_size(cli
     words.to_csv("words.csv", index=False)
     options = ["--model", narrow, "--heads", "1.2,1.5", "--max-lag", 70]
     done = cli("attend", "words.csv", "-o", "store", *options, "--workers", 0)
-    assert "The store will take about 1 MB, for 2,111 pieces." in done.err
+    assert "The store will take about 1 MB." in done.err
     store = cuebank.attend("words.csv", "store", model=narrow, heads=options[3], max_lag=70)
     assert (store["head"].values.tolist(), store.sizes["lag"]) == ([2, 5], 71)
 

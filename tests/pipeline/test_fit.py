@@ -111,7 +111,7 @@ def test_a_spreadsheets_decimal_commas_give_the_same_fit(tmp_path):
     [("chains", 1), ("draws", 9), ("tune", 100_001), ("target_accept", 1.0), ("seed", -1)],
 )
 def test_a_setting_of_the_sampler_is_refused_outside_its_range(name, value):
-    with pytest.raises(cuebank.InputError, match=f"--{name.replace('_', '-')}.* from "):
+    with pytest.raises(cuebank.InputError, match=f"'{name}' is .* from "):
         cuebank.fit(simulate(4, 4), "y ~ condition", **{name: value})
 
 

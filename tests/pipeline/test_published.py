@@ -52,6 +52,7 @@ def test_timkey_and_linzen_2023():
         )
 
 
+@pytest.mark.slow
 def test_gordons_items_through_parkers_job(tmp_path):
     rows = pd.read_json(public("gordon-2001/gordon_questions.jsonl"), lines=True)
     rows = rows.drop_duplicates("sentence")

@@ -18,7 +18,7 @@ def headline(findings: pd.DataFrame) -> str:
     for factor, rows in compared.groupby("factor", sort=False):
         flagged = rows[rows["flagged"]]
         kinds = flagged["kind"].unique().tolist()
-        others = " and ".join(f"in {_IN_WORDS.get(kind, kind)}" for kind in kinds if kind != LENGTH)
+        others = _besides_length(kinds)
         if LENGTH in kinds:
             also = f", and also differs {others}" if others else ""
             subsets = flagged.loc[flagged["kind"] == LENGTH, "within"].unique().tolist()
@@ -30,6 +30,17 @@ def headline(findings: pd.DataFrame) -> str:
     return " ".join(said)
 
 
+def further_differences(findings: pd.DataFrame) -> str:
+    """A sentence on what differs besides length, if anything does."""
+    flagged = findings[findings["flagged"] & (findings["kind"] != FAULT)]
+    others = _besides_length(flagged["kind"].unique().tolist())
+    return f"They also differ {others}." if others else ""
+
+
+def _besides_length(kinds: list[str]) -> str:
+    return " and ".join(f"in {_IN_WORDS.get(kind, kind)}" for kind in kinds if kind != LENGTH)
+
+
 def in_brief(findings: pd.DataFrame) -> Json:
     """For the record of a job whose report is drawn without its stimuli."""
     flagged = findings[findings["flagged"]]
@@ -37,6 +48,7 @@ def in_brief(findings: pd.DataFrame) -> Json:
     return {
         "headline": headline(findings),
         "differs_in_length": bool((flagged["kind"] == LENGTH).any()),
+        "further_differences": further_differences(findings),
         "differences": flagged.loc[~is_fault, "message"].tolist(),
         "faults": flagged.loc[is_fault, "message"].tolist(),
     }

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cuebank.errors import InputError
 from cuebank.pipeline.commands.export import fit
 from cuebank.pipeline.commands.export.files import Export, export_files
 from cuebank.pipeline.commands.export.settings import ExportSettings
@@ -33,8 +32,6 @@ class ExportPlan(Plan[pd.DataFrame]):
 def prepare(settings: ExportSettings) -> ExportPlan:
     root = locate(settings.run)
     folder = ExportFolder(root / "export" if settings.output is None else locate(settings.output))
-    if folder.root.resolve() == root.resolve():
-        raise InputError(f"{root} is the run itself. Choose another folder, or leave out -o.")
     study = study_of_folder(names_in(root))
     export_parts = study.module("export").export_parts if study else fit.export_parts
     return ExportPlan(folder, export_files(export_parts(root)))

@@ -101,9 +101,10 @@ def scope(record: Json) -> str:
 
 
 def design_headline(results: Results) -> str:
+    design = results.record.get("design", {})
     if results.differs_in_length and not results.length_matters:
-        return LENGTH_IS_HARMLESS
-    return results.record.get("design", {}).get("headline", "")
+        return f"{LENGTH_IS_HARMLESS} {design.get('further_differences', '')}".rstrip()
+    return design.get("headline", "")
 
 
 def _effect(results: Results) -> str:

@@ -46,7 +46,7 @@ class DesignCheck:
     def headline(self) -> str:
         is_uneven = (self.findings["flagged"] & (self.findings["kind"] == LENGTH)).any()
         if is_uneven and not self.length_matters:
-            return LENGTH_IS_HARMLESS
+            return f"{LENGTH_IS_HARMLESS} {summary.further_differences(self.findings)}".rstrip()
         return summary.headline(self.findings)
 
     @property

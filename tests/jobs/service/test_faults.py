@@ -77,6 +77,7 @@ def ends_undisturbed(run, undisturbed):
     assert cuebank.verify(run).empty
 
 
+@pytest.mark.slow
 def test_a_whole_study_runs_on_s3_after_its_client_has_exited(lab, tmp_path, cli):
     import transformers
 
@@ -157,6 +158,7 @@ def test_independent_stages_run_side_by_side(lab, job, undisturbed, capsys):
     ends_undisturbed(run, undisturbed)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_that_held_the_driver_too(lab, job, undisturbed):
     run = cuebank.submit(job, scheduler="lab")["run"]
     driver = in_the_middle(run)["pid"]
@@ -165,6 +167,7 @@ def test_a_killed_worker_that_held_the_driver_too(lab, job, undisturbed):
     assert cuebank.status(run)["pid"] != driver
 
 
+@pytest.mark.slow
 def test_a_killed_scheduler(lab, job, undisturbed):
     run = cuebank.submit(job, scheduler="lab")["run"]
     in_the_middle(run)
@@ -177,6 +180,7 @@ def test_a_killed_scheduler(lab, job, undisturbed):
     assert cuebank.logs(run)["message"].str.contains("scheduler was lost").any()
 
 
+@pytest.mark.slow
 def test_s3_away_for_a_while(lab, s3, undisturbed):
     run = cuebank.submit(write_toy_job("s3://lab/outage"), scheduler="lab")["run"]
     in_the_middle(run)
@@ -191,6 +195,7 @@ def test_s3_away_for_a_while(lab, s3, undisturbed):
     assert cuebank.logs(run)["message"].str.contains("Trying again").any()
 
 
+@pytest.mark.slow
 def test_a_killed_driver_is_shown_as_dead_and_resumed(job, cli, undisturbed):
     submitted = cuebank.submit(job, workers=0)
     assert os.getsid(submitted["pid"]) != os.getsid(0)
@@ -203,6 +208,7 @@ def test_a_killed_driver_is_shown_as_dead_and_resumed(job, cli, undisturbed):
     ends_undisturbed(submitted["run"], undisturbed)
 
 
+@pytest.mark.slow
 def test_the_same_job_started_twice_then_cancelled_and_resumed(job, cli, undisturbed):
     submitted = cuebank.submit(job, workers=0)
     driver = psutil.Process(submitted["pid"])
@@ -226,6 +232,7 @@ def test_of_drivers_that_start_at_the_same_moment_one_wins(s3, tmp_path):
         assert won.count(True) == 1
 
 
+@pytest.mark.slow
 def test_every_task_run_twice_at_once(job, undisturbed, monkeypatch):
     def twice(_, batch):
         with ThreadPoolExecutor(2) as threads:
@@ -237,6 +244,7 @@ def test_every_task_run_twice_at_once(job, undisturbed, monkeypatch):
     ends_undisturbed(job.parent / "runs/job", undisturbed)
 
 
+@pytest.mark.slow
 def test_a_truncated_partition(job, cli, undisturbed):
     cuebank.run(job, workers=0)
     run = job.parent / "runs/job"
@@ -247,6 +255,7 @@ def test_a_truncated_partition(job, cli, undisturbed):
     ends_undisturbed(run, undisturbed)
 
 
+@pytest.mark.slow
 def test_a_full_disk(job, cli, undisturbed, tmp_path):
     (disk := tmp_path / "disk").mkdir()
     if subprocess.run(

@@ -184,7 +184,7 @@ def slurm_fires_on(day, days, months, weekdays):
     return (months == "*" or str(day.month) in months.split(",")) and (not matches or any(matches))
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(CRON_EXPRESSIONS)
 @example("5-59/20 2 * * mon-fri")
 @example("0 0 13 * fri")

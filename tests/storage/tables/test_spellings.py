@@ -75,7 +75,9 @@ def stimulus_set(path, **options):
 
 
 def people(path, **options):
-    section = PeopleSection(name="a", path="", effect="mean_ms", item="item", **options)
+    section = PeopleSection(
+        name="a", path="", effect="mean_ms", item="item", estimates="plain", **options
+    )
     effect = EffectSection(name="a", title="")
     return list(human_effect(effect, section, read_people(section, path), None).by_item.items())
 
