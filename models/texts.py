@@ -30,7 +30,7 @@ _ABBREVIATIONS = word_set(
 _BEFORE_NUMBERS = word_set("no nos fig figs vol vols p pp ch chap sec art eq ca est tel ext exp")
 
 
-def sentence_spans(words: Sequence[str]) -> list[range]:
+def sentence_spans(words: Sequence[str], longest: int = LONGEST_SENTENCE) -> list[range]:
     """The places of each sentence's words.
 
     spaCy's splitter judges a word by its own spelling. The next word settles the cases that this
@@ -43,7 +43,7 @@ def sentence_spans(words: Sequence[str]) -> list[range]:
     attached = attachments(words)
     edges, written, is_capitalised = [0], "", None
     for place, word in enumerate(words):
-        is_too_long = place - edges[-1] == LONGEST_SENTENCE
+        is_too_long = place - edges[-1] == longest
         if is_too_long or (not attached[place] and _ends(written, word, bool(is_capitalised))):
             edges.append(place)
             is_capitalised = None

@@ -91,6 +91,7 @@ REFUSED = {
     "score(items('a {cue:b} ' + accents[:90_000]), 'entropy@uniform')": WORD,
     "score(items('a b').assign(cue=accents[:90_000]), 'entropy@uniform')": WORD,
     "score(items('the dog, ' * 400 + '{cue:b}'), 'entropy@grammar')": "for tagging is 1,000",
+    "annotate(items('the dog, ' * 400 + '{cue:b}'), 'entropy@grammar')": "for tagging is 1,000",
     "score(items('a ' * 2000 + '{cue:b}'), 'surprisal')": "limit is 1024",
     "explain('a ' * 10**6 + '{cue:b}')": WORDS,
     "annotate('word.txt', 'surprisal', output='out.csv')": WORD,

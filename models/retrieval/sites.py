@@ -38,15 +38,17 @@ def retrieval_spans(words: Sequence[str], marked: Collection[int] = ()) -> list[
     """The stretches of a text within which the retrievers of whole words search.
 
     Each is a sentence, except that the sentences from the first `marked` word to the last are one.
+    A stimulus, which has marks, is never cut for being long.
 
     >>> words = "It rained. Ann left. She ran.".split()
     >>> retrieval_spans(words, [4, 5]), retrieval_spans(words, [2, 5])
     ([range(0, 2), range(2, 4), range(4, 6)], [range(0, 2), range(2, 6)])
     """
-    if 0 < len(words) <= LONGEST_SENTENCE and _UNBROKEN.fullmatch(" ".join(words[:-1])):
+    longest = len(words) if marked else LONGEST_SENTENCE
+    if 0 < len(words) <= longest and _UNBROKEN.fullmatch(" ".join(words[:-1])):
         return [range(len(words))]  # as most stimuli are, which spares them the splitter
     spans: list[range] = []
-    for span in sentence_spans(words):
+    for span in sentence_spans(words, longest):
         if marked and min(marked) < span.start <= max(marked):
             spans[-1] = range(spans[-1].start, span.stop)
         else:

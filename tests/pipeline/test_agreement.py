@@ -123,3 +123,11 @@ def test_the_workings_leave_out_earlier_sentences_as_the_scores_do():
     alone, after = (cuebank.explain(text) for text in (sentence, f"It rained. {sentence}"))
     expected = [0, 0, *alone["mixed_probability"][:-1]]
     assert after["mixed_probability"][:-1].tolist() == pytest.approx(expected)
+
+
+def test_a_long_stimulus_is_searched_whole():
+    items = pd.DataFrame({"sentence": ["the old dog and " * 64 + "{cue:ran}."]})
+    assert cuebank.score(items, "entropy@uniform")["entropy@uniform"].item() == pytest.approx(8)
+    assert cuebank.annotate(items, "entropy@uniform")["entropy@uniform"].iloc[-1] == pytest.approx(
+        8
+    )

@@ -69,6 +69,8 @@ class Annotation:
         spans = []
         if scoring.retrievers or scoring.english_only:
             spans = [retrieval_spans(text, marks.places(n)) for n, text in enumerate(words)]
+        if scoring.uses_tags:
+            marks.check_can_be_tagged(words, spans)
         foreign, notes = foreign_words(by_id, spans, marks, scoring, texts.source)
         notes += cautions(scoring)
         if parse is not None:

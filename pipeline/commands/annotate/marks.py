@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from cuebank.models.grammar.tokens import tokenise
 from cuebank.models.retrieval.sites import Site
 from cuebank.pipeline.commands.annotate.joining import host_rows, places_in
 from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.supertags import too_long_to_tag
 from cuebank.pipeline.problems import Problems
 from cuebank.pipeline.stimuli import Stimuli
 from cuebank.pipeline.texts import StimulusTexts
@@ -56,6 +58,16 @@ class Marks:
         if self.needs_parse(text):
             return [site for site in parsed if site.cue == cue] or [marked]
         return [marked]
+
+    def check_can_be_tagged(self, words: list[list[str]], spans: list[list[range]]) -> None:
+        """Running text is cut where a sentence is too long, but a stimulus is not."""
+        problems: Problems = {}
+        for text in self.roles:
+            sentences = (words[text][span.start : span.stop] for span in spans[text])
+            longest = max(len(tokenise(sentence).tokens) for sentence in sentences)
+            if problem := too_long_to_tag(longest):
+                problems[text] = problem
+        self.refuse(problems)
 
     def refuse(self, problems: Problems) -> None:
         if problems and self.stimuli:

@@ -48,13 +48,19 @@ def plan_tags(
         rows = {row: to_be_tagged(s, scoring.convention.tagging) for row, s in sentences.items()}
         problems = {}
     for row, request in rows.items():
-        if (count := len(request.tokens or request.categories)) > MOST_TOKENS:
-            problems[row] = Problem(
-                f"it has {count:,} words and punctuation marks, and the limit for tagging is "
-                f"{MOST_TOKENS:,}.",
-                kind="the sentence is too long to be tagged",
-            )
+        if problem := too_long_to_tag(len(request.tokens or request.categories)):
+            problems[row] = problem
     return rows, problems
+
+
+def too_long_to_tag(tokens: int) -> Problem | None:
+    if tokens <= MOST_TOKENS:
+        return None
+    return Problem(
+        f"it has {tokens:,} words and punctuation marks, and the limit for tagging is "
+        f"{MOST_TOKENS:,}.",
+        kind="the sentence is too long to be tagged",
+    )
 
 
 def to_be_tagged(sentence: CueSentence, tagging: str) -> TagRequest:
