@@ -107,7 +107,7 @@ def _export(files: "pd.DataFrame", settings: Any) -> None:
     print_csv(files)
     show(f"Exported to {files.attrs['folder']}")
     if files.attrs["cautions"]:
-        show("Read the warnings above the list.")
+        show("Before you use these files, read the warnings printed above the list.")
 
 
 def _verify(faults: "pd.DataFrame", settings: VerifyOptions) -> None:

@@ -59,7 +59,7 @@ def fit_tables(fit: FitResult, baselines: Mapping[str, pd.DataFrame] | None = No
         f" and {count:,} levels of {name}" for name, count in manifest["groups"].items()
     )
     about = [
-        f"The regression {fit.name} is {manifest['model']['formula']} ({fit.family}), on "
+        f"The regression named {fit.name} is {manifest['model']['formula']} ({fit.family}), on "
         f"{manifest['rows']:,} rows{groups}.",
         *(
             f"{factor['column']} is {factor['coding']}-coded, against {factor['levels'][0]}."
@@ -71,6 +71,12 @@ def fit_tables(fit: FitResult, baselines: Mapping[str, pd.DataFrame] | None = No
         notes.append(
             f"An effect is equivalent if its interval lies within ±{fit.smallest_effect:g}, "
             "different if it lies wholly beyond, and otherwise undecided."
+        )
+    if any(table.any(axis=None) for table in baselines.values()):
+        notes.append(
+            "The columns uniform and recency show what is found with two baselines that know "
+            "only where the words stand: one weighs all earlier words equally, and the other "
+            "favours the nearest."
         )
     if fit.is_proportion and not summary.equals(fit.summary):
         about.append(BOUNDED)

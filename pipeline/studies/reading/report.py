@@ -170,16 +170,16 @@ def _gain_table(corpus: str, gains: pd.DataFrame) -> Table:
 
     beside = gains[["predictor", "controls"]].to_numpy()
     return Table(
-        f"What each predictor adds in {corpus}",
+        f"What each predictor adds (corpus: {corpus})",
         {"Predictor": [f"{name} (beside {more})" if more else name for name, more in beside]},
         {
-            "Has a value": prose.cells(gains["defined"], prose.percent),
-            "Over the baseline": column(""),
+            "Words scored": prose.cells(gains["defined"], prose.percent),
+            "Gain over the baseline": column(""),
             "p": prose.cells(gains["p"], prose.probability),
-            "Over surprisal too": column(OVER_SURPRISAL),
-            "its p": prose.cells(gains[f"p{OVER_SURPRISAL}"], prose.probability),
+            "Gain over surprisal too": column(OVER_SURPRISAL),
+            "p over surprisal": prose.cells(gains[f"p{OVER_SURPRISAL}"], prose.probability),
         },
-        f"The gain is in held-out log density, in thousandths of a nat a word, on "
+        f"The gain is in held-out log-likelihood, in thousandths of a nat a word, on "
         f"{gains['words'].iloc[0]:,} words. The 95% intervals are uncorrected, and p has Holm's "
         "correction for the number of predictors.",
         name=f"gain-{corpus}",

@@ -29,12 +29,12 @@ _VERDICTS = {  # as stored: as shown, and as said of one claim and of several
 }
 _SIGNS = {"higher": "positive", "lower": "negative", "same": "not clearly different from zero"}
 CAUTIONS = {
-    "length": "Confounded with length. The two sides also differ in how much text precedes the "
+    "length": "Confounded with length. The conditions also differ in how much text precedes the "
     "cue. That alone moves the predictor, so the result does not show what caused the difference.",
     "baseline": "A baseline that knows only where the words stand gives at least half of the "
     "effect, so it needs no model of memory.",
-    "words": "The marked words also differ between the two sides, in their distance from the cue, "
-    "their frequency or their tokens. The design check says how.",
+    "words": "The cue, target or distractor also differs between the conditions, in frequency, "
+    "number of tokens or distance from the cue. The report's design check says which.",
     "null": "This rests only on finding no difference. No smallest effect is stated, so it is no "
     "evidence of equivalence.",
 }

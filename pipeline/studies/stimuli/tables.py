@@ -91,7 +91,8 @@ def design_table(findings: pd.DataFrame, item: str | None) -> Table:
             "Second": prose.cells(flagged["against_mean"], prose.hundredths),
             "Difference": prose.cells(flagged["difference"], prose.signed),
         },
-        f"These are means{f', paired by {item}' if item else ''}. A difference is listed if it is "
+        "First and Second are the means of the two conditions, in the order that the comparison "
+        f"names them{f', paired by {item}' if item else ''}. A difference is listed if it is "
         "at least a quarter of a word or token, 0.3 in Zipf frequency (twice as common), or one "
         "unknown word in ten sentences.",
         name="design-check",
@@ -201,7 +202,7 @@ def animacy_table(probe: Json) -> Table:
 
 
 def scores_table(summary: pd.DataFrame) -> Table:
-    headings = {"mean": "Mean", "std": "SD", "min": "Least", "max": "Greatest"}
+    headings = {"mean": "Mean", "std": "SD", "min": "Minimum", "max": "Maximum"}
     numbers = {heading: prose.cells(summary[name]) for name, heading in headings.items()}
     rows = {"Rows": prose.cells(summary["count"], "{:,.0f}".format)}
     return Table("Scores", {"Predictor": summary.index.tolist()}, rows | numbers, file="scores.csv")
@@ -219,7 +220,7 @@ def diagnostics_table(fits: list[FitResult]) -> Table:
             "Chains × draws": [f"{each['chains']} × {each['draws']}" for each in samplers],
             "Divergences": [str(each["divergences"]) for each in checks],
             "Highest R-hat": [f"{each['max_r_hat']:.3f}" for each in checks],
-            "Least ESS": [f"{each['min_ess']:.0f}" for each in checks],
+            "Lowest ESS": [f"{each['min_ess']:.0f}" for each in checks],
         },
         "Sampling is sound when no draw diverges, every R-hat is at most 1.01, and every effective "
         "sample size (ESS) is at least 400.",
