@@ -51,6 +51,20 @@ _EDGE_SLASH = re.compile(r"^/+(?=[^/\s]+/*$)|(?<=[^/\s])/+$")
 _UNDERSCORE = re.compile(r"(?<!_)_{1,2}(?!_)")  # more are a blank to be filled in
 _STAR = re.compile(r"^\*+(?=[A-Za-z]{2}|[AI]$)|(?<=[A-Za-z.,!?])\*+(?=\W*$)")
 
+# Each of these may be an experiment's mark, or may have been on the screen.
+_GRAMMAR_WORD = "(?:the|an?|was|were|is|are|had|has|that|who|which|to|of|with)"
+_DOUBTFUL = {
+    "a part-of-speech tag": re.compile(
+        r"[a-z][/_](?:NNP?S?|VB[DGNPZ]?|DT|JJ[RS]?|RB|PRP|WP|WDT|NOUN|VERB|AUX|DET|ADJ)\W*$"
+    ),
+    "the label of a region": re.compile(rf"^\w+@[a-z]+\W*$|^#{_GRAMMAR_WORD}\W*$"),
+    "the boundary of a region": re.compile(
+        rf"[A-Za-z]{{2}}[~^][A-Za-z]{{2}}|^(?!{_GRAMMAR_WORD}/|from/)[a-z]{{3,}}/{_GRAMMAR_WORD}$"
+    ),
+    "a character in a wrong encoding": re.compile(r"<[89a-f][0-9a-f]>|\\x[89a-fA-F][0-9a-fA-F]"),
+}
+_FRAGMENT = re.compile(r"\W*(?:[b-z]_)+[b-z]\W*")  # a word with letters left out, as in c_t
+
 _REGION_MARKS = frozenset(["/", "//", "*", "^", "~", "@", "#"])
 _ALSO_WORDS = "~@#"  # about, at and number
 _WORDS_A_REGION = 20  # at most; prose has these marks too, but far apart
@@ -98,6 +112,12 @@ def _seen(word: str) -> list[str]:
 
 
 def _without_labels(word: str) -> list[str]:
+    if _FRAGMENT.fullmatch(word):
+        return [word]
+    if doubt := next((name for name, mark in _DOUBTFUL.items() if mark.search(word)), None):
+        raise RowError(
+            f"'{shortened(word, 40)}' may hold {doubt}. {_REMEDY}", kind=f"a word may hold {doubt}"
+        )
     word = _STAR.sub("", _LINGER_TAG.sub("", word))
     if word.strip("/").count("/") == 0 and any(map(str.isalpha, word)):  # a path has more
         word = _EDGE_SLASH.sub("", word)

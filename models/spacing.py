@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_CLITIC = re.compile(r"(?:n['’]t|['’](?:s|d|m|re|ve|ll))\W*", re.IGNORECASE)
+_CLITIC = re.compile(r"(?:n['’]t|['’](?:s|d|m|re|ve|ll)(?!['’]))\W*", re.IGNORECASE)
 _CLOSING, _OPENING = frozenset(",.;:!?)]}%…”’»"), frozenset("([{“‘„«¿¡")
 _CURRENCIES = frozenset("$£€¥#")
 _QUOTES = "\"'"
@@ -12,6 +12,7 @@ _LEADING, _TRAILING = re.compile(r"\W*"), re.compile(r"(?<!\W)\W*$")
 # Treebanks cut "gonna", "wanna" and "gotta" in two.
 _CONTRACTIONS = {("gon", "na"), ("wan", "na"), ("got", "ta")}
 _MAY_ATTACH = re.compile(r" (?:[^\w ]|n['’]t|[nt]a\b)", re.IGNORECASE)
+_ARTICLES = ("the", "an")  # punctuation after one is spoken of, as in "the ? key"
 _NOT_PLURAL = frozenset(["as", "has", "his", "is", "its", "says", "this", "us", "was", "yes"])
 
 
@@ -39,6 +40,7 @@ def attachments(words: Sequence[str]) -> list[bool]:
             _note_quotes(word, open_quotes)
         else:
             closes, opens_next = _sides(word, before, open_quotes)
+            closes = closes and not (before.lower() in _ARTICLES and word in "?!%:;")
         is_amount = before[-1:] in _CURRENCIES and word[:1].isdigit() and is_mark(before)
         attached.append(bool(before) and (closes or opens or is_amount))
         before, opens = word, opens_next

@@ -85,7 +85,7 @@ def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, bool]]:
     awaited, is_subject = 0, False  # objects still to come, and the role of the last noun
     is_conjunct = False
     for token, category in enumerate(categories[:-1]):
-        if category.text in _NOMINAL:
+        if _is_nominal(category):
             if categories[token + 1].text == _POSSESSIVE:
                 yield token, False
                 continue
@@ -101,6 +101,12 @@ def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, bool]]:
             awaited, is_conjunct = objects, False
         elif is_verb(category) or _opens_clause(category):
             awaited, is_conjunct = 0, False
+
+
+def _is_nominal(category: Category) -> bool:
+    """The `rumor` of 'the rumor that she left' is a noun that awaits a clause."""
+    has_complement = category.slash == "/" and not category.is_modifier
+    return category.text in _NOMINAL or (has_complement and category.result.text == "N")
 
 
 def _ends_subject(found: Clauses, phrase: list[int]) -> bool:

@@ -6,8 +6,8 @@ SINGULAR, PLURAL = "singular", "plural"
 
 
 _EITHER = word_set(
-    "i who what which some any all none more most aircraft deer fish means offspring salmon series "
-    "sheep species trout"
+    "i who what which some any all none more most aircraft data deer fish means media offspring "
+    "salmon series sheep species trout"
 )
 _PLURALS = word_set(
     "we us you they them these those both few many several ourselves yourselves themselves alumni "

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from cuebank import InputError
 from cuebank.models.conventions import DEFAULT_CONVENTION, resolve_convention
+from cuebank.models.seen import seen_words
 from cuebank.models.sentence import Region, read_sentence, regions_of_words
 from cuebank.models.spacing import attachments, join_words
 
@@ -163,3 +164,34 @@ def test_any_text_gives_whole_words_or_a_refusal(text):
         return
     assert words
     assert " ".join(words).split() == words
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "#was",
+        "The~key",
+        "was/VBD",
+        "was_VBD.",
+        "bob@work",
+        "cabinets/was",
+        "key^to",
+        "wasn<e2><80><99>t",
+        "wasn\\x92t",
+    ],
+)
+def test_a_word_that_may_hold_a_mark_is_refused_by_name(word):
+    with pytest.raises(InputError, match="may hold"):
+        seen_words(["It", word], DEFAULT_CONVENTION)
+
+
+@pytest.mark.parametrize(
+    "word", ["c_t", "#winning", "from/to", "was/were", "DVD/CD", "x^2", "is/was"]
+)
+def test_a_word_that_only_resembles_a_mark_is_kept(word):
+    assert seen_words(["It", word], DEFAULT_CONVENTION) == [["It"], [word]]
+
+
+@pytest.mark.parametrize("text", ["She got a 'D' today", "Press the ? key"])
+def test_a_letter_or_a_mark_that_is_spoken_of_keeps_its_space(text):
+    assert not any(attachments(text.split()))

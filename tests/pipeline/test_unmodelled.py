@@ -118,3 +118,10 @@ def test_a_scoreboard_says_what_is_not_modelled_and_judges_the_rest(tmp_path):
     assert effects.loc["target@actr", "verdict"].tolist() == ["not modelled"] * 2
     assert effects.loc["target@actr", "slowdown"].isna().all()
     assert effects.loc["length", "verdict"].tolist() == ["agrees"] * 2
+
+
+def test_a_noun_with_a_complement_clause_is_a_subject_like_any_other():
+    frame = "The {{target:rumor}} {} {{distractor:doctor}} {} {{cue:was}} false."
+    sentences = [frame.format("that the", "resigned"), frame.format("about the", "sadly")]
+    scores = cuebank.score(pd.DataFrame({"sentence": sentences}), "relret@actr")
+    assert scores["relret@actr"].between(0.01, 0.99).all()

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cuebank.errors import InputError, listing
+from cuebank.models.missing_codes import isolated_code
 from cuebank.models.regression.design import INTERCEPT, Design, Specification, level_value
 from cuebank.models.regression.formula import Formula, Variable
 from cuebank.models.regression.least_squares import exact_coefficients
@@ -28,12 +29,12 @@ def check_columns(
 ) -> None:
     """Refuse the columns from which the fit would draw a wrong conclusion."""
     outcome = frame[formula.outcome.column]
-    faults = [*_code_in_outcome(outcome), *_repeated_pairs(outcome)]
+    faults = [*_code_in_outcome(outcome), *_isolated_code(outcome), *_repeated_pairs(outcome)]
     for name in _undeclared(formula, specification):
         if frame[name].dtype.kind != "f":
             faults += _numbers_among_nulls(frame[name])
             continue
-        faults += _code_in_predictor(frame[name])
+        faults += [*_code_in_predictor(frame[name]), *_isolated_code(frame[name])]
         if Variable(name) in formula.predictors.values():
             faults += _numbered_conditions(frame[name])
     if faults:
@@ -124,6 +125,8 @@ def _numbers_with_units(column: pd.Series) -> Iterator[str]:
 def _code_in_outcome(column: pd.Series) -> Iterator[str]:
     """Among times, one negative whole number that stands apart is a code for a missing time."""
     below, rest = column[column < 0], column[column >= 0]
+    if below.nunique() > 1 and below.isin(_NINES).all() and rest.median() > 50:
+        yield _missing_code(below[below == below.min()])
     if below.nunique() != 1 or (code := below.iloc[0]) % 1 or rest.empty:
         return
     stands_apart = rest.min() - code > (rest.quantile(0.75) - rest.quantile(0.25)) / 2
@@ -140,10 +143,15 @@ def _code_in_predictor(column: pd.Series) -> Iterator[str]:
         yield _missing_code(below)
 
 
+def _isolated_code(column: pd.Series) -> Iterator[str]:
+    if (code := isolated_code(column.to_numpy(float))) is not None:
+        yield _missing_code(column[column == code])
+
+
 def _missing_code(cells: pd.Series) -> str:
     return (
         f"'{cells.name}' is {cells.iloc[0]:g} in {len(cells):,} rows, from row {cells.index[0]}, "
-        "and never below 0 otherwise, so that looks like a code for a missing value. Empty those "
+        "apart from its other values, so that looks like a code for a missing value. Empty those "
         "cells or write NA. If the value is real, add a constant to the whole column."
     )
 

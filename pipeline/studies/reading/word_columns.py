@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
+from cuebank.models.missing_codes import CODES, isolated_code
 
-MISSING_CODES = (99, 999, 9999, 99999, 999999)  # with either sign
 LARGEST_LOG = 64  # no frequency on a log scale is larger, not even a unigram surprisal in bits
 
 
@@ -61,17 +61,15 @@ def log_frequency(counts: "pd.Series[float]") -> "pd.Series[float]":
 
 def _refuse_missing_codes(values: "pd.Series[float]", name: str, source: str) -> None:
     """A code such as -999 is known by lying far from every other value of the column."""
-    for code in values[values.abs().isin(MISSING_CODES) | values.isin([-1, -9])].unique():
+    code, negative = isolated_code(values.to_numpy(float)), values[values < 0].unique()
+    # -1 is near enough to any length or count, but no word has it.
+    is_never_negative = name in ("length", "frequency", "surprisal") and values.nunique() > 3
+    if is_never_negative and len(negative) == 1 and negative[0] in CODES:
+        code = float(negative[0])
+    if code is not None:
         others = values[values != code]
-        if others.nunique() < 3:
-            continue
-        distance = max(others.min() - code, code - others.max())
-        is_far = distance > 5 * (others.max() - others.min())
-        # -1 is near enough to any length or count, but no word has it.
-        is_impossible = code < 0 <= others.min() and name in ("length", "frequency", "surprisal")
-        if is_far or is_impossible:
-            raise InputError(
-                f"{source}, row {(values == code).idxmax()}: '{name}' is {code:g}, while its other "
-                f"values are from {others.min():g} to {others.max():g}. That looks like a code for "
-                "a missing value. Leave such cells empty."
-            )
+        raise InputError(
+            f"{source}, row {(values == code).idxmax()}: '{name}' is {code:g}, while its other "
+            f"values are from {others.min():g} to {others.max():g}. That looks like a code for "
+            "a missing value. Leave such cells empty."
+        )
