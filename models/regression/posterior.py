@@ -148,6 +148,7 @@ def _diagnose(summary: pd.DataFrame, draws: Draws) -> dict[str, Any]:
     effective = summary[["ess", "tail"]].min(axis=1, skipna=False)
     unmixed = summary["term"][~(summary["r_hat"] <= MAX_R_HAT)]
     scarce = summary["term"][~(effective >= MIN_EFFECTIVE_SAMPLES)]
+    more = f"more than {draws.statistics.sizes['draw']:,} draws a chain"
     problems = []
     if divergences:
         problems.append(
@@ -158,13 +159,13 @@ def _diagnose(summary: pd.DataFrame, draws: Draws) -> dict[str, Any]:
         problems.append(
             f"The chains disagree about {listing(unmixed, 5)} (R-hat up to "
             f"{summary['r_hat'].max():.3f}; it should be at most {MAX_R_HAT}). Do not rely on "
-            "these estimates; take more draws."
+            f"these estimates; take {more}."
         )
     if len(scarce):
         problems.append(
             f"There are few effective samples of {listing(scarce, 5)} (as few as "
             f"{effective.min():.0f}; {MIN_EFFECTIVE_SAMPLES} are wanted), so the intervals are "
-            "imprecise. Take more draws."
+            f"imprecise. Take {more}."
         )
     return {
         "method": draws.method,

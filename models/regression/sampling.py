@@ -36,7 +36,7 @@ def expected_seconds(design: Design, sampling: Sampling) -> float:
 def expected_memory(design: Design, sampling: Sampling) -> float:
     """Roughly the bytes: the libraries, and the draws in the few copies that exist at once."""
     effects = len(design.terms) + sum(len(g.levels) * len(g.terms) for g in design.groups)
-    return 1.5e9 + 4 * 8 * effects * sampling.chains * sampling.draws
+    return 1.5e9 + 4 * 8 * effects * sampling.chains * sampling.attempts()[-1].draws
 
 
 def _marginal_seconds(design: Design) -> float:

@@ -1,6 +1,7 @@
 """Settings that several commands, and the tables of job files, have in common."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -269,8 +270,19 @@ class FactorSettings(Settings):
 
 class DrawsSettings(Settings):
     draws: Annotated[
-        int, between(10, 100_000), Option("How many draws to keep from each chain.", "N")
+        int,
+        between(10, 100_000),
+        Option(
+            "How many draws to keep from each chain. The default is doubled, at most twice, if it "
+            "proves too few. Any other number is used as it is.",
+            "N",
+        ),
     ] = Sampling.draws
+
+    def with_draws(self, sampling: Sampling) -> Sampling:
+        """A number other than the default is the user's own budget, and is never exceeded."""
+        sampling = replace(sampling, draws=self.draws)
+        return sampling.extensible() if self.draws == Sampling.draws else sampling
 
 
 class RegressionSettings(FactorSettings, DrawsSettings):

@@ -153,6 +153,54 @@ def test_poor_sampling_and_dropped_rows_are_said():
         assert problem in said
 
 
+def small_fit(**options):
+    return cuebank.fit(simulate(8, 4), "y ~ size + (1|reader)", chains=2, workers=0, **options)
+
+
+def draws_tried(summary):
+    return [each["draws"] for each in summary.attrs["cuebank"]["diagnostics"]["attempts"]]
+
+
+def want_effective_samples(monkeypatch, count):
+    import_arviz()
+    monkeypatch.setattr("cuebank.models.regression.posterior.MIN_EFFECTIVE_SAMPLES", count)
+
+
+def test_default_draws_are_doubled_only_until_the_fit_is_sound(monkeypatch, tmp_path):
+    first = small_fit()
+    assert draws_tried(first) == [1000]
+    want_effective_samples(monkeypatch, int(first.attrs["cuebank"]["diagnostics"]["min_ess"]) + 1)
+    longer = small_fit(output=tmp_path)
+    manifest = longer.attrs["cuebank"]
+    assert (draws_tried(longer), manifest["diagnostics"]["problems"]) == ([1000, 2000], [])
+    assert manifest["sampling"]["draws"] == 2000
+    pd.testing.assert_frame_equal(longer, small_fit(draws=2000), check_exact=True)
+    cuebank.export(tmp_path)
+    methods = (tmp_path / "export/methods.txt").read_text("utf-8")
+    assert all(said in methods for said in ("2,000 draws", "reached by doubling"))
+
+
+@pytest.mark.parametrize(("draws", "tried"), [(1000, [1000, 2000, 4000]), (300, [300])])
+def test_doubling_is_bounded_and_leaves_a_chosen_number_alone(draws, tried, monkeypatch):
+    want_effective_samples(monkeypatch, 10**6)
+    with pytest.warns(CuebankWarning, match=f"more than {tried[-1]:,} draws a chain"):
+        assert draws_tried(small_fit(draws=draws)) == tried
+
+
+def test_a_fit_that_diverged_is_not_sampled_again(monkeypatch):
+    want_effective_samples(monkeypatch, 10**6)
+    from cuebank.models.regression import sampler
+
+    def diverging(*arguments, sample=sampler.sample):
+        draws = sample(*arguments)
+        draws.statistics["diverging"][0, 0] = True
+        return draws
+
+    monkeypatch.setattr(sampler, "sample", diverging)
+    with pytest.warns(CuebankWarning, match="diverged|few effective samples"):
+        assert draws_tried(small_fit()) == [1000]
+
+
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [

@@ -37,8 +37,10 @@ class FitRequest:
 
     @classmethod
     def of(cls, settings: RegressionSettings, seed: int, stack: Sequence[str] = ()) -> "FitRequest":
-        sampling = Sampling(
-            settings.chains, settings.draws, settings.tune, settings.target_accept, seed
+        sampling = settings.with_draws(
+            Sampling(
+                settings.chains, tune=settings.tune, target_accept=settings.target_accept, seed=seed
+            )
         )
         model = Specification(settings.formula, settings.family, settings.baseline, settings.coding)
         return cls(model, sampling, settings.where, stack)
@@ -73,7 +75,8 @@ def plan_fits(
     table: Table, requests: Mapping[UPath, FitRequest], workspace: Workspace
 ) -> Stage[None]:
     """`requests` are keyed by the folder that each fit goes to."""
-    tasks, inputs, manifests, memory = [], {}, [], 0.0
+    tasks, inputs, memory = [], {}, 0.0
+    manifests: list[Json] = []
     for request in requests.values():
         data, design = check_fit(table, request)
         content = to_parquet(data.frame, index=True)
@@ -104,7 +107,8 @@ def plan_fits(
 
     def finalise(reports: list[Json]) -> None:
         for folder, task, manifest, report in zip(requests, tasks, manifests, reports, strict=True):
-            sealed = {**provenance(), **manifest, "diagnostics": report}
+            sampling = manifest["sampling"] | {"draws": report["attempts"][-1]["draws"]}
+            sealed = {**provenance(), **manifest, "sampling": sampling, "diagnostics": report}
             fits.publish(workspace.part(task.key), folder, sealed)
 
     return Stage("fit", workspace, tasks, sample_fit, finalise, Needs(memory), inputs)
@@ -120,9 +124,18 @@ def sample_fit(workspace: Workspace, key: str, task: FitTask) -> tuple[list[UPat
     frame = read_stored_parquet(file)
     design = build_design(frame, task.model)
     scaling = standardise(design)
-    posterior = summarise(design, scaling, sample(scaling.design, task.sampling, _threads()))
+    attempts = []
+    for sampling in task.sampling.attempts():
+        posterior = summarise(design, scaling, sample(scaling.design, sampling, _threads()))
+        checks = posterior.diagnostics
+        attempts.append(
+            {"draws": sampling.draws, **{k: checks[k] for k in ("max_r_hat", "min_ess")}}
+        )
+        # Longer chains mend R-hat and the effective sample size, but not divergences.
+        if checks["divergences"] or not checks["problems"]:
+            break
     files = fits.write_results(workspace.part(key), posterior.tables, posterior.draws, frame)
-    return files, posterior.diagnostics
+    return files, checks | {"attempts": attempts}
 
 
 def _threads() -> int:

@@ -58,7 +58,7 @@ def fit_mixed(
         if by_lag[0] in kept:
             columns |= kept
             formula = f"rt ~ {' + '.join(kept)} + (1 + {by_lag[0]} | reader) + (1 | word)"
-            sampling = Sampling(CHAINS, DRAWS, TUNE, seed=seed)
+            sampling = Sampling(CHAINS, DRAWS, TUNE, seed=seed).extensible()
             requests[folder / str(number)] = FitRequest(Specification(formula), sampling)
             names[folder / str(number)] = one.name, by_lag
     frame = trials.join(pd.DataFrame(columns))

@@ -48,7 +48,7 @@ def prepare(settings: RobustnessSettings) -> CurvePlan:
     formula = whole_formula(settings.formula, predictors[0].name)
     request = FitRequest(
         Specification(formula, "gaussian", settings.baseline, settings.coding),
-        Sampling(draws=settings.draws, tune=max(settings.draws, LEAST_TUNING), seed=settings.seed),
+        settings.with_draws(Sampling(tune=max(settings.draws, LEAST_TUNING), seed=settings.seed)),
         settings.where,
     )
     place = Folder.of(settings.output)
