@@ -12,6 +12,7 @@ from cuebank.pipeline.commands.check.conditions import find_conditions, guess_it
 from cuebank.pipeline.commands.check.faults import find_faults
 from cuebank.pipeline.commands.check.findings import design_findings
 from cuebank.pipeline.commands.check.properties import count_properties
+from cuebank.pipeline.commands.check.summary import headline
 from cuebank.pipeline.stimuli import read_stimuli
 
 
@@ -89,6 +90,18 @@ def test_an_artefact_that_cancels_over_another_factor_is_caught():
     assert {within for *_, within in flagged(findings, "length")} == {
         f"{factor}={level}" for factor in ("syntactic", "semantic") for level in ("low", "high")
     }
+
+
+def test_the_headline_names_what_differs_in_the_role_words():
+    sentences = [
+        "The {target:man} near the {distractor:house} {cue:was} old.",
+        "The {target:cobbler} near the {distractor:gazebo} {cue:was} old.",
+    ]
+    items = pd.DataFrame({"item": 1, "condition": ["common", "rare"], "sentence": sentences})
+    assert headline(cuebank.check_design(items)).endswith(
+        "differs in the number of tokens in the target and the distractor and in the frequency of "
+        "the target and the distractor."
+    )
 
 
 def test_one_odd_item_or_a_missing_row_is_no_confound():

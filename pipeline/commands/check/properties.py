@@ -21,6 +21,16 @@ class Property:
     kind: str
     least: float  # a smaller mean difference is a few odd items, and not the design
 
+    @property
+    def phrase(self) -> str:
+        """For a sentence. The stored name calls a token a piece.
+
+        >>> PROPERTIES["pieces of the cue"].phrase
+        'the number of tokens in the cue'
+        """
+        name = self.name.replace("pieces of", "tokens in").replace("pieces", "tokens")
+        return f"the {name}" if name.startswith("frequency") else f"the number of {name}"
+
     def differs(self, difference: float) -> bool:
         return abs(difference) >= self.least - 1e-6
 

@@ -4,10 +4,9 @@ import pandas as pd
 
 from cuebank.errors import listing
 from cuebank.pipeline.commands.check.findings import BASELINE, FAULT
-from cuebank.pipeline.commands.check.properties import LENGTH, ROLE_WORDS
+from cuebank.pipeline.commands.check.properties import LENGTH, PROPERTIES, ROLE_WORDS
+from cuebank.pipeline.report.prose import joined
 from cuebank.storage.files import Json
-
-_IN_WORDS = {ROLE_WORDS: "the frequency or number of tokens of the marked words"}
 
 
 def headline(findings: pd.DataFrame) -> str:
@@ -17,9 +16,8 @@ def headline(findings: pd.DataFrame) -> str:
     said = []
     for factor, rows in compared.groupby("factor", sort=False):
         flagged = rows[rows["flagged"]]
-        kinds = flagged["kind"].unique().tolist()
-        others = _besides_length(kinds)
-        if LENGTH in kinds:
+        others = _besides_length(flagged)
+        if (flagged["kind"] == LENGTH).any():
             also = f", and also differs {others}" if others else ""
             subsets = flagged.loc[flagged["kind"] == LENGTH, "within"].unique().tolist()
             where = "" if "" in subsets else f" only where {' or '.join(subsets)}"
@@ -33,12 +31,20 @@ def headline(findings: pd.DataFrame) -> str:
 def further_differences(findings: pd.DataFrame) -> str:
     """A sentence on what differs besides length, if anything does."""
     flagged = findings[findings["flagged"] & (findings["kind"] != FAULT)]
-    others = _besides_length(flagged["kind"].unique().tolist())
+    others = _besides_length(flagged)
     return f"They also differ {others}." if others else ""
 
 
-def _besides_length(kinds: list[str]) -> str:
-    return " and ".join(f"in {_IN_WORDS.get(kind, kind)}" for kind in kinds if kind != LENGTH)
+def _besides_length(flagged: pd.DataFrame) -> str:
+    """What differs in several role words is said once, with all of them."""
+    roles: dict[str, list[str]] = {}
+    for name, kind in flagged[["check", "kind"]].drop_duplicates().to_numpy():
+        if kind == ROLE_WORDS:
+            what, _, role = PROPERTIES[name].phrase.rpartition(" the ")
+            roles.setdefault(what, []).append(f"the {role}")
+        elif kind != LENGTH:
+            roles[kind] = []
+    return joined(f"in {what} {joined(which)}".rstrip() for what, which in roles.items())
 
 
 def in_brief(findings: pd.DataFrame) -> Json:

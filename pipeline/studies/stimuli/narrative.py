@@ -33,8 +33,11 @@ CAUTIONS = {
     "cue. That alone moves the predictor, so the result does not show what caused the difference.",
     "baseline": "A baseline that knows only where the words stand gives at least half of the "
     "effect, so it needs no model of memory.",
-    "words": "The cue, target or distractor also differs between the conditions, in frequency, "
-    "number of tokens or distance from the cue. The report's design check says which.",
+    **{
+        name: f"The conditions also differ in {each.phrase}."
+        for name, each in PROPERTIES.items()
+        if each.kind != LENGTH
+    },
     "null": "This rests only on finding no difference. No smallest effect is stated, so it is no "
     "evidence of equivalence.",
 }
@@ -51,10 +54,9 @@ def cautions(finding: Finding) -> list[str]:
     applies = {
         "length": finding.is_confounded,
         "baseline": finding.reproduced_by and finding.counterpart.depends_on_places,
-        "words": finding.other_differences,
         "null": is_weak,
     }
-    return [name for name in CAUTIONS if applies[name]]
+    return [name for name in CAUTIONS if applies.get(name) or name in finding.other_differences]
 
 
 def question(results: Results) -> str:

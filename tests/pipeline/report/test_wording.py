@@ -92,6 +92,14 @@ def test_length_is_a_caution_once_and_only_for_a_predictor_that_it_moves(run, re
     assert "marked (a): Confounded with length" in render_table(table, "label")
 
 
+def test_a_caution_names_only_what_differs(report):
+    (table,) = titled(report, Table, "The claims")
+    assert table.cautions[2:] == [
+        "Findings marked (c): The conditions also differ in the number of words from distractor "
+        "to cue."
+    ]
+
+
 @pytest.mark.parametrize(
     ("predictor", "choices", "is_moved"),
     [
