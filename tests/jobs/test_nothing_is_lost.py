@@ -101,6 +101,18 @@ def test_text_added_within_a_file_needs_no_option_and_other_text_does(cli, tmp_p
     assert nouns_in("corpus") == ["ants", "bees", "owls"]
 
 
+def test_a_file_and_then_a_pattern_is_refused_for_its_new_ids(tmp_path):
+    home = locate(tmp_path)
+    write_trees(home / "trees/a.conllu", "cats")
+    write_trees(home / "trees/b.conllu", "owls")
+    parse(home / "trees/a.conllu", home / "corpus")
+    ids = r"still has that text.*from 'a.conllu' to 'trees/a.conllu'.*--overwrite"
+    with pytest.raises(InputError, match=ids):
+        parse(home / "*/*.conllu", home / "corpus")
+    parse(home / "trees/*.conllu", home / "corpus")  # the ids stay, so the corpus only grows
+    assert nouns_in(home / "corpus") == ["cats", "owls"]
+
+
 def test_a_store_is_replaced_only_when_told_and_whole(home, narrow, monkeypatch):
     def attend(items, **options):
         return cuebank.attend(

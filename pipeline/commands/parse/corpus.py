@@ -15,7 +15,7 @@ from cuebank.storage.decoding import codec_named
 from cuebank.storage.files import Json, names_in, remove
 from cuebank.storage.outputs import Output, differences
 from cuebank.storage.sources.chunks import read_chunk
-from cuebank.storage.sources.listing import list_source
+from cuebank.storage.sources.listing import SourceFile, list_source
 from cuebank.storage.workspace import Workspace
 
 
@@ -40,7 +40,7 @@ class Parsing:
     ) -> "Parsing":
         """Check all that can be known without reading the source. It writes nothing."""
         encoding, (files, passed_over) = codec_named(encoding), list_source(source, root)
-        sizes = {file.name or source.name: file.size for file in files}
+        sizes = _sizes(files)
         output = Output(
             root, corpus.KIND, partial(_differences, root, sizes, pipeline, tags), overwrite
         )
@@ -63,6 +63,16 @@ class Parsing:
             if not name.startswith("."):  # a second copy of a task may still be writing
                 remove(chunk_folder(root) / name)
         return manifest
+
+
+def _sizes(files: Iterable[SourceFile]) -> dict[str, int]:
+    """By every name that a file may have had, since its name depends on the source's folder."""
+    sizes: dict[str, int] = {}
+    for file in files:
+        parts = file.url.replace("\\", "/").split("/")
+        for name in (file.name, *("/".join(parts[start:]) for start in range(len(parts)))):
+            sizes[name] = max(file.size, sizes.get(name, 0))
+    return sizes
 
 
 def _differences(root: UPath, sizes: dict[str, int], pipeline: str, tags: bool) -> list[str]:
@@ -102,17 +112,27 @@ def _lost_text(root: UPath, split: Split) -> list[str]:
     if len(before) != len(earlier["parts"]) or set(before) - set(names_in(chunk_folder(root))):
         return [f"{origin}, and the source's text is not the same"]
     now = {chunk.name for chunk in split.chunks}
-    lost = dict(_articles(root, [name for name in before if name not in now]))
-    for digest, _ in _articles(root, now.difference(before) if lost else []):
-        lost.pop(digest, None)
+    lost = dict.fromkeys(_articles(root, [name for name in before if name not in now]))
+    texts, moved = {text for text, _ in lost}, dict[int, str]()
+    for text, name in _articles(root, sorted(now.difference(before)) if lost else []):
+        if (text, name) in lost:
+            del lost[text, name]
+        elif text in texts:
+            moved.setdefault(text, name)
     if not lost:
         return []
-    names = listing(dict.fromkeys(lost.values()), 3)
-    return [f"{origin}, and some of that text is now changed or missing (articles {names})"]
+    if gone := dict.fromkeys(name for text, name in lost if text not in moved):
+        names = listing(gone, 3)
+        return [f"{origin}, and some of that text is now changed or missing (articles {names})"]
+    text, name = next(iter(lost))
+    return [
+        f"{origin}, and the source still has that text, but the ids of its articles would change "
+        f"(as from '{name}' to '{moved[text]}')"
+    ]
 
 
 def _articles(root: UPath, chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Each article's hash and id. The texts themselves may not fit in memory."""
+    """The hash of each article's text, and its id. The texts themselves may not fit in memory."""
     for name in chunks:
         for article in read_chunk(chunk_folder(root) / name):
-            yield hash((article.id, article.text)), article.id
+            yield hash(article.text), article.id
