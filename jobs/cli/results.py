@@ -3,6 +3,7 @@ table went to a file."""
 
 import os
 import shlex
+import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -104,7 +105,12 @@ def _supertag(table: "pd.DataFrame", settings: SupertagSettings) -> None:
 
 
 def _export(files: "pd.DataFrame", settings: Any) -> None:
-    print_csv(files)
+    from cuebank.pipeline.report.terminal import printable
+
+    if sys.stdout.isatty():
+        print_rows(files[["file", "about"]].map(printable).to_numpy().tolist())
+    else:  # programs read the list as CSV
+        print_csv(files)
     show(f"Exported to {files.attrs['folder']}")
     if files.attrs["cautions"]:
         show("Before you use these files, read the warnings printed above the list.")

@@ -17,10 +17,10 @@ from cuebank.pipeline.report.model import (
 def render_summary(report: Report) -> str:
     if report.parts:
         parts = report.parts.values()
-        return "\n\n".join(f"{_plain(part.title)}\n{render_summary(part)}" for part in parts)
+        return "\n\n".join(f"{printable(part.title)}\n{render_summary(part)}" for part in parts)
     findings = [section for section in report.sections if section.anchor == FINDINGS]
     lines = [*report.answer[:1], *(line for block in walk(findings) for line in _lines(block))]
-    return "\n".join(map(_plain, lines))
+    return "\n".join(map(printable, lines))
 
 
 def _lines(block: Block) -> Iterator[str]:
@@ -49,6 +49,6 @@ def _aligned(table: Table) -> Iterator[str]:
     yield from ("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
-def _plain(text: object) -> str:
+def printable(text: object) -> str:
     """A control character in a user's text must not reach the terminal."""
     return "".join(char if char.isprintable() else " " for char in str(text))

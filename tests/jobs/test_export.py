@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import warnings
 from dataclasses import asdict
@@ -233,6 +234,8 @@ def test_methods_follow_the_manifest_of_a_language_model(run):
     assert "the sum of each head's measure" in other
     assert "[Describe your own retriever, own.]" in other
     assert "Radford" not in other
+    assert "Parker (n.d.)" in other
+    assert "Parker" not in methods("gpt2", ["relret@4.3", "surprisal"])
 
 
 def test_several_runs_share_a_script_and_the_folder_may_be_a_url(run, tmp_path):
@@ -264,6 +267,11 @@ def test_an_export_never_replaces_what_somebody_changed(run, cli, tmp_path):
     assert [(export / name).exists() for name in earlier] == [False, True, True]
 
 
+def test_a_terminal_gets_the_list_in_columns(run, cli, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert re.search("^refit.R  +Refits", cli("export", run, "-o", "out").out, re.MULTILINE)
+
+
 def test_a_wrong_folder_gets_one_message(run, cli, tmp_path):
     assert "does not exist" in cli("export", "nowhere").refusal()
     assert "is no finished run" in cli("export", run / "scores.csv").refusal()
@@ -281,10 +289,8 @@ def test_a_study_of_reading_times_without_a_mixed_model_has_no_script(tmp_path, 
     assert files["kind"].value_counts()[["table", "figure"]].tolist() == [1, 3]
     assert "refit.R" not in files["file"].tolist()
     gain = pd.read_csv(tmp_path / "gain.csv").at[0, "delta_ll"]
-    assert (
-        f"planted & 100\\% & {1000 * gain:.1f} "
-        in next(tmp_path.glob("export/tables/*")).read_text()
-    )
+    table = next(tmp_path.glob("export/tables/*")).read_text().replace("\\raggedleft ", "")
+    assert f"planted & 100\\% & {1000 * gain:.1f} " in table
     methods = (tmp_path / "export/methods.txt").read_text("utf-8")
     given = ("length, " if has_length else "") + "frequency, surprisal and planted"
     assert f"values of {given} were those in the data" in methods

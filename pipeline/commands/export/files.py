@@ -68,7 +68,10 @@ def export_files(parts: Sequence[Part]) -> Export:
     paper = render_text("paper.tex", parts=inputs, cites=bool(entries))
     export.add("paper.tex", "preview", "Methods, tables and figures in one document", paper)
     if undated := [work.authors for work in methods.cited if not work.year.isdecimal()]:
-        export.cautions.append(f"Add the year and the venue to the references: {listing(undated)}.")
+        export.cautions.append(
+            f"Add the year and the venue to the references: {listing(undated)}. cuebank does not "
+            'have them, so methods.txt and references.bib say "n.d."'
+        )
     return export
 
 
