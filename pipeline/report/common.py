@@ -10,10 +10,28 @@ from cuebank.storage.files import Json
 
 Entry = tuple[str, Text]
 
+ON_RETRIEVERS = (
+    "There a retriever spreads weight over the earlier words, and a measure turns those weights "
+    "into one number. A predictor is named measure@retriever."
+)
+ON_ROLES = "The target is the word that should be retrieved, and a distractor competes with it."
 ON_BASELINES = (
     "Two baselines know only where the words stand: uniform weighs all words before the cue "
     "alike, and recency weighs each by 1 / its distance."
 )
+_ON_CONVENTIONS = (
+    "A convention is a named set of the small choices that change a score, such as which token "
+    "stands for a word. These are its choices:"
+)
+_SOURCES_OF_CHOICES = {
+    "parker": "Parker's paper",
+    "ryu-lewis-2021": "Ryu & Lewis (2021)",
+    "ryu-lewis-2025": "Ryu & Lewis (2025)",
+    "timkey-linzen": "Timkey & Linzen (2023)",
+    "oh-schuler": "Oh & Schuler (2022)",
+    "pimentel-meister": "Pimentel & Meister (2024)",
+    "running-text": "cuebank's defaults for running text",
+}
 
 
 def language_models(models: Iterable[Json | None]) -> str:
@@ -29,28 +47,28 @@ def language_models(models: Iterable[Json | None]) -> str:
 
 def byline(about: str, manifest: Json, is_changed: bool, record: Json) -> str:
     changes = ", with changes" if is_changed else ""
-    return (
-        f"{about} · convention {manifest['convention']['name']}{changes} · {record['created'][:10]}"
-    )
+    name = manifest["convention"]["name"]
+    followed = _SOURCES_OF_CHOICES.get(name, f"the convention {name}")
+    return f"{about} · details of scoring follow {followed}{changes} · {record['created'][:10]}"
 
 
 def predictors_section(
-    names: Sequence[str], convention: Convention, more: str = "", given: Sequence[str] = ()
+    names: Sequence[str],
+    convention: Convention,
+    terms: str | None = None,
+    given: Sequence[str] = (),
 ) -> Section:
-    """Defines the terms that the findings use, and then each predictor."""
-    terms = "The cue is the word at which retrieval happens, such as a verb."
-    if any(Named.of(name).retriever for name in names):
-        terms += (
-            " There a retriever spreads weight over the earlier words, and a measure turns those "
-            "weights into one number. A predictor is named measure@retriever. The target is the "
-            "word that should be retrieved, and a distractor competes with it."
-        )
+    """Defines the terms that the findings use, by default those of stimuli, and each predictor."""
+    if terms is None:
+        terms = "The cue is the word at which retrieval happens, such as a verb."
+        if any(Named.of(name).retriever for name in names):
+            terms = prose.sentences(terms, ON_RETRIEVERS, ON_ROLES)
     entries = [
         (name, prose.capitalised(" ".join(sentences)))
         for name, sentences in define(names, convention, given).items()
     ]
-    blocks = (Paragraph(prose.sentences(terms, more)), Definitions(entries))
-    return Section("What was measured", blocks, "predictors")
+    opening = [Paragraph(terms)] if terms else []
+    return Section("What was measured", [*opening, Definitions(entries)], "predictors")
 
 
 def source(name: str, digest: str) -> Span:
@@ -72,7 +90,7 @@ def provenance_section(inputs: Sequence[Entry], manifest: Json, record: Json) ->
     settings = ", ".join(f"{choice}={as_typed(value)}" for choice, value in choices.items())
     software = {"cuebank": record["cuebank"], **record.get("software", {})}
     entries += [
-        ("Convention", Span(name, details=[settings])),
+        ("Convention", Span(name, details=[_ON_CONVENTIONS, settings])),
         ("Software", ", ".join(f"{package} {version}" for package, version in software.items())),
         ("Finished", record["created"]),
     ]

@@ -72,7 +72,8 @@ class Table:
     context: str = ""  # what the page says elsewhere, and a table printed alone must say too
     name: str = ""  # of its file in an export, which leaves out a table that has none
     file: str = ""  # the stored file that holds its figures in full
-    layout: Literal["grid", "folded", "claims"] = "grid"  # a claim is a Span in the second column
+    # A claim is a Span in the second column. On a phone, a stacked row has a line for each cell.
+    layout: Literal["grid", "folded", "claims", "stacked"] = "grid"
 
     @cached_property
     def columns(self) -> list["Column"]:

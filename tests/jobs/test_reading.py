@@ -38,7 +38,11 @@ def test_a_planted_effect_is_recovered_and_the_report_stands_alone(cli):
     np.testing.assert_allclose(effects["mean"], [12, 6, 0, 0], atol=1.5)
 
     page = Path("out/report.html").read_text("utf-8")
-    assert "1 of 2 predictors clearly helps" in page
+    answer = done.out.splitlines()[0]
+    assert "surprisal helps" in answer
+    assert "1 of 2 predictors clearly helps" in answer
+    assert "What each predictor adds in times.csv" in page
+    assert not any(term in page for term in ("The cue is", "a distractor", "retrieval site"))
     assert "marquee" not in {tag for tag, _ in Elements(page).found}
     shutil.copytree("out", "moved", ignore=shutil.ignore_patterns("report.html", ".cuebank"))
     cli("report", "moved")

@@ -24,12 +24,14 @@ def export_parts(root: UPath) -> list[Part]:
     values = {
         "job": job,
         "record": record,
+        "label": results.label,
         "sections": {section.name: section for section in job.corpus},
         "usage": Usage.of([corpus["annotation"] for corpus in record["corpora"].values()]),
         "baseline": baseline,
         "gains": results.gains.to_dict("records"),
         "fits": list(fits.values()),
         "fitted": fitted.to_dict("records"),
+        "fitted_corpora": list(map(results.label, fitted["corpus"].unique())),
         "folds": FOLDS,
         "flips": FLIPS,
     }

@@ -16,6 +16,7 @@ from cuebank.pipeline.report.model import Drawing
 from cuebank.pipeline.studies.reading.baseline import baseline_label
 from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.results import Results
+from cuebank.pipeline.studies.reading.settings import UNNAMED
 
 _MARKERS = "os^DvPX"
 _ACROSS = 4
@@ -40,9 +41,9 @@ def _by_corpus(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, float, dict[
 
 
 def _legend(figure: Figure, axes: Axes) -> None:
-    figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False
-    )
+    marks, corpora = axes.get_legend_handles_labels()
+    if corpora != [UNNAMED]:
+        figure.legend(marks, corpora, loc="outside upper center", ncols=4, frameon=False)
 
 
 def _gains(gains: pd.DataFrame, shown: list[str], baseline: str) -> Drawing:

@@ -47,22 +47,24 @@ def report_of(results: Results) -> Report:
     job, record, corpora = results.job, results.record, results.record["corpora"]
     annotation = next(iter(corpora.values()))["annotation"]
     inputs: list[common.Entry] = [
-        (name, common.source(f"{corpus['source']}, read as {corpus['layout']}", corpus["sha256"]))
+        (
+            results.label(name),
+            common.source(f"{corpus['source']}, read as {corpus['layout']}", corpus["sha256"]),
+        )
         for name, corpus in corpora.items()
     ]
-    on_sites = (
-        "Here each word in turn is the cue. A retrieval site is a verb with an earlier subject."
-    )
     convention = Convention.from_record(annotation["convention"])
     defined = [*job.reading.predictors, "surprisal"]
     given = [name for name in defined if name not in annotation["predictors"]]
     sections = [
-        common.predictors_section(defined, convention, on_sites, given),
+        common.predictors_section(defined, convention, _terms(results), given),
         Section("Findings", _findings(results), FINDINGS),
         Section("Figures", draw_figures(results), "figures"),
         Section("Passages", _passages(results), "passages"),
         Section("Single trials", _trial_tables(results), "tables"),
-        Section("Data", [_data(name, corpus) for name, corpus in corpora.items()], "data"),
+        Section(
+            "Data", [_data(results.label(name), corpus) for name, corpus in corpora.items()], "data"
+        ),
         common.provenance_section([*inputs, ("Seed", str(job.seed))], annotation, record),
     ]
     warnings = [
@@ -74,13 +76,36 @@ def report_of(results: Results) -> Report:
     return Report(
         job.report.title,
         sections,
-        common.byline(", ".join(corpora), annotation, bool(job.reading.choices), record),
+        common.byline(
+            ", ".join(map(results.label, corpora)), annotation, bool(job.reading.choices), record
+        ),
         job.report.question or _question(results),
         common.language_models(corpus["annotation"]["model"] for corpus in corpora.values()),
         _answer(results),
         job.report.introduction,
         warnings,
     )
+
+
+def _terms(results: Results) -> str:
+    """Only those that the rest of the page uses."""
+    said = []
+    if any(Named.of(name).retriever for name in results.job.reading.predictors):
+        cue = (
+            "The cue is the word at which retrieval happens, and here each word in turn is the cue."
+        )
+        said += [cue, common.ON_RETRIEVERS]
+    if _has_sites(results):
+        said += [
+            common.ON_ROLES,
+            "A retrieval site is a verb whose subject, the target, is an earlier word.",
+        ]
+    return prose.sentences(*said)
+
+
+def _has_sites(results: Results) -> bool:
+    annotations = (corpus["annotation"] for corpus in results.record["corpora"].values())
+    return any(annotation["parse"] or annotation["sites"] for annotation in annotations)
 
 
 def _question(results: Results) -> str:
@@ -93,10 +118,17 @@ def _question(results: Results) -> str:
 
 
 def _answer(results: Results) -> list[str]:
-    verdicts, corpora = results.verdicts, len(results.words)
-    others = verdicts[verdicts["predictor"] != "surprisal"]
-    if others.empty:
-        return [_finding(results, "surprisal")]
+    """The first line covers all that was asked, since the terminal shows no other."""
+    is_surprisal = results.verdicts["predictor"] == "surprisal"
+    first = _finding(results, "surprisal") if is_surprisal.any() else ""
+    if is_surprisal.all():
+        return [first]
+    second, *rest = _over_surprisal(results, results.verdicts[~is_surprisal])
+    return [prose.sentences(first, second), *rest]
+
+
+def _over_surprisal(results: Results, others: pd.DataFrame) -> list[str]:
+    corpora = len(results.words)
     helps = others.groupby("predictor", sort=False)["helps_over_surprisal"].sum()
     helping = [Named.of(name).labelled() for name in helps.index[helps > 0]]
     if len(helps) == 1:
@@ -116,7 +148,7 @@ def _findings(results: Results) -> list[Block]:
     blocks: list[Block] = [Definitions([(name, _finding(results, name)) for name in results.shown])]
     if hidden := gains["predictor"].nunique() - len(results.shown):
         blocks.append(Paragraph(f"The {hidden} predictors with less gain are in the tables only."))
-    blocks += [_gain_table(name, gains[gains["corpus"] == name]) for name in results.words]
+    blocks += [_gain_table(results, name) for name in results.words]
     notes = [
         "A predictor's gain says how much better a regression predicts the mean times of words "
         "that it was not fitted to, once that predictor is added to the baseline. The predictor "
@@ -126,10 +158,10 @@ def _findings(results: Results) -> list[Block]:
         "Within a corpus, every regression has the same words and the same ten folds.",
     ]
     if (gains["defined"] < 1).any():
+        example = ", as at a word that is no retrieval site" if _has_sites(results) else ""
         notes.append(
-            "Where a predictor has no value, as at a word that is no retrieval site, it is coded "
-            "as its mean, and a marker of those words joins its baseline. So it gets no credit "
-            "for merely marking verbs."
+            f"Where a predictor has no value{example}, it is coded as its mean, and a marker of "
+            "those words joins its baseline. So it gets no credit for merely marking them."
         )
     return [*blocks, Notes([*notes, *job.report.notes])]
 
@@ -158,7 +190,9 @@ def _help(results: Results, verdicts: pd.DataFrame, column: str, with_direction:
     return f"helps {prose.joined(places)}".strip() if places else "gives no clear gain"
 
 
-def _gain_table(corpus: str, gains: pd.DataFrame) -> Table:
+def _gain_table(results: Results, corpus: str) -> Table:
+    gains = results.gains[results.gains["corpus"] == corpus]
+
     def column(suffix: str) -> list[Text]:
         values = 1000 * gains[[name + suffix for name in ("delta_ll", "lower", "upper")]]
         return [
@@ -170,7 +204,7 @@ def _gain_table(corpus: str, gains: pd.DataFrame) -> Table:
 
     beside = gains[["predictor", "controls"]].to_numpy()
     return Table(
-        f"What each predictor adds (corpus: {corpus})",
+        f"What each predictor adds in {results.label(corpus)}",
         {"Predictor": [f"{name} (beside {more})" if more else name for name, more in beside]},
         {
             "Words scored": prose.cells(gains["defined"], prose.percent),
@@ -184,13 +218,14 @@ def _gain_table(corpus: str, gains: pd.DataFrame) -> Table:
         "correction for the number of predictors.",
         name=f"gain-{corpus}",
         file="gain.csv",
+        layout="stacked",
     )
 
 
 def _trial_tables(results: Results) -> list[Table]:
     return [
         Table(
-            f"Mixed-effects regressions of single trials in {corpus}",
+            f"Mixed-effects regressions of single trials in {results.label(str(corpus))}",
             {"Predictor": prose.first_of_each(rows["predictor"])},
             {
                 "Lag": list(map(str, rows["lag"])),
@@ -231,7 +266,9 @@ def _passages(results: Results) -> list[Block]:
     )
     blocks: list[Block] = [Paragraph(key)]
     for corpus in results.words:
-        blocks.append(Section(f"{corpus}: mean reading time", [shaded(corpus, "rt")]))
+        blocks.append(
+            Section(f"{results.label(corpus)}: mean reading time", [shaded(corpus, "rt")])
+        )
         blocks += [Section(name, [shaded(corpus, name)], is_folded=True) for name in results.shown]
     return blocks
 

@@ -1,5 +1,6 @@
 """A study of reading times, read back from its folder, and the summaries that its report shows."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from cuebank.pipeline.studies.reading.folder import TABLES, ReadingFolder
 from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
-from cuebank.pipeline.studies.reading.settings import ReadingJob
+from cuebank.pipeline.studies.reading.settings import UNNAMED, ReadingJob
 from cuebank.storage.files import Json
 
 LEVEL = 0.05
@@ -48,6 +49,12 @@ class Results:
             "slows": totals.reindex(gains.index) > 0,
         }
         return pd.DataFrame(verdicts).reset_index()
+
+    def label(self, corpus: str) -> str:
+        """What a reader knows it by: the name that a job gave it, or else its file's."""
+        if list(self.words) != [UNNAMED]:
+            return corpus
+        return re.split(r"[/\\]", self.record["corpora"][corpus]["source"])[-1]
 
     def correlations(self) -> pd.DataFrame:
         """Pearson's r among the baseline's and the shown predictors, averaged over corpora."""

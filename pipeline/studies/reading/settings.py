@@ -10,6 +10,8 @@ from cuebank.pipeline.settings.model import Argument, Option, Settings, between,
 from cuebank.pipeline.settings.paths import InputPath, InputTable, OutputPath
 from cuebank.storage.settings.schema import Name, Text, repeats
 
+UNNAMED = "times"  # the stored name of the one corpus of `cuebank reading`
+
 
 class CorpusSettings(groups.TableSettings, groups.ParseFileSettings):
     """How one file of reading times is read and cleaned."""
@@ -101,7 +103,7 @@ class ReadingSettings(
     ] = True
 
     def as_job(self) -> "ReadingJob":
-        corpus = CorpusSection(name="times", path=self.table, **self.group(CorpusSettings))
+        corpus = CorpusSection(name=UNNAMED, path=self.table, **self.group(CorpusSettings))
         reading = ReadingSection(**self.group(ReadingSection))
         return ReadingJob(seed=self.seed, reading=reading, corpus=[corpus])
 

@@ -61,7 +61,10 @@ def test_a_study_opens_with_its_question_and_defines_its_terms(kind, reports, br
     opening = page.locator("header dt").all_inner_texts()
     assert opening == ["Question", "Language model", "Answer"]
     assert page.locator("header dd").first.inner_text().endswith("?")
-    assert "The cue is the word at which retrieval happens" in page.inner_text("#predictors")
+    has_cue = kind != "reading"  # its one predictor is a column of the data
+    assert ("The cue is the word" in page.inner_text("#predictors")) == has_cue
+    assert "A convention is" in page.inner_text("#provenance")
+    assert "convention" not in page.inner_text(".byline")
     assert page.locator("#predictors dd").count() > 0
     cautions = page.locator(".warning").all_inner_texts()
     assert len(cautions) == len(set(cautions))
@@ -74,6 +77,14 @@ def test_on_a_phone_figures_are_whole_and_can_be_enlarged(visit):
     (enlarge := visit.page.get_by_label("Enlarge").first).check()
     assert (visit.scrolls_sideways(), len(visit.past_the_edge("img"))) == (False, 1)
     enlarge.uncheck()
+
+
+def test_on_a_phone_the_gains_need_no_scrolling(reports, browser):
+    visit = Visit(browser, reports["reading"])
+    visit.show_on("screen", PHONE)
+    assert visit.page.locator("[data-heading='Gain over surprisal too']").is_visible()
+    assert visit.past_the_edge("#findings td") == []
+    visit.page.close()
 
 
 def test_in_print_nothing_is_cut_off(visit):
