@@ -5,7 +5,8 @@ PIPELINE := en_core_web_sm
 PIPELINE_VERSION := 3.8.0
 PACKAGES := jobs models pipeline storage
 
-.PHONY: install resolve demo test test-slow test-install drill claims commands docs serve-docs check bench weights lexical-weights grammar-weights links
+.PHONY: install resolve demo test test-slow test-install drill claims commands docs serve-docs check bench links
+.PHONY: weights wikipedia lexical-weights supertagger-weights grammar-weights training-choices
 
 install: .venv/.installed .venv/.pipeline
 
@@ -108,23 +109,37 @@ serve-docs: install
 	$(BIN)/python -m mkdocs serve
 
 # Rebuilds the bundled models and their stored evaluations, from the public data in DATA.
-weights: lexical-weights grammar-weights
+weights: lexical-weights supertagger-weights grammar-weights training-choices
 
-lexical-weights: install
+LEXICAL := $(WORK)/wikipedia --min-count 5 --dimensions 128 --epochs 8 --replicas 1 \
+	--merge-every 100000000
+GRAMMAR := $(EWT)-train.conllu.xz --corpus $(WORK)/wikipedia --overwrite
+
+wikipedia: install
 	$(BIN)/cuebank parse $(DATA)/wikipedia-en -o $(WORK)/wikipedia
-	$(BIN)/cuebank train lexical $(WORK)/wikipedia -o $(WORK)/lexical --min-count 5 \
-		--dimensions 128 --merge-every 100000000
+
+lexical-weights: wikipedia
+	$(BIN)/cuebank train lexical $(LEXICAL) -o $(WORK)/lexical
 	$(BIN)/cuebank lexical shrink $(WORK)/lexical -o $(BUNDLED)/lexical.safetensors
 	$(BIN)/cuebank evaluate lexical $(DATA)/wordnet -o $(BUNDLED)/lexical-animacy.json \
 		--plot $(BUNDLED)/lexical-animacy.svg
 
-grammar-weights: install
+supertagger-weights: install
 	$(BIN)/cuebank train supertagger $(EWT)-train.conllu.xz -o $(WORK)/supertagger
 	cp $(WORK)/supertagger/model.safetensors $(BUNDLED)/supertagger.safetensors
-	$(BIN)/cuebank train grammar $(EWT)-train.conllu.xz -o $(WORK)/grammar
+
+grammar-weights: wikipedia
+	$(BIN)/cuebank train grammar $(GRAMMAR) -o $(WORK)/grammar
 	cp $(WORK)/grammar/model.safetensors $(BUNDLED)/grammar.safetensors
+	$(BIN)/cuebank train grammar $(GRAMMAR) -o $(WORK)/grammar-obj --relation obj --sentences 10000
+	cp $(WORK)/grammar-obj/model.safetensors $(BUNDLED)/grammar-obj.safetensors
 	$(BIN)/cuebank ablate $(EWT)-train.conllu.xz $(EWT)-test.conllu.xz -o $(WORK)/windows.csv
 	cp $(WORK)/windows.csv $(BUNDLED)/grammar-windows.csv
+
+training-choices: wikipedia
+	$(BIN)/cuebank train lexical $(LEXICAL) -o $(WORK)/lexical-pronoun --relative-pronouns pronoun
+	$(BIN)/cuebank lexical shrink $(WORK)/lexical-pronoun -o $(WORK)/lexical-pronoun.safetensors
+	$(BIN)/python -m benchmarks.choices $(DATA) $(WORK)
 
 # The package as it is once installed, for tools that read source without importing it.
 links:

@@ -8,7 +8,7 @@ import sys
 import benchmarks
 from benchmarks.harness import ONE_THREAD, describe_machine
 
-NOT_BENCHMARKS = {"__main__", "ceilings", "harness", "materials"}
+NOT_BENCHMARKS = {"__main__", "ceilings", "choices", "harness", "materials"}
 
 
 def main(wanted: list[str]) -> int:

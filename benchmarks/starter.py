@@ -3,13 +3,14 @@
 import json
 import lzma
 import sys
+from collections.abc import Callable
 
 import conllu
 import numpy as np
 import pandas as pd
 
 from benchmarks.harness import PUBLIC_DATA, figure, heading
-from cuebank.models.lexical.model import LexicalModel
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.pipeline.commands.evaluate.ratings import evaluate_lexical
 from cuebank.pipeline.weights.trained import find_trained
 
@@ -18,8 +19,13 @@ RATINGS = {
     "SimLex-999": "word-similarity/simlex-999.tsv",
     "WordSim similarity": "word-similarity/wordsim353-sim.tsv",
     "WordSim relatedness": "word-similarity/wordsim353-rel.tsv",
+    "Rated animacy": "animacy/animacy.csv",
 }
 RIVALS = 50
+MENTAL_VERBS = "forget remember complain believe worry laugh decide hope regret apologize"
+RARE = 100  # occurrences as a subject
+
+Scorer = Callable[[str, list[str], str], np.ndarray]  # of a verb, nouns and a relation
 
 
 def stimulus_words() -> tuple[set[str], set[str]]:
@@ -48,31 +54,49 @@ def attested_pairs(split: str) -> list[tuple[str, str]]:
     ]
 
 
-def true_subject_wins(model: LexicalModel, pairs: list[tuple[str, str]]) -> float:
+def true_subject_wins(scorer: Scorer, pairs: list[tuple[str, str]]) -> float:
     """How often it beats another verb's subject. Unknown words count, and a tie is half."""
     rivals = np.random.default_rng(0).integers(len(pairs), size=(len(pairs), RIVALS))
     credit = []
     for (verb, subject), others in zip(pairs, rivals, strict=True):
-        scores = model.scores(verb, [subject, *(pairs[at][1] for at in others)], "nsubj")
+        scores = scorer(verb, [subject, *(pairs[at][1] for at in others)], "nsubj")
         credit.append(np.mean(np.sign(np.round(scores[0] - scores[1:], 5)) + 1) / 2)
     return float(np.mean(credit))
 
 
-def describe(model: LexicalModel) -> None:
+def rare_people_win(scorer: Scorer, vectors: Vectors) -> float:
+    """How often a person who was seldom a subject beats a common thing, with a verb of the mind."""
+    nouns = pd.read_csv(PUBLIC_DATA / RATINGS["Rated animacy"], keep_default_na=False)
+    words, _, counts = vectors.dependents("nsubj")
+    as_subject = nouns["Word"].map(dict(zip(words, counts, strict=True))).fillna(0)
+    people = nouns["Word"][(nouns["Person"] >= 600) & (as_subject < RARE)].tolist()
+    things = nouns["Word"][(nouns["Living"] <= 200) & (as_subject >= RARE)].tolist()
+    wins = [
+        scorer(verb, people, "nsubj")[:, None] > scorer(verb, things, "nsubj")
+        for verb in MENTAL_VERBS.split()
+    ]
+    return float(np.mean(wins))
+
+
+def describe(vectors: Vectors) -> None:
+    model = vectors.model
     sizes = f"{len(model.words):,}, {len(model.contexts):,}, {model.word_vectors.shape[1]}"
     figure("words, contexts, dimensions", sizes)
     verbs, nouns = stimulus_words()
     figure(f"known, of {len(verbs)} stimulus verbs", f"{model.word_rows(verbs)[1].mean():.3f}")
-    known = model.context_rows(nouns, "nsubj")[1].mean()
+    known = np.mean([vectors.dependent(noun, "nsubj").is_known for noun in nouns])
     figure(f"known as subjects, of {len(nouns)} stimulus nouns", f"{known:.3f}")
     for split in ("train", "test"):
         pairs = attested_pairs(split)
-        wins = true_subject_wins(model, pairs)
+        wins = true_subject_wins(vectors.scores, pairs)
         figure(f"true subject wins, {len(pairs)} verbs of EWT {split}", f"{wins:.3f}")
+    figure("a rare person beats a common thing", f"{rare_people_win(vectors.scores, vectors):.3f}")
     line = "{score:.3f}  ({lower:.3f} to {upper:.3f}; coverage {coverage:.3f})"
     for name, path in RATINGS.items():
-        figure(f"{name}, rho", line.format_map(evaluate_lexical(model, PUBLIC_DATA / path).summary))
-    probe = evaluate_lexical(model, PUBLIC_DATA / "wordnet").summary
+        figure(
+            f"{name}, rho", line.format_map(evaluate_lexical(vectors, PUBLIC_DATA / path).summary)
+        )
+    probe = evaluate_lexical(vectors, PUBLIC_DATA / "wordnet").summary
     figure("animacy probe, accuracy", line.format_map(probe))
     figure("animacy probe, AUC", f"{probe['auc']:.3f}")
 

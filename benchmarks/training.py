@@ -25,6 +25,7 @@ from benchmarks.harness import (
     use_one_core,
 )
 from cuebank.jobs.cluster.runner import open_runner
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.lexical.engines.base import initial_state
 from cuebank.models.lexical.engines.choice import choose_engine, usable_gpus
 from cuebank.models.lexical.engines.noise import Noise
@@ -78,7 +79,7 @@ class Problem:
     def __init__(self, corpus: Corpus, training: Training, output: Path) -> None:
         self.training, self.folder = training, TrainingFolder(locate(output))
         with open_runner(0) as runner:
-            self.prepared = prepare_pairs(corpus, training.min_count, self.folder, runner)
+            self.prepared = prepare_pairs(corpus, training, self.folder, runner)
         self.rows = read_rows(self.folder, self.prepared.vocabulary)
         self.noise = Noise(self.rows["noise"].to_numpy(), training.negatives)
         self.held_out = range(0, len(self.prepared.sizes), HELD_OUT)
@@ -114,7 +115,7 @@ class Problem:
         cut = [self.prepared.words]
         vectors = np.split(state[0, :, : self.training.dimensions], cut)
         counts = np.split(self.rows["count"].to_numpy(), cut)
-        model = LexicalModel(*row_names(self.rows), *vectors, *counts)
+        model = Vectors(LexicalModel(*row_names(self.rows), *vectors, *counts))
         files = {name: PUBLIC_DATA / file for name, file in SCORES.items()}
         return {name: evaluate_lexical(model, f).summary["score"] for name, f in files.items()}
 

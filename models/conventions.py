@@ -48,6 +48,7 @@ class Convention:
     tagging: Tagging = "sentence"
     grammar_weight: float = 0.4
     lexical_weight: float = 0.6
+    agreement_weight: float = 0.0
     actr_decay: float = 0.5
     actr_strength: float = 1.5
     actr_penalty: float = 0.25

@@ -5,6 +5,7 @@ import unicodedata
 
 _CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:s|d|m|re|ve|ll))$", re.IGNORECASE)
 _APOSTROPHES = str.maketrans("’‘", "''")
+_LINKS = frozenset(("at", "by", "in", "of", "on", "to", "up"))
 # Pasted text brings these along. No reader sees them, but a tokenizer would.
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
@@ -52,3 +53,13 @@ def host_token(word: str) -> str:
 
 def bare(word: str) -> str:
     return word if word.isalnum() else word[slice(*core_span(word))].translate(_APOSTROPHES)
+
+
+def compound_head(word: str) -> str:
+    """The part of a hyphenated word that says what it is, and that carries its number.
+
+    >>> compound_head("co-pilots"), compound_head("sisters-in-law"), compound_head("passer-by")
+    ('pilots', 'sisters', 'passer')
+    """
+    parts = word.split("-")
+    return parts[-1] if _LINKS.isdisjoint(parts[1:]) else parts[0]

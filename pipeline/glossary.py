@@ -119,6 +119,10 @@ RETRIEVERS = {
         "Yue & Hale's mixed model",
         "That model weighs each word by both its syntactic category and its plausibility.",
     ),
+    "agreement": Meaning(
+        "the agreement model",
+        "That model weighs each noun by how well it matches the cue in person, number and gender.",
+    ),
     "actr": Meaning(
         "ACT-R",
         "In that model of memory (Lewis & Vasishth 2005), nouns that match the features which the "
@@ -183,7 +187,8 @@ class Named:
         if self.uses_heads:
             return f"{measure} in {heads_in_words(self.retriever)}"
         known = RETRIEVERS.get(self.retriever)
-        return f"{measure} in {known.phrase if known else f'the retriever {self.retriever}'}"
+        phrase = f"{measure} in {known.phrase if known else f'the retriever {self.retriever}'}"
+        return f"{phrase} of objects" if self.variant in ("obj", "dobj") else phrase
 
     def labelled(self, label: str = "") -> str:
         """The phrase, and then the name under which tables and figures show it."""

@@ -21,6 +21,9 @@ from cuebank.storage.workspace import FOLDER
 WEIGHTS = "model.safetensors"
 FORMATS = {kind: Format(f"cuebank-{kind}", 1) for kind in ("lexical", "supertagger", "grammar")}
 _FIRST_STAGE = {"lexical": "count", "supertagger": "features", "grammar": "grammar"}
+# A grammar model learns from a treebank, a corpus or both, and names only what it used.
+NO_DATA = {"data_sha256": "none", "corpus_sha256": "none"}
+_UNRECORDED = {**NO_DATA, "relative_pronouns": "pronoun", "batch": 2048}
 
 Tensors = Mapping[str, NDArray[Any]]
 
@@ -63,13 +66,18 @@ def opened_model(path: UPath, kind: str) -> Iterator[tuple[Json, Tensors]]:
         raise InputError(f"{file} is damaged, or is not a {kind} model of cuebank's.") from None
 
 
+def _training_settings(about: Mapping[str, Any]) -> Json:
+    """A file that does not record a choice was trained before there was one."""
+    return {**_UNRECORDED, **about, **about.get("settings", {})}
+
+
 def model_output(folder: UPath, kind: str, wanted: Json, overwrite: bool = False) -> Output:
     """`wanted` has the settings and the digests of the data, as the model's file will give them."""
 
     def compare() -> list[str]:
         if (about := _about(folder, kind)) is None:
             return []
-        earlier = about | about.get("settings", {})
+        earlier = _training_settings(about)
         if "corpus" in about:
             earlier["corpus_sha256"] = about["corpus"]["sha256"]
         return differences(_readable(earlier), _readable(wanted))

@@ -214,6 +214,7 @@ def explain(
     sentence: str,
     cue: str | int | None = None,
     *,
+    relation: str | None = None,
     plot: Location | None = None,
     weights: Weights | None = None,
     choices: Choices | None = None,
@@ -224,7 +225,7 @@ def explain(
 
     Returns
     -------
-    A row for each word before the cue, with its supertags, its grammar and lexical scores, and its
+    A row for each word before the cue, with its supertags, its three scores, and its
     probability of being retrieved. The cue's own row comes last.
 
     Examples

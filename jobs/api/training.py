@@ -52,6 +52,7 @@ def train_lexical(
     threads: int = 1,
     replicas: int | None = None,
     merge_every: int | None = None,
+    relative_pronouns: str = "antecedent",
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -106,10 +107,15 @@ def train_grammar(
     treebank: Location,
     output: Location,
     *,
+    corpus: Location | None = None,
+    sentences: int = 20_000,
+    hard_weight: float = 10.0,
     window: int = 2,
     relation: str = "nsubj",
+    relative_pronouns: str = "antecedent",
     epochs: int = 20,
     rate: float = 0.01,
+    batch: int = 2048,
     seed: int = 0,
     tags: Location | None = None,
     weights: Weights | None = None,
@@ -119,7 +125,7 @@ def train_grammar(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> "pd.Series[Any]":
-    """Train Yue & Hale's grammar-bilinear model on a treebank.
+    """Train Yue & Hale's grammar-bilinear model on a treebank, a parsed corpus or both.
 
     Its supertags come from the file `tags`, from `weights={"supertagger": path}`, or else from the
     bundled tagger.
@@ -195,6 +201,8 @@ def evaluate_grammar(
     treebank: Location,
     *,
     weights: Location | Weights | None = None,
+    relation: str | None = None,
+    relative_pronouns: str = "antecedent",
     tags: Location | None = None,
     tagging: str = "sentence",
     output: Location | None = None,
@@ -206,7 +214,9 @@ def evaluate_grammar(
 
     Returns
     -------
-    The result's fields. `score` is the share of subjects that the model ranks first at their verb.
+    The result's fields. `score` is the share of subjects, or of objects, that the model ranks first
+    at their verb. `by_distance`, `by_nouns`, `by_clauses` and `by_relative_clauses` list it by what
+    stands between the two.
 
     Examples
     --------
@@ -224,8 +234,10 @@ def ablate(
     output: Location | None = None,
     plot: Location | None = None,
     relation: str = "nsubj",
+    relative_pronouns: str = "antecedent",
     epochs: int = 20,
     rate: float = 0.01,
+    batch: int = 2048,
     seed: int = 0,
     train_tags: Location | None = None,
     test_tags: Location | None = None,

@@ -34,9 +34,15 @@ _GRAMMAR_LINE = (
     _ACCURACY
     + "{arcs:,} arcs. Choosing the previous word would score {previous_word_accuracy:.3f}."
 )
+_GRAMMAR_GROUPS = {
+    "distance": "Distance in tokens",
+    "nouns": "Nouns between",
+    "clauses": "Clauses between",
+    "relative_clauses": "Relative clauses between",
+}
 _CORRELATION_LINE = (
     "{task}: Spearman's rho {score:.3f} (95% interval {lower:.3f} to {upper:.3f}) on "
-    "{pairs_scored} of {pairs} pairs (coverage {coverage:.1%})."
+    "{scored} of {rated} {unit} (coverage {coverage:.1%})."
 )
 
 
@@ -152,10 +158,22 @@ def _evaluation(in_words: Callable[[Mapping[str, Any]], str]) -> Callable[[Any, 
     return print_evaluation
 
 
+def _grammar_result(result: Mapping[str, Any]) -> str:
+    lines = [_GRAMMAR_LINE.format_map(result)]
+    for name, heading in _GRAMMAR_GROUPS.items():
+        lines += ["", f"{heading:26}{'Arcs':>7}{'Accuracy':>10}{'95% interval':>16}"]
+        for group in result[f"by_{name}"]:
+            numbers = "{arcs:7,}{accuracy:10.3f}{lower:7.3f} to {upper:.3f}".format_map(group)
+            lines.append(f"{group[name]:26}{numbers}")
+    return "\n".join(lines)
+
+
 def _lexical_result(result: Mapping[str, Any]) -> str:
     """For animacy, the paper's Table 3."""
     if result["task"] != "animacy":
-        return _CORRELATION_LINE.format_map(result)
+        unit = "pairs" if "pairs" in result else "nouns"
+        counts = {"scored": result[f"{unit}_scored"], "rated": result[unit], "unit": unit}
+        return _CORRELATION_LINE.format(**result, **counts)
     lines = [f"{'':10}{'Precision':>10}{'Recall':>8}{'F1':>6}{'Support':>9}"]
     for name in ("inanimate", "animate"):
         row = (result[f"{name}_{metric}"] for metric in ("precision", "recall", "f1", "support"))
@@ -186,7 +204,7 @@ _PRINTERS: dict[str, Callable[[Any, Any], None]] = {
     "train grammar": _trained("grammar"),
     "evaluate lexical": _evaluation(_lexical_result),
     "evaluate supertagger": _evaluation(_TAGGER_LINE.format_map),
-    "evaluate grammar": _evaluation(_GRAMMAR_LINE.format_map),
+    "evaluate grammar": _evaluation(_grammar_result),
     "lexical subjects": lambda table, _: print_csv(table.round({"score": 3, "probability": 6})),
     "lexical neighbours": lambda table, _: print_csv(table.round(3)),
 }

@@ -9,16 +9,20 @@ from scipy.special import softmax
 
 from cuebank.models.conventions import Convention
 from cuebank.models.grammar.bilinear import START, GrammarModel
-from cuebank.models.lexical.model import LexicalModel
-from cuebank.models.retrieval.retrievers import Tags, lexical_scores, mix
+from cuebank.models.lexical.backoff import Vectors
+from cuebank.models.retrieval.agreement import describe, match_agreement
+from cuebank.models.retrieval.lexicon import Lexicon
+from cuebank.models.retrieval.retrievers import lexical_scores, mix
 from cuebank.models.retrieval.spread import Floats
+from cuebank.models.retrieval.tagged import TaggedSentence, Tags
 
 PAIRS = 3  # that are named for each candidate
 
 
 class Models(NamedTuple):
     grammar: GrammarModel
-    lexical: LexicalModel
+    lexical: Vectors
+    lexicon: Lexicon
 
 
 def explain_cue(
@@ -29,12 +33,14 @@ def explain_cue(
     terms = grammar.terms(tags.categories, cue)[hosts]
     lexical, unknown = lexical_scores(models.lexical, words, grammar.relation)
     syntactic = terms.sum(axis=(1, 2))
+    agreement = match_agreement(TaggedSentence.of(words, tags), models.lexicon)
     padded = [START] * grammar.window + list(tags.categories)
     windows = [padded[host : host + grammar.window + 1] for host in tags.hosts]
     scores = {
         "grammar": syntactic,
         "lexical": lexical,
-        "mixed": mix(syntactic, lexical, convention),
+        "agreement": agreement.scores,
+        "mixed": mix(syntactic, lexical, agreement.scores, convention),
     }
     numbers = {
         **{f"{name}_score": values for name, values in scores.items()},
@@ -52,6 +58,7 @@ def explain_cue(
             **{name: np.append(values, np.nan) for name, values in numbers.items()},
             "known": [place not in unknown for place in range(len(words))],
             "tag_pairs": [*pairs, ""],
+            "features": [*map(describe, agreement.features), describe(*agreement.forms)],
         }
     )
 

@@ -1,26 +1,13 @@
-"""Training and testing a grammar model on a treebank's arcs."""
+"""Training a grammar model on arcs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr, softmax
 
 from cuebank.models.grammar.bilinear import Arcs, GrammarModel
 from cuebank.models.grammar.settings import Fitting
-from cuebank.models.grammar.tree import Tree
-
-BATCH = 2048  # arcs; the paper gives no size for this model, and this does best on EWT dev
-
-
-def find_arcs(tree: Tree, relation: str) -> list[tuple[int, int]]:
-    """Head and dependent, where a dependent in the relation or a subtype precedes its head."""
-    return [
-        (node.head - 1, place)
-        for place, node in enumerate(tree)
-        if f"{node.relation}:".lower().startswith(f"{relation}:".lower()) and place < node.head - 1
-    ]
 
 
 def fit_grammar(
@@ -42,7 +29,7 @@ def fit_grammar(
     optimiser = torch.optim.Adam([values], fitting.rate, fused=True)
     random = torch.Generator().manual_seed(fitting.seed)
     for _ in range(fitting.epochs):
-        for batch in torch.randperm(len(arcs), generator=random).split(BATCH):
+        for batch in torch.randperm(len(arcs), generator=random).split(fitting.batch):
             places = torch.arange(int(counts[batch].max()))
             is_candidate = places < counts[batch, None]
             chosen = terms[(firsts[batch, None] + places)[is_candidate]]
@@ -52,23 +39,3 @@ def fit_grammar(
             torch.nn.functional.cross_entropy(scores, targets[batch]).backward()
             optimiser.step()
     return replace(blank, cells=cells, values=values.detach().numpy())
-
-
-def assess_grammar(model: GrammarModel, sentences: Sequence[Arcs]) -> dict[str, float]:
-    """A tie shares the credit. The interval is 95%, by the normal approximation."""
-    rows = []
-    for tags, arcs in sentences:
-        for cue, target in arcs:
-            scores = model.scores(tags, cue)
-            best, bits = scores == scores.max(), entr(softmax(scores)).sum() / np.log(2)
-            rows.append((best[target] / best.sum(), bits, target == cue - 1))
-    accuracy, entropy, previous = np.mean(rows, axis=0).tolist()
-    reach = 1.96 * float(np.sqrt(accuracy * (1 - accuracy) / len(rows)))
-    return {
-        "accuracy": accuracy,
-        "lower": max(accuracy - reach, 0.0),
-        "upper": min(accuracy + reach, 1.0),
-        "entropy": entropy,
-        "previous_word_accuracy": previous,
-        "arcs": len(rows),
-    }

@@ -59,25 +59,6 @@ class LexicalModel:
 
     def word_rows(self, words: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """Each word's row, or else the unknown word's, and whether it had its own."""
-        return _rows(self.word_index, map(canonical_word, words), UNKNOWN)
-
-    def context_rows(
-        self, words: Iterable[str], relation: str
-    ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """As `word_rows`, for the words as dependents in a relation."""
-        relation = self.relation(relation)
-        names = (context_name(canonical_word(word), relation) for word in words)
-        return _rows(self.context_index, names, context_name(UNKNOWN, relation))
-
-    def scores(self, head: str, dependents: Iterable[str], relation: str) -> NDArray[np.float32]:
-        """How well each word suits `head` in the relation: the paper's dot product."""
-        rows, _ = self.context_rows(dependents, relation)
-        return self.context_vectors[rows] @ self.word_vectors[self.word_rows([head])[0][0]]
-
-
-def _rows(
-    index: Mapping[str, int], names: Iterable[str], unknown: str
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    fallback = index[unknown]
-    rows = np.fromiter((index.get(name, fallback) for name in names), np.intp)
-    return rows, rows != fallback
+        index, unknown = self.word_index, self.word_index[UNKNOWN]
+        rows = np.fromiter((index.get(canonical_word(word), unknown) for word in words), np.intp)
+        return rows, rows != unknown

@@ -1,15 +1,16 @@
 """Yue & Hale's animacy probe: can a straight cut through the word vectors find the living?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_predict
 
 from cuebank.errors import InputError
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.lexical.model import LexicalModel
 
 MOST_PER_CLASS = 5000  # the paper's count of inanimate nouns
@@ -61,3 +62,25 @@ def probe_animacy(model: LexicalModel, labels: Mapping[str, bool], seed: int) ->
     classifier = LogisticRegression(max_iter=2000)
     held_out = cross_val_predict(classifier, vectors, animate, cv=folds, method="decision_function")
     return Probe(words, animate, held_out, len(known))
+
+
+def predict_ratings(
+    vectors: Vectors, nouns: Sequence[str], ratings: NDArray[np.float64], seed: int
+) -> NDArray[np.float64]:
+    """Each noun's rating by a ridge regression on the vectors, which had not seen that noun.
+
+    It is NaN for a noun without a rating, or without a vector of its own or of its lemma.
+    """
+    forms = [vectors.known_form(noun) for noun in nouns]
+    used = [at for at, form in enumerate(forms) if form and not np.isnan(ratings[at])]
+    groups = [forms[at] for at in used]  # a noun that is listed twice stays within one fold
+    if len(set(groups)) < 2 * FOLDS:
+        raise InputError(
+            f"The model knows {len(set(groups))} of the rated nouns, and the probe needs "
+            f"{2 * FOLDS}."
+        )
+    inputs = np.array([vectors.direction(nouns[at]) for at in used])
+    folds = GroupKFold(FOLDS, shuffle=True, random_state=seed)
+    predicted = np.full(len(nouns), np.nan)
+    predicted[used] = cross_val_predict(RidgeCV(), inputs, ratings[used], groups=groups, cv=folds)
+    return predicted

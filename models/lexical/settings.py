@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cuebank.models.grammar.settings import RelativePronouns
+
 ENGINES = ("auto", "cpu", "gpu", "torch")
 DESCENT_RATE = 0.05  # the kernels' plain gradient descent starts here, and falls to nothing
 ADAM_RATE = 0.005  # the paper's recipe keeps this throughout
@@ -17,6 +19,7 @@ class Training:
     rate: float | None = None
     seed: int = 0
     engine: str = "auto"
+    relative_pronouns: RelativePronouns = "antecedent"
 
     @property
     def adam(self) -> bool:

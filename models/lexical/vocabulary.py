@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cuebank.models.dependencies import Codes
 from cuebank.models.lexical.names import UNKNOWN, context_name
-from cuebank.models.lexical.pairs import Codes, Pairs
+from cuebank.models.lexical.pairs import Pairs
 
 CUE = ""
 SMOOTHING = 0.75  # negatives are drawn in proportion to their count to this power

@@ -11,6 +11,8 @@ _BREAKS = (",", ".", ":", ";")
 _NOUN_MODIFIERS = (r"NP\NP", r"N\N")
 _VERBAL = ("S[dcl]", "S[b]", "S[ng]", "S[pss]", "S[pt]")
 _INVERTED = ("S[q]", "S[inv]")
+_NONFINITE = ("S[to]", "S[b]", "S[ng]")
+_QUESTIONS = ("S[wq]", "S[qem]")
 
 
 @dataclass
@@ -18,6 +20,8 @@ class Clause:
     subjects: list[int]  # tokens; several if they are conjoined, or if the tags leave it open
     has_gap: bool = False  # an earlier noun is its verb's object, as in an object relative
     is_subject_relative: bool = False
+    fillers: list[int] = field(default_factory=list)  # nouns that may fill its gap, while open
+    filled: list[int] = field(default_factory=list)  # the same, once a verb has taken them
 
 
 @dataclass
@@ -25,6 +29,8 @@ class Clauses:
     """The state of a sentence just before its last token."""
 
     nouns: dict[int, bool]  # by token, whether it is a subject
+    objects: set[int] = field(default_factory=set)  # of verbs, and not of prepositions
+    local_subjects: list[int] = field(default_factory=list)  # of the last verb, finite or not
     waiting: list[Clause] = field(default_factory=list)  # for their verbs, the innermost last
     latest: Clause | None = None  # that of the last finite verb, if the tags show it
     has_open_gap: bool = False  # one that no subject has followed, as in 'hard to read'
@@ -32,34 +38,116 @@ class Clauses:
 
 def read_clauses(categories: Sequence[Category]) -> Clauses:
     """Each finite verb takes the innermost subject that has no verb yet."""
-    found = Clauses(dict(_nouns(categories)))
-    phrase: list[int] = []  # the last noun, and those that it modifies through prepositions
-    link, has_gap, is_inverted = "", False, False  # `link` is what stands since the last noun
-    for token, category in enumerate(categories[:-1]):
+    reader = _Reader(categories)
+    for token in range(len(categories) - 1):
+        reader.read(token)
+    reader.found.has_open_gap = reader.has_gap
+    return reader.found
+
+
+class _Reader:
+    def __init__(self, categories: Sequence[Category]) -> None:
+        roles = dict(_nouns(categories))
+        nouns = {token: role == "subject" for token, role in roles.items()}
+        self.found = Clauses(nouns, {token for token, role in roles.items() if role == "object"})
+        self.categories = categories
+        self.phrase: list[int] = []  # the last noun, and those that it modifies by prepositions
+        self.link = ""  # what stands since the last noun
+        self.has_gap = self.is_inverted = False  # the next clause does, or is
+        self.fillers: list[int] = []  # for that gap
+        self.awaits_filler = False  # after the "which" of "which book", or "whose"
+        self.awaits_infinitive = False  # after an object, as in "asked Ann to leave"
+        self.awaits_clause = False  # the last verb does, as in "told Ann Bob left"
+        self.awaits_main_clause = False  # after "While Ann read"
+
+    def read(self, token: int) -> None:
+        found, category = self.found, self.categories[token]
         if token in found.nouns:
-            if is_inverted and categories[token + 1].text != _POSSESSIVE:
-                found.latest = Clause([token], has_gap or bool(found.waiting))
-                found.waiting, has_gap, is_inverted = [], False, False
-            elif _ends_subject(found, phrase) and _continues(link, categories[token + 1]):
-                found.waiting[-1].subjects.append(token)
-            elif found.nouns[token]:
-                is_reduced_relative = link == "nothing"
-                found.waiting.append(Clause([token], has_gap or is_reduced_relative))
-                has_gap = False
-            phrase, link = [*phrase, token] if link == "preposition" else [token], "nothing"
-        elif _opens_subject_relative(category) and phrase:
-            found.waiting.append(Clause(phrase.copy(), is_subject_relative=True))
-            link = "other"
-        elif is_finite_verb(category) or _is_mistaken_participle(found, category, link):
-            is_conjoined = follows_conjunction(categories[:token])
-            found.latest = found.waiting.pop() if found.waiting and not is_conjoined else None
-            link = "other"
+            self._read_noun(token)
+        elif _opens_subject_relative(category) and self.phrase:
+            found.waiting.append(Clause(self.phrase.copy(), is_subject_relative=True))
+            self.link = "other"
+        elif is_finite_verb(category) or _is_mistaken_participle(found, category, self.link):
+            is_conjoined = follows_conjunction(self.categories[:token])
+            if not (is_conjoined and found.latest and found.latest.fillers):
+                self._begin(found.waiting.pop() if found.waiting and not is_conjoined else None)
+            self._read_verb(category)
+            self.link = "other"
         elif category.text not in ("NP/N", "N/N"):
-            has_gap = has_gap or _opens_gap(category)
-            is_inverted = is_inverted or category.final.text in _INVERTED
-            link = _link(category) if link == "nothing" or category.text == "conj" else "other"
-    found.has_open_gap = has_gap
-    return found
+            self._read_other(token)
+
+    def _read_noun(self, token: int) -> None:
+        found, link, following = self.found, self.link, self.categories[token + 1]
+        if self.awaits_filler:
+            self.fillers, self.awaits_filler, found.nouns[token] = [token], False, False
+        elif self.is_inverted and following.text != _POSSESSIVE:
+            # A fronted phrase looked like a subject until now.
+            fillers = self.fillers or (found.waiting[-1].subjects if found.waiting else [])
+            found.nouns |= dict.fromkeys(fillers, False) | {token: True}
+            found.objects.discard(token)
+            self._begin(Clause([token], self.has_gap or bool(fillers), fillers=fillers))
+            found.waiting, self.has_gap, self.is_inverted, self.fillers = [], False, False, []
+        elif _ends_subject(found, self.phrase) and _continues(link, following):
+            found.waiting[-1].subjects.append(token)
+        elif found.nouns[token]:
+            fillers = self.fillers if self.has_gap else []
+            is_main = self.awaits_main_clause and found.latest is not None and not found.waiting
+            # "The book the boy read" has no pronoun, but "In May the boy read" has no gap.
+            may_lack_pronoun = (found.latest or found.waiting) and not self.awaits_clause
+            if link == "nothing" and not fillers and may_lack_pronoun and not is_main:
+                fillers = self.phrase.copy()
+            found.waiting.append(Clause([token], self.has_gap or bool(fillers), fillers=fillers))
+            self.has_gap, self.fillers, self.awaits_clause = False, [], False
+            self.awaits_main_clause = self.awaits_main_clause and not is_main
+        self.phrase = [*self.phrase, token] if link == "preposition" else [token]
+        self.link = "nothing"
+
+    def _read_other(self, token: int) -> None:
+        found, category = self.found, self.categories[token]
+        if category.final.text in _NONFINITE and self.awaits_infinitive and self.link == "nothing":
+            found.local_subjects = self.phrase[:1]
+        if _opens_gap(category) and category.argument.text == "N":
+            self.awaits_filler = True
+        elif category.final.text in _QUESTIONS and category.slash == "/":
+            if category.argument.parts:  # "what" or "who", and not "why"
+                self.fillers, found.nouns[token] = [token], False
+        elif _opens_gap(category):
+            self.fillers = self.phrase.copy()
+        elif is_verb(category):
+            self._read_verb(category)
+        elif category.text == "conj" and found.latest and is_verb(self.categories[token - 1]):
+            found.latest.fillers = found.latest.filled  # "the box that Ann washed and dried"
+        elif category.text == "(S/S)/S[dcl]":
+            self.awaits_main_clause = True
+        self.has_gap = self.has_gap or _opens_gap(category)
+        self.is_inverted = self.is_inverted or category.final.text in _INVERTED
+        is_first = self.link == "nothing" or category.text == "conj"
+        self.link = _link(category) if is_first else "other"
+
+    def _begin(self, clause: Clause | None) -> None:
+        self.found.latest = clause
+        if clause:
+            self.found.local_subjects = clause.subjects
+
+    def _read_verb(self, category: Category) -> None:
+        """A verb fills its clause's gap, or passes it on to the clause that it takes."""
+        after_objects = category
+        for _ in range(object_count(category)):
+            after_objects = after_objects.result
+        awaited = after_objects.argument.final.text if after_objects.slash == "/" else ""
+        self.awaits_infinitive = awaited in _NONFINITE and after_objects != category
+        self.awaits_clause = awaited == "S[dcl]"
+        if not ((clause := self.found.latest) and clause.fillers):
+            return
+        if category.slash == "/" and category.argument.text in ("S[dcl]", "S[em]"):
+            self.has_gap, self.fillers, clause.fillers = True, clause.fillers, []
+        elif not takes_clause(category):
+            clause.filled, clause.fillers = clause.fillers, []
+
+
+def takes_clause(category: Category) -> bool:
+    """Whether its next complement is a clause or a verb phrase, as an auxiliary's is."""
+    return category.slash == "/" and category.argument.final.text.startswith("S[")
 
 
 def is_verb(category: Category) -> bool:
@@ -72,7 +160,7 @@ def is_finite_verb(category: Category) -> bool:
 
 
 def last_before_adverbs(categories: Sequence[Category]) -> Category | None:
-    return next((c for c in reversed(categories) if not _is_adverb(c)), None)
+    return next((c for c in reversed(categories) if not is_adverb(c)), None)
 
 
 def follows_conjunction(categories: Sequence[Category]) -> bool:
@@ -80,18 +168,18 @@ def follows_conjunction(categories: Sequence[Category]) -> bool:
     return last is not None and last.text == "conj"
 
 
-def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, bool]]:
-    """Each noun or pronoun before the last token. A subject is no object or possessor."""
-    awaited, is_subject = 0, False  # objects still to come, and the role of the last noun
+def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, str]]:
+    """Each noun or pronoun before the last token, as a "subject", a verb's "object" or "other"."""
+    awaited, awaited_role, role = 0, "other", "other"  # objects to come, and the last noun's role
     is_conjunct = False
     for token, category in enumerate(categories[:-1]):
         if _is_nominal(category):
             if categories[token + 1].text == _POSSESSIVE:
-                yield token, False
+                yield token, "other"
                 continue
             if not is_conjunct:
-                is_subject, awaited = not awaited, max(awaited - 1, 0)
-            yield token, is_subject
+                role, awaited = awaited_role if awaited else "subject", max(awaited - 1, 0)
+            yield token, role
             is_conjunct = False
         elif category.text == "conj":
             is_conjunct = bool(token) and categories[token - 1].text in _NOMINAL
@@ -99,6 +187,7 @@ def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, bool]]:
             awaited, is_conjunct = 0, False
         elif objects := object_count(category):
             awaited, is_conjunct = objects, False
+            awaited_role = "object" if is_verb(category) else "other"
         elif is_verb(category) or _opens_clause(category):
             awaited, is_conjunct = 0, False
 
@@ -115,7 +204,7 @@ def _ends_subject(found: Clauses, phrase: list[int]) -> bool:
 
 def _continues(link: str, following: Category) -> bool:
     """Whether a noun is a conjunct or an apposition. A comma closes an apposition."""
-    return link == "conj" or (link == "," and not (is_verb(following) or _is_adverb(following)))
+    return link == "conj" or (link == "," and not (is_verb(following) or is_adverb(following)))
 
 
 def _is_mistaken_participle(found: Clauses, category: Category, link: str) -> bool:
@@ -164,5 +253,5 @@ def _is_clause(category: Category) -> bool:
     return category.final.text == "S[dcl]"
 
 
-def _is_adverb(category: Category) -> bool:
+def is_adverb(category: Category) -> bool:
     return category.final.text == "S" and not object_count(category)

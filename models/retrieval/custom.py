@@ -30,7 +30,7 @@ def custom_measure(function: Function, name: str) -> Measure:
 def custom_retriever(function: Function, name: str) -> Retriever:
     wrapped = ScriptFunction.of(function, f"retriever '{name}'", OF_RETRIEVERS)
     models = ("supertagger",) if set(wrapped.takes) & set(_TAGS) else ()
-    return Retriever(name, _Retrieving(wrapped), models, variant="", has_vocabulary=False)
+    return Retriever(name, _Retrieving(wrapped), models, variant=None, has_vocabulary=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Grammatical number from the spelling of an English word."""
 
-from cuebank.models.words import word_set
+from cuebank.models.words import compound_head, word_set
 
 SINGULAR, PLURAL = "singular", "plural"
 
@@ -42,9 +42,6 @@ _UNMARKED = word_set(
     "forgotten frozen given gone grown hidden known ridden risen seen shaken shown spoken stolen "
     "sung sworn taken thrown torn worn written"
 )
-_REFLEXIVES = word_set(
-    "myself yourself himself herself itself oneself themself ourselves yourselves themselves"
-)
 
 
 def noun_numbers(noun: str, *, is_name: bool = False) -> set[str]:
@@ -53,7 +50,7 @@ def noun_numbers(noun: str, *, is_name: bool = False) -> set[str]:
     >>> [sorted(noun_numbers(word)) for word in ("keys", "boss", "firemen", "sheep")]
     [['plural'], ['singular'], ['plural'], ['plural', 'singular']]
     """
-    word = noun.lower().rpartition("-")[2]
+    word = compound_head(noun.lower())
     if is_name and word not in _PLURALS | _EITHER:
         return {SINGULAR}
     if word in _EITHER:
@@ -78,7 +75,3 @@ def verb_numbers(verb: str) -> set[str]:
     if word in _UNMARKED or (word.endswith("ed") and word not in _PRESENT_IN_ED):
         return set()
     return {SINGULAR if word.endswith("s") and not word.endswith(("ss", "us")) else PLURAL}
-
-
-def is_reflexive(word: str) -> bool:
-    return word.lower() in _REFLEXIVES

@@ -128,7 +128,7 @@ def _parse(name: str, open_heads: OpenHeads | None) -> Predictor:
             raise InputError(
                 f"There is no weighting '{variant}'. {suggestion(variant, WEIGHTINGS)}"
             )
-    elif colon and not (variant and found.variant):
+    elif colon and (not variant or found.variant is None):
         example = f"{base}:{found.variant}" if found.variant else base
         raise InputError(f"There is no retriever '{retriever}'. Did you mean '{example}'?")
     elif colon:

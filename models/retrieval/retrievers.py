@@ -10,18 +10,16 @@ from scipy.special import softmax
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.grammar.bilinear import GrammarModel
-from cuebank.models.lexical.model import LexicalModel
-from cuebank.models.retrieval.features import tagged_probe
+from cuebank.models.grammar.settings import grammar_kind
+from cuebank.models.lexical.backoff import Vectors
+from cuebank.models.retrieval.agreement import Agreement, match_agreement
+from cuebank.models.retrieval.features import Retrievals, tagged_retrievals
 from cuebank.models.retrieval.race import Probe, activations, run_race
 from cuebank.models.retrieval.spread import Floats, Roles, Spread
+from cuebank.models.retrieval.tagged import TaggedSentence, Tags
 from cuebank.models.words import host_token
 
 COLUMNS = "columns"  # the variant of actr that takes its features from the stimuli
-
-
-class Tags(NamedTuple):
-    categories: Sequence[str]  # of the tokens up to and including the cue's
-    hosts: Sequence[int]  # for each word, the place of the token that stands for it
 
 
 class Stimulus(NamedTuple):
@@ -49,7 +47,7 @@ class Cue:
 @dataclass(frozen=True)
 class Retrieval:
     weights: Floats  # one for each word before the cue
-    unknown: Sequence[int] = ()  # 0-based places of words outside the vocabulary
+    unknown: Sequence[int] = ()  # 0-based places of words whose vectors were backed off
     latency: float = np.nan  # in ms, if it registered as timed
     fault: str = ""  # why the retriever does not model this cue's retrieval, if it does not
 
@@ -69,7 +67,7 @@ class Retriever:
     name: str
     compute: Retrieve
     models: tuple[str, ...]
-    variant: str  # empty if it has no variants
+    variant: str | None  # None if it has no variants
     has_vocabulary: bool
     timed: bool = False
 
@@ -77,14 +75,14 @@ class Retriever:
     def reads_features(self) -> bool:
         return (self.name, self.variant) == ("actr", COLUMNS)
 
-    @property
-    def reads_english_spelling(self) -> bool:
-        return self.name == "actr" and not self.reads_features
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
+    def kinds(self, convention: Convention) -> list[str]:
         """The trained models that this variant needs."""
-        return () if self.reads_features else self.models
+        if self.reads_features:
+            return []
+        kinds = [grammar_kind(self.variant or "") if k == "grammar" else k for k in self.models]
+        if self.name == "mixed" and convention.agreement_weight:
+            kinds.append("animacy")
+        return kinds
 
     def retrieve(
         self,
@@ -94,8 +92,9 @@ class Retriever:
         tags: Tags | None,
         stimulus: Stimulus = UNMARKED,
     ) -> Retrieval:
-        needed = {kind: model for kind, model in models.items() if kind in self.models}
-        found = self.compute(Cue(words, self.variant, needed, convention, tags, stimulus))
+        kinds = (kind for kind in self.kinds(convention) if kind in models)
+        needed = {kind.partition(":")[0]: models[kind] for kind in kinds}
+        found = self.compute(Cue(words, self.variant or "", needed, convention, tags, stimulus))
         if np.shape(found.weights) != (len(words) - 1,) or np.any(np.less(found.weights, 0)):
             raise InputError(
                 f"The retriever '{self.name}' must give a weight of 0 or more to each of the "
@@ -108,7 +107,7 @@ RETRIEVERS: dict[str, Retriever] = {}
 
 
 def retriever(
-    *models: str, variant: str = "", has_vocabulary: bool = False, timed: bool = False
+    *models: str, variant: str | None = None, has_vocabulary: bool = False, timed: bool = False
 ) -> Callable[[Retrieve], Retrieve]:
     """Register a function as the retriever of its name.
 
@@ -170,7 +169,7 @@ def recency(cue: Cue) -> Retrieval:
     return Retrieval(nearness / max(nearness.sum(), 1))
 
 
-@retriever("supertagger", "grammar")
+@retriever("supertagger", "grammar", variant="")
 def grammar(cue: Cue) -> Retrieval:
     """Yue & Hale's grammar-bilinear model.
 
@@ -178,7 +177,8 @@ def grammar(cue: Cue) -> Retrieval:
     window that ends at the cue. The weights are the softmax of the scores.
 
     Args:
-        cue: The supertags up to the cue, and the trained grammar model.
+        cue: The supertags up to the cue, and the trained grammar model. The variant is the relation
+            to retrieve, as in `grammar:obj`.
 
     Returns:
         A weight for each earlier word. They sum to 1.
@@ -193,18 +193,20 @@ def grammar(cue: Cue) -> Retrieval:
     return Retrieval(_shares(_grammar_scores(cue)))
 
 
-@retriever("supertagger", "grammar", "lexical", has_vocabulary=True)
+@retriever("supertagger", "grammar", "lexical", variant="", has_vocabulary=True)
 def mixed(cue: Cue) -> Retrieval:
     """Yue & Hale's mixture of the grammar model and the lexical model.
 
-    The weights are softmax(grammar_weight * grammar score + lexical_weight * lexical score).
+    The weights are softmax(grammar_weight * grammar score + lexical_weight * lexical score). An
+    `agreement_weight` above 0 adds that many times the agreement score, which the paper lacks.
 
     Args:
-        cue: The words and supertags up to the cue, both trained models, and the convention.
+        cue: The words and supertags up to the cue, both trained models, and the convention. The
+            variant is the relation to retrieve, as in `mixed:obj`.
 
     Returns:
-        A weight for each earlier word. They sum to 1. Words outside the lexical model's vocabulary
-        are listed.
+        A weight for each earlier word. They sum to 1. Words whose vectors were backed off are
+        listed.
 
     Example:
         >>> import cuebank, pandas
@@ -215,7 +217,8 @@ def mixed(cue: Cue) -> Retrieval:
     """
     relation = cue.models["grammar"].relation
     scores, unknown = lexical_scores(cue.models["lexical"], cue.words, relation)
-    return Retrieval(_shares(mix(_grammar_scores(cue), scores, cue.convention)), unknown)
+    matches = _agreement(cue).scores if cue.convention.agreement_weight else np.zeros_like(scores)
+    return Retrieval(_shares(mix(_grammar_scores(cue), scores, matches, cue.convention)), unknown)
 
 
 @retriever("lexical", variant="nsubj", has_vocabulary=True)
@@ -229,7 +232,8 @@ def lexical(cue: Cue) -> Retrieval:
         cue: The words up to the cue, the trained lexical model, and the relation as the variant.
 
     Returns:
-        A weight for each earlier word. They sum to 1. Words outside the vocabulary are listed.
+        A weight for each earlier word. They sum to 1. Words whose vectors were backed off are
+        listed.
 
     Example:
         >>> import cuebank, pandas
@@ -242,7 +246,34 @@ def lexical(cue: Cue) -> Retrieval:
     return Retrieval(_shares(scores), unknown)
 
 
-@retriever("supertagger", variant="tags", timed=True)
+@retriever("supertagger", "animacy")
+def agreement(cue: Cue) -> Retrieval:
+    """How well each noun agrees with a verb, an auxiliary or a reflexive.
+
+    A word scores +1 for each of the cue's person, number and gender that it matches, and -1 for
+    each that it does not. A word that is no noun matches none. The weights are the softmax of the
+    scores.
+
+    Args:
+        cue: The words and supertags up to the cue, and the lexicon.
+
+    Returns:
+        A weight for each earlier word. They sum to 1. A cue that agrees with nothing has a `fault`.
+
+    Example:
+        >>> import cuebank, pandas
+        >>> sentence = "The {target:key} to the {distractor:doors} {cue:were} lost."
+        >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "relret@agreement")
+        >>> scores["relret@agreement"].round(2).tolist()
+        [0.12]
+    """
+    found, fault = _agreement(cue), ""
+    if not found.forms:
+        fault = "agreement models verbs and reflexives, but the cue is not tagged as either."
+    return Retrieval(_shares(found.scores), fault=fault)
+
+
+@retriever("supertagger", "animacy", variant="tags", timed=True)
 def actr(cue: Cue) -> Retrieval:
     """Lewis & Vasishth's (2005) model: each noun's probability of winning a noisy race.
 
@@ -255,7 +286,8 @@ def actr(cue: Cue) -> Retrieval:
 
     Returns:
         A probability for each earlier word, which is 0 unless it is a noun, and the expected time
-        in ms. Without columns, a cue that is no verb's retrieval of its subject has a `fault`.
+        in ms of all the cue's retrievals. Without columns, there is a `fault` unless the cue
+        retrieves a verb's subject, the filler of its object gap, or a reflexive's antecedent.
 
     Example:
         >>> import cuebank, pandas
@@ -265,38 +297,56 @@ def actr(cue: Cue) -> Retrieval:
         [47.66]
     """
     if cue.variant == COLUMNS:
-        probe, fault = cue.stimulus.probe or Probe((), ()), ""
+        probe, others, fault = Retrievals(cue.stimulus.probe or Probe((), ()))
     elif cue.variant == "tags":
-        assert cue.tags is not None
-        probe, fault = tagged_probe(cue.words, *cue.tags, cue.stimulus.target)
+        lexicon, target = cue.models["animacy"], cue.stimulus.target
+        probe, others, fault = tagged_retrievals(_tagged(cue), lexicon, target)
     else:
         raise InputError(f"There is no retriever 'actr:{cue.variant}'. Write actr or actr:columns.")
-    weights, convention = np.zeros(len(cue.words) - 1), cue.convention
-    # With nothing in memory, a retrieval fails at the threshold.
-    time = 1000 * convention.actr_factor * np.exp(-convention.actr_threshold)
-    if probe.chunks:
-        shares, time = run_race(activations(probe, len(weights), convention), convention)
-        weights[[chunk.place for chunk in probe.chunks]] = shares
+    weights, time = _race(probe, cue)
+    time += sum(_race(other, cue)[1] for other in others)
     if fault:
         fault = (
-            f"actr models only a verb's retrieval of its subject, but {fault}. Give the features "
-            "yourself, with actr:columns."
+            "actr models the retrieval of subjects, of objects at gaps and of the antecedents of "
+            f"reflexives, but {fault}. Give the features yourself, with actr:columns."
         )
     return Retrieval(weights, latency=time if probe.cues else np.nan, fault=fault)
 
 
 def lexical_scores(
-    model: LexicalModel, words: Sequence[str], relation: str
+    vectors: Vectors, words: Sequence[str], relation: str
 ) -> tuple[Floats, list[int]]:
-    """Each earlier word's score for the last, and the places that took the unknown vector."""
+    """Each earlier word's score for the last, and the places of words that were backed off."""
     *candidates, head = map(host_token, words)
-    known = np.append(model.context_rows(candidates, relation)[1], model.word_rows([head])[1])
-    scores = model.scores(head, candidates, relation).astype(np.float64)
-    return scores, np.flatnonzero(~known).tolist()
+    found = [*(vectors.dependent(word, relation) for word in candidates), vectors.cue(head)]
+    scores = vectors.scores(head, candidates, relation).astype(np.float64)
+    return scores, [place for place, word in enumerate(found) if not word.is_known]
 
 
-def mix(syntactic: Floats, lexical: Floats, convention: Convention) -> Floats:
-    return convention.grammar_weight * syntactic + convention.lexical_weight * lexical
+def mix(syntactic: Floats, lexical: Floats, agreement: Floats, convention: Convention) -> Floats:
+    return (
+        convention.grammar_weight * syntactic
+        + convention.lexical_weight * lexical
+        + convention.agreement_weight * agreement
+    )
+
+
+def _race(probe: Probe, cue: Cue) -> tuple[Floats, float]:
+    weights, convention = np.zeros(len(cue.words) - 1), cue.convention
+    if not probe.chunks:  # with nothing in memory, a retrieval fails at the threshold
+        return weights, 1000 * convention.actr_factor * np.exp(-convention.actr_threshold)
+    shares, time = run_race(activations(probe, len(weights), convention), convention)
+    weights[[chunk.place for chunk in probe.chunks]] = shares
+    return weights, time
+
+
+def _tagged(cue: Cue) -> TaggedSentence:
+    assert cue.tags is not None
+    return TaggedSentence.of(cue.words, cue.tags)
+
+
+def _agreement(cue: Cue) -> Agreement:
+    return match_agreement(_tagged(cue), cue.models["animacy"])
 
 
 def _grammar_scores(cue: Cue) -> Floats:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cuebank.errors import InputError
 from cuebank.models.grammar.tree import Tree
+from cuebank.models.relatives import Parse, antecedent
 from cuebank.models.retrieval.spread import RolePlaces
 from cuebank.models.texts import LONGEST_SENTENCE, letters, sentence_spans
 
@@ -59,7 +60,8 @@ def retrieval_spans(words: Sequence[str], marked: Collection[int] = ()) -> list[
 def find_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
     """Each verb with a subject before it. `words` gives each token's word.
 
-    UD hangs a subject on a copula's predicate; the copula is the verb then, as in ClearNLP.
+    UD hangs a subject on a copula's predicate; the copula is the verb then, as in ClearNLP. The
+    target of a relative clause's verb is the noun that its pronoun stands for.
     """
     copulas = {node.head - 1: at for at, node in enumerate(tree) if node.relation == "cop"}
     nouns = {
@@ -67,8 +69,10 @@ def find_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
         for word, node in zip(words, tree, strict=True)
         if node.upos in ("NOUN", "PROPN") or (node.xpos or node.upos).startswith("NN")
     }
-    for target, node in zip(words, tree, strict=True):
+    parse = Parse.of(tree)
+    for place, node in enumerate(tree):
         if node.relation.startswith("nsubj") and node.head:
+            target = words[antecedent(parse, place)]
             cue = words[copulas.get(node.head - 1, node.head - 1)]
             if target < cue:
                 yield Site(cue, target, [at for at in range(target + 1, cue) if at in nouns])

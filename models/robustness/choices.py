@@ -74,7 +74,7 @@ def choices_for(
     if predictor.uses_heads:
         names = [*_OF_HEADS, *_OF_MEASURE.get(measure_name(predictor), ())]
     elif predictor.word_retriever:
-        names = ["tagging"] if "supertagger" in predictor.word_retriever.kinds else []
+        names = ["tagging"] if "supertagger" in predictor.word_retriever.kinds(reference) else []
     else:
         names = list(_OF_WORD.get(predictor.of_word, ()))
     others: dict[str, Sequence[str]] = {name: DEFENSIBLE[name] for name in names}

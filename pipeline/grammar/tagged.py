@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from cuebank.errors import InputError, listing
+from cuebank.models.grammar.settings import Fitting
 from cuebank.pipeline.grammar.gold import Gold, describe_gold, gold_tags
 from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.weights.trained import find_trained, weights_by_kind
@@ -23,7 +24,7 @@ def read_gold(data: Location, tags: Location | None, encoding: str | None) -> tu
 
 def read_treebank(
     file: Location,
-    relation: str,
+    fitting: Fitting,
     tags: Location | None,
     weights: Mapping[str, Location] | None,
     tagging: str,
@@ -33,7 +34,7 @@ def read_treebank(
     if tags is not None and tagger is not None:
         raise InputError("--tags replaces the supertagger. Give either tags or its weights.")
     source = optional_tags(tags, encoding) or find_trained("supertagger", tagger)
-    return Treebank.of(read_sentences(locate(file), encoding), relation, source, tagging)
+    return Treebank.of(read_sentences(locate(file), encoding), fitting, source, tagging)
 
 
 def refused_tree_notes(gold: Gold) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from cuebank.limits import MOST_WINDOW
-from cuebank.models.grammar.settings import Fitting
+from cuebank.models.grammar.settings import RELATIVE_PRONOUNS, Fitting
 from cuebank.models.regression.settings import Sampling
 from cuebank.pipeline.settings.model import Option, Settings, between, one_of
 from cuebank.pipeline.settings.paths import InputPath, NameOrFolder, OutputPath, SharedFolder
@@ -176,7 +176,7 @@ class WeightsSettings(Settings):
         BeforeValidator(_by_kind),
         Option(
             "A lexical, grammar or supertagger model that you trained, to use in place of the "
-            "bundled one, as in lexical=my-model.",
+            "bundled one, as in lexical=my-model or grammar:obj=my-model.",
             "KIND=PATH",
         ),
     ] = {}
@@ -315,7 +315,22 @@ class RegressionSettings(FactorSettings, DrawsSettings):
     ] = Sampling.target_accept
 
 
-class GrammarFittingSettings(TrainingSeedSettings):
+class RelativePronounSettings(Settings):
+    relative_pronouns: Annotated[
+        str,
+        one_of(*RELATIVE_PRONOUNS),
+        Option(
+            "What counts as the subject of 'yelled' in 'the hostess who yelled': the antecedent "
+            "'hostess', as in enhanced UD, or the pronoun 'who', as in the basic tree.",
+            "antecedent|pronoun",
+        ),
+    ] = Fitting.relative_pronouns
+
+
+class GrammarFittingSettings(RelativePronounSettings, TrainingSeedSettings):
     relation: Relation = Fitting.relation
     epochs: Epochs = Fitting.epochs
     rate: Annotated[float, Field(gt=0, le=10), Option("The learning rate.", "X")] = Fitting.rate
+    batch: Annotated[
+        int, between(1, 100_000), Option("How many arcs each step of training learns from.", "N")
+    ] = Fitting.batch

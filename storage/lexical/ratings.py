@@ -1,4 +1,4 @@
-"""Lists of rated word pairs, as their authors publish them or as users make them."""
+"""Lists of rated word pairs or nouns, as their authors publish them or as users make them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,9 +22,20 @@ ROLES = {
     "object": ("object",),
     "word1": ("word1",),
     "word2": ("word2",),
+    "noun": ("noun", "word"),
+    "animacy": ("animacy", "AnimMental"),  # the second is VanArsdall & Blunt's (2022)
     "rating": ("rating", "mean_rat", "SimLex999", "Human (mean)", "similarity", "score"),
 }
 _SHAPES = (("verb", "subject", "nsubj"), ("verb", "object", "obj"), ("word1", "word2", None))
+
+
+@dataclass(frozen=True)
+class AnimacyRatings:
+    nouns: list[str]
+    values: NDArray[np.float64]  # NaN where a noun was not rated
+    columns: tuple[str, str]
+    source: str
+    sha256: str
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,7 @@ def read_ratings(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-) -> Ratings:
+) -> Ratings | AnimacyRatings:
     """Without a `relation`, the columns tell: `subject` means nsubj, and `word1` similarity."""
     named = columns_by_role(columns, ROLES)
     table = read_table(source, _wanted(named), encoding=encoding, sheet=sheet)
@@ -53,6 +64,10 @@ def read_ratings(
         if role not in found and (column := next(filter(None, map(table.find, names)), None)):
             found[role] = column
 
+    if {"noun", "animacy"} <= found.keys() and not relation and named.keys() <= {"noun", "animacy"}:
+        noun, animacy = found["noun"], found["animacy"]
+        nouns, values = _words(table, noun), table.numbers(animacy)
+        return AnimacyRatings(nouns, values, (noun, animacy), table.source, table.sha256)
     shapes = list(_SHAPES)
     if (relation or "").lower() in ("obj", "dobj", "iobj") or "object" in named:
         shapes.insert(0, shapes[1])
@@ -61,9 +76,10 @@ def read_ratings(
     shape = next((s for s in shapes if {s[0], s[1], "rating"} <= found.keys()), None)
     if shape is None:
         raise InputError(
-            f"{table.source} needs the columns verb, subject and rating, or word1, word2 and "
-            f"rating. It has: {listing(table.frame.columns)}. Name yours with --column ROLE=NAME. "
-            "A list with no header must begin with a row of two words and a number."
+            f"{table.source} needs the columns verb, subject and rating; or word1, word2 and "
+            f"rating; or noun and animacy. It has: {listing(table.frame.columns)}. Name yours with "
+            "--column ROLE=NAME. A list with no header must begin with a row of two words and a "
+            "number."
         )
     first, second, rating = found[shape[0]], found[shape[1]], found["rating"]
     heads, dependents = _words(table, first), _words(table, second)
@@ -78,11 +94,12 @@ def read_ratings(
 
 def _wanted(named: Mapping[str, str]) -> Wanted:
     names = ROLES | {role: (name,) for role, name in named.items()}
-    layouts = [
+    layouts: list[tuple[str, ...]] = [
         layout
         for first, second, _ in _SHAPES
         for layout in product(names[first], names[second], names["rating"])
     ]
+    layouts += product(names["noun"], names["animacy"])
     return Wanted(layouts, unheaded=("word1", "word2", "rating"))
 
 

@@ -38,6 +38,7 @@ def batch(run=print, keys="abcdefgh", seconds=1e4, **needs):
     return Batch("work", run, list(keys), 0, seconds, Needs(**needs))
 
 
+@pytest.mark.slow
 def test_workers_write_the_store_and_scores_that_one_process_does(running, tmp_path, capsys):
     items, address = parker_items(10), running.scheduler_address
     shared = cuebank.attend(items, tmp_path / "shared", model=SMALL, scheduler=address)

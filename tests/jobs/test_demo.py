@@ -48,7 +48,7 @@ def test_parkers_items_fill_the_design_and_say_who_wrote_them():
     assert (items["sentence"].nunique(), set(items["origin"])) == (384, {"model-written"})
 
 
-def test_the_demo_gives_the_numbers_of_the_first_release(demo):
+def test_the_demo_gives_its_pinned_numbers(demo):
     folder, verdicts = demo
     promises = Path(__file__).parents[1] / "promises"
     for study, pinned in pd.read_csv(promises / "demo-scores.csv").groupby("study"):

@@ -157,4 +157,4 @@ def test_the_bundled_models_on_the_treebanks_test_set(tmp_path):
     assert cuebank.evaluate_supertagger(sample, workers=0)["score"] >= 0.90
     found, stored = cuebank.evaluate_grammar(trees), pd.read_csv(BUNDLED / "grammar-windows.csv")
     assert (found["arcs"], found["score"] >= 0.81) == (1974, True)
-    assert found["score"] == pytest.approx(stored["accuracy"][2], abs=3e-3)
+    assert found["score"] > stored["accuracy"][2]  # that of the treebank alone

@@ -10,6 +10,7 @@ from toy_lexical import CONTEXTS, WORDS, save_toy_lexical
 
 import cuebank
 from cuebank.models.conventions import DEFAULT_CONVENTION
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.retrieval.retrievers import RETRIEVERS
 from cuebank.pipeline.weights.lexical import load_lexical
 
@@ -41,7 +42,7 @@ def test_weights_are_a_softmax_of_dot_products(toy, words, cue):
     contexts = [CONTEXTS.get(f"{word}/nsubj", CONTEXTS["<UNK>/nsubj"]) for word in words]
     odds = [math.exp(head[0] * x + head[1] * y) for x, y in contexts]
     found = RETRIEVERS["lexical"].retrieve(
-        [*words, cue], {"lexical": load_lexical(toy)}, DEFAULT_CONVENTION, None
+        [*words, cue], {"lexical": Vectors(load_lexical(toy))}, DEFAULT_CONVENTION, None
     )
     assert found.weights.tolist() == pytest.approx([share / sum(odds) for share in odds], rel=1e-5)
 
@@ -116,7 +117,7 @@ def test_a_job_names_its_weights_from_its_own_folder(cli, tmp_path):
     assert cli("run", "study/job.toml", "-o", "run").status == 0
     assert pd.read_csv("run/scores.csv")["relret@lexical"][0] == pytest.approx(logistic(3))
     page = Path("run/report.html").read_text("utf-8")
-    assert "does not know every role word" in page
+    assert "has no trained vector" in page
     assert "<dt>Lexical" in page
 
     other = save_toy_lexical(tmp_path / "other.safetensors", scale=0.5)

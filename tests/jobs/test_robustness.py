@@ -211,7 +211,7 @@ def test_the_design_check_is_of_the_effects_own_levels_and_unknown_words_are_tol
     items = parker_items(4).replace({"pilot": "pliot"}, regex=True)
     options = {"where": {"structure": "ORC"}, "baseline": {"referent": "description"}}
     for level, differs in {"indefinite": False, "name": True}.items():
-        with pytest.warns(cuebank.CuebankWarning, match="'lexical' does not know every role word"):
+        with pytest.warns(cuebank.CuebankWarning, match="'lexical' has no trained vector"):
             curve = cuebank.robustness(
                 items,
                 "relret@lexical",

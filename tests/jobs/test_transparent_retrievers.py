@@ -12,7 +12,7 @@ from toy_treebank import TAG_FORMATS
 import cuebank
 from cuebank.models.retrieval.measures import MEASURES
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*does not know every role word")
+pytestmark = pytest.mark.filterwarnings("ignore:.*has no trained vector")
 
 SENTENCE = "The {target:nurse's} friend, near the {distractor:gate}, didn't {cue:sing}."
 LINE = (
@@ -27,7 +27,9 @@ def one_item(cli):
     pd.DataFrame({"sentence": [SENTENCE]}).to_csv("item.csv", index=False)
 
 
-@pytest.mark.parametrize("retriever", ["grammar", "mixed", "uniform", "recency", "actr"])
+@pytest.mark.parametrize(
+    "retriever", ["grammar", "mixed", "uniform", "recency", "actr", "agreement", "mixed:obj"]
+)
 def test_every_measure_works_on_every_retriever(retriever):
     names = [f"{measure}@{retriever}" for measure in MEASURES]
     names = [name for name in names if "latency" not in name or retriever == "actr"]
@@ -82,7 +84,7 @@ def test_workers_and_a_store_give_the_same_scores(tmp_path):
 
 def test_explain_gives_the_numbers_behind_the_scores(cli, one_item):
     table = pd.read_csv(io.StringIO(cli("explain", SENTENCE, "--plot", "why.svg").out))
-    names = ["grammar", "lexical", "mixed"]
+    names = ["grammar", "lexical", "agreement", "mixed"]
     scores = cuebank.score("item.csv", [f"distractor@{name}" for name in names])
     gate = table.set_index("word").loc["gate,"]
     for name in names:

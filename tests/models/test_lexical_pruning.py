@@ -27,7 +27,5 @@ def test_predicates_and_arguments_are_worth_more_and_keep_their_vectors():
     assert small.words == ["sang", "owl", "<UNK>"]
     assert small.contexts == ["owl/nsubj", "<UNK>/nsubj", "old/amod", "<UNK>/amod"]
     assert small.context_counts.tolist() == [5, 0, 1000, 3]
-    np.testing.assert_array_equal(
-        small.scores("sang", ["owl", "oak"], "nsubj"),
-        whole.scores("sang", ["owl", "<UNK>"], "nsubj"),
-    )
+    np.testing.assert_array_equal(small.word_vectors, whole.word_vectors[[0, 2, 4]])
+    np.testing.assert_array_equal(small.context_vectors, whole.context_vectors[[0, 2, 6, 8]])

@@ -65,6 +65,7 @@ def test_planted_effects_and_slopes_are_recovered(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
+@pytest.mark.slow
 def test_a_bernoulli_outcome_is_recovered(tmp_path):
     formula = "hit ~ condition + size + (1|reader)"
     summary = cuebank.fit(

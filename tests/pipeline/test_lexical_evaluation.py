@@ -8,6 +8,7 @@ from scipy.stats import spearmanr
 
 from cuebank.errors import InputError
 from cuebank.models.lexical import probe
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.lexical.lookup import rank_dependents, rank_neighbours
 from cuebank.models.lexical.model import LexicalModel
 from cuebank.pipeline.commands.evaluate.ratings import evaluate_lexical
@@ -33,7 +34,7 @@ def cue(model, word):
 
 
 def fit(model, head, dependent, relation):
-    context = model.context_vectors[model.contexts.index(f"{dependent}/{relation}")].tolist()
+    context = Vectors(model).dependent(dependent, relation).vector.tolist()
     return sum(a * b for a, b in zip(cue(model, head), context, strict=True))
 
 
@@ -61,27 +62,39 @@ def test_rho_is_that_of_the_known_rated_pairs(model, relation):
     listed += [("absent", "w100", 7), ("w1", "absent", 1), ("w1", "w101", None)]
     frame = pd.DataFrame(listed, columns=["word1", "word2", "rating"])
 
-    result = evaluate_lexical(model, frame, relation=relation)
+    result = evaluate_lexical(Vectors(model), frame, relation=relation)
     assert result.summary["score"] == pytest.approx(spearmanr(ratings, values).statistic)
     assert result.summary["lower"] < result.summary["score"] < result.summary["upper"]
     assert (result.summary["coverage"], result.summary["pairs_unrated"]) == (30 / 32, 1)
     np.testing.assert_allclose(result.items["model"][:32], [*values, np.nan, np.nan], atol=1e-5)
 
 
-def test_a_word_that_was_never_a_subject_is_unknown_as_one(model):
-    frame = pd.DataFrame({"verb": "w0", "subject": WORDS[97:102], "rating": range(5)})
-    with pytest.raises(InputError, match="both words of 2 of the 5 rated pairs"):
-        evaluate_lexical(model, frame)
+def test_a_word_that_was_never_a_subject_is_scored_but_a_word_without_a_vector_is_not(model):
+    frame = pd.DataFrame({"verb": "w0", "subject": [*WORDS[97:101], "absent"], "rating": range(5)})
+    assert evaluate_lexical(Vectors(model), frame).summary["pairs_scored"] == 4
+    with pytest.raises(InputError, match="the words of 2 of the 3 rated pairs"):
+        evaluate_lexical(Vectors(model), frame[2:])
+
+
+def test_rated_animacy_is_predicted_for_nouns_that_the_probe_has_not_seen(model):
+    def rho(ratings, **options):
+        frame = pd.DataFrame({"Word": [*WORDS, *WORDS], "Living": 1, "AnimMental": [*ratings] * 2})
+        return evaluate_lexical(Vectors(model), frame, **options).summary["score"]
+
+    assert rho([700, 100] * 100) > 0.8
+    assert rho(np.random.default_rng(0).uniform(100, 700, 200)) < 0.15
+    with pytest.raises(InputError, match="no correlation"):
+        rho(range(200), columns={"animacy": "Living"})
 
 
 def test_constant_ratings_have_no_correlation(model):
     frame = pd.DataFrame({"verb": "w0", "subject": WORDS[100:105], "rating": 4})
     with pytest.raises(InputError, match="no correlation"):
-        evaluate_lexical(model, frame)
+        evaluate_lexical(Vectors(model), frame)
 
 
 def test_the_probe_finds_a_planted_axis(model, tmp_path):
-    result = evaluate_lexical(model, wordnet(tmp_path, [True, False] * 101))
+    result = evaluate_lexical(Vectors(model), wordnet(tmp_path, [True, False] * 101))
     summary = result.summary
     assert summary["score"] > 0.97
     assert summary["auc"] > 0.99
@@ -92,7 +105,9 @@ def test_the_probe_finds_a_planted_axis(model, tmp_path):
 def test_the_probe_is_at_chance_on_labels_that_mean_nothing(model, tmp_path):
     # Scored on its own training words, it would reach about 0.7.
     folder = wordnet(tmp_path, np.random.default_rng(2).permutation([True, False] * 100))
-    first, again, other = (evaluate_lexical(model, folder, seed=s).summary for s in (0, 0, 1))
+    first, again, other = (
+        evaluate_lexical(Vectors(model), folder, seed=s).summary for s in (0, 0, 1)
+    )
     assert 0.38 < first["score"] < 0.62
     assert first == again
     assert first["auc"] != other["auc"]
@@ -100,7 +115,7 @@ def test_the_probe_is_at_chance_on_labels_that_mean_nothing(model, tmp_path):
 
 def test_table_3_counts_each_class_after_the_cut(model, tmp_path, monkeypatch):
     monkeypatch.setattr(probe, "MOST_PER_CLASS", 80)
-    result = evaluate_lexical(model, wordnet(tmp_path, [True, False, False, False] * 50))
+    result = evaluate_lexical(Vectors(model), wordnet(tmp_path, [True, False, False, False] * 50))
     summary, items = result.summary, result.items
     assert (summary["animate_support"], summary["inanimate_support"]) == (50, 80)
     assert (summary["majority_accuracy"], summary["coverage"]) == (80 / 130, 1)
@@ -111,9 +126,9 @@ def test_table_3_counts_each_class_after_the_cut(model, tmp_path, monkeypatch):
 
 def test_too_few_nouns_or_a_folder_of_something_else(model, tmp_path):
     with pytest.raises(InputError, match="a folder without WordNet's"):
-        evaluate_lexical(model, tmp_path)
+        evaluate_lexical(Vectors(model), tmp_path)
     with pytest.raises(InputError, match="knows 2 animate nouns"):
-        evaluate_lexical(model, wordnet(tmp_path, [True] * 2 + [False] * 50))
+        evaluate_lexical(Vectors(model), wordnet(tmp_path, [True] * 2 + [False] * 50))
 
 
 def test_neighbours_are_the_other_words_by_cosine(model):
@@ -124,11 +139,11 @@ def test_neighbours_are_the_other_words_by_cosine(model):
 
 
 def test_dependents_are_ranked_within_their_relation(model):
-    by_score = rank_dependents(model, "w0", "dobj", "score")
+    by_score = rank_dependents(Vectors(model), "w0", "dobj", "score")
     assert by_score["word"].tolist() == sorted(
         WORDS[100:], key=lambda word: -fit(model, "w0", word, "obj")
     )
-    likeliest = rank_dependents(model, "w0", "obj", "probability")
+    likeliest = rank_dependents(Vectors(model), "w0", "obj", "probability")
     odds = np.exp(likeliest["score"]) * likeliest["count"] ** 0.75
     assert odds.is_monotonic_decreasing
     np.testing.assert_allclose(

@@ -11,8 +11,10 @@ import pytest
 from toy_corpus import PEOPLE, preference, write_toy_corpus
 
 from cuebank.errors import InputError
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.lexical.names import UNKNOWN
 from cuebank.models.lexical.settings import Training
+from cuebank.pipeline import slices
 from cuebank.pipeline.commands.train import pairs, replica
 from cuebank.pipeline.commands.train.pairs import prepare_pairs, read_rows
 from cuebank.pipeline.commands.train.rounds import Parallel, Trainer, lexical_output
@@ -50,9 +52,10 @@ def corpus(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def small_partitions(monkeypatch):
     """So that the toy corpus has several slices, buckets, blocks and bands."""
-    sizes = {"SLICE_TOKENS": 12_000, "BUCKET_TOKENS": 8000, "SMALLEST_BLOCK": 500}
+    sizes = {"BUCKET_TOKENS": 8000, "SMALLEST_BLOCK": 500}
     for name, size in {**sizes, "ROWS_BEFORE_ADDING": 10}.items():
         monkeypatch.setattr(pairs, name, size)
+    monkeypatch.setattr(slices, "SLICE_TOKENS", 12_000)
     monkeypatch.setattr(replica, "BAND_VALUES", 32 * 30)
 
 
@@ -61,7 +64,7 @@ def train(corpus, output, training=SMALL, workers=1, runner=None, merge_every=60
     model = lexical_output(corpus, training, parallel, locate(output), overwrite=True)
     with model.claimed() as draft:
         folder = TrainingFolder(model.working)
-        prepared = prepare_pairs(corpus, training.min_count, folder, runner)
+        prepared = prepare_pairs(corpus, training, folder, runner)
         trainer = Trainer(corpus, prepared, training, parallel, folder, draft, runner, print)
         trainer.train(lambda _: workers)
     return load_lexical(output)
@@ -76,12 +79,12 @@ def same(one, other):
 def test_slices_and_buckets_change_neither_vocabulary_nor_pairs(corpus, tmp_path, monkeypatch):
     def prepare(name):
         folder = TrainingFolder(locate(tmp_path / name))
-        prepared = prepare_pairs(corpus, 5, folder, Recorder())
+        prepared = prepare_pairs(corpus, SMALL, folder, Recorder())
         blocks = pd.concat(read_rows(folder, *block) for block in prepared.blocks)
         return read_rows(folder, prepared.vocabulary), blocks.value_counts().sort_index()
 
     rows, counted = prepare("cut")
-    monkeypatch.setattr(pairs, "SLICE_TOKENS", 10**9)
+    monkeypatch.setattr(slices, "SLICE_TOKENS", 10**9)
     monkeypatch.setattr(pairs, "BUCKET_TOKENS", 10**9)
     whole_rows, whole_counted = prepare("whole")
     pd.testing.assert_frame_equal(rows, whole_rows)
@@ -95,8 +98,9 @@ def test_the_model_prefers_plausible_subjects_even_unknown_ones(corpus, tmp_path
     training = replace(SMALL, engine=engine, rate=0.03)
     model = train(corpus, tmp_path, training, workers, merge_every=3000)
     assert preference(model) > 2
-    assert model.scores("said", ["Zoë"], "nsubj") > model.scores("broke", ["Zoë"], "nsubj") + 2
-    assert model.scores("Zoë", ["the"], "det") > model.scores("Zoë", PEOPLE, "nsubj").max()
+    vectors = Vectors(model)
+    assert vectors.scores("said", ["Zoë"], "nsubj") > vectors.scores("broke", ["Zoë"], "nsubj") + 2
+    assert vectors.scores("Zoë", ["the"], "det") > vectors.scores("Zoë", PEOPLE, "nsubj").max()
     history = model.about["history"]
     assert history[-1]["loss"] < history[0]["loss"]
     assert sum(entry["pairs"] for entry in history) == 2 * model.about["pairs"]

@@ -9,19 +9,16 @@ from cuebank.pipeline.weights.trained import BUNDLED
 
 GERMAN = "Der {target:Gast}, der den {distractor:Koch} kannte, {cue:lachte}."
 ENGLISH = "The {target:key} to the {distractor:doors} {cue:was} lost."
-NO_SUBJECT_RETRIEVAL = {
-    "It was the {target:boat} that the guy who lived by the sea {cue:sailed} today.": "object gap",
-    "The {target:banker} the barber {cue:praised} climbed the mountain.": "object gap",
-    "The banker that the barber {cue:praised} climbed the mountain.": "object gap",
-    "Which {target:boat} did the guy {cue:sail} yesterday?": "object gap",
-    "The {target:book} that the boy wanted to {cue:read} was lost.": "object gap",
+NOT_MODELLED = {
+    "The {target:boy} said that the girls hurt {cue:himself}.": "the reflexive's clause",
+    "The {target:book} that the boy {cue:wanted} to read was lost.": "lies after a later verb",
     "The {target:book} was hard to {cue:read}.": "is a gap",
-    "The {target:surgeon} who treated Jonathan pricked {cue:himself}.": "reflexive",
     "The {target:nurse} said that {cue:she} left.": "not tagged as a verb",
     "The {target:pilot} that warned the {cue:mechanic} left.": "not tagged as a verb",
     "The key to the {target:doors} {cue:was} lost.": "not tagged as the cue's subject",
 }
-SUBJECT_RETRIEVAL = [
+MODELLED = [
+    "The banker that the barber {cue:praised} climbed the mountain.",
     "The banker that the {target:barber} {cue:praised} climbed the mountain.",
     "The {target:banker} that the barber praised {cue:climbed} the mountain.",
     "Sue saw the {target:boy} who {cue:left}.",
@@ -43,7 +40,15 @@ def skipping(stimuli, predictors, **options):
 
 
 @pytest.mark.parametrize(
-    "name", ["relret@actr", "relret@grammar", "relret@lexical", "relret@mixed", "frequency"]
+    "name",
+    [
+        "relret@actr",
+        "relret@grammar",
+        "relret@lexical",
+        "relret@mixed",
+        "relret@agreement",
+        "frequency",
+    ],
 )
 def test_predictors_for_english_refuse_german(name):
     for command in (cuebank.score, cuebank.annotate):
@@ -79,10 +84,10 @@ def test_running_text_may_quote_german_but_not_consist_of_it():
     assert words["nae@uniform"].count() == 10
 
 
-def test_automatic_actr_scores_only_a_verbs_retrieval_of_its_subject():
-    scores = skipping(table(*NO_SUBJECT_RETRIEVAL, *SUBJECT_RETRIEVAL), ["latency@actr", "length"])
-    refused, kept = scores[: len(NO_SUBJECT_RETRIEVAL)], scores[len(NO_SUBJECT_RETRIEVAL) :]
-    for reason, cause in zip(refused["skip_reason"], NO_SUBJECT_RETRIEVAL.values(), strict=True):
+def test_automatic_actr_refuses_what_it_does_not_model():
+    scores = skipping(table(*NOT_MODELLED, *MODELLED), ["latency@actr", "length"])
+    refused, kept = scores[: len(NOT_MODELLED)], scores[len(NOT_MODELLED) :]
+    for reason, cause in zip(refused["skip_reason"], NOT_MODELLED.values(), strict=True):
         assert cause in reason
     assert refused[["latency@actr", "length"]].isna().all(axis=None)
     assert len(scores.attrs["cuebank"]["skipped"]) == len(refused)
@@ -90,9 +95,9 @@ def test_automatic_actr_scores_only_a_verbs_retrieval_of_its_subject():
 
 
 @pytest.mark.parametrize("command", [cuebank.score, cuebank.annotate])
-def test_an_object_gap_is_refused_and_nothing_is_written(command, tmp_path):
-    stimuli = table(ENGLISH, next(iter(NO_SUBJECT_RETRIEVAL)))
-    with pytest.raises(cuebank.InputError, match=r"row 2: .*object gap.*actr:columns"):
+def test_nothing_is_written_if_a_row_is_not_modelled(command, tmp_path):
+    stimuli = table(ENGLISH, next(iter(NOT_MODELLED)))
+    with pytest.raises(cuebank.InputError, match=r"row 2: .*reflexive's clause.*actr:columns"):
         command(stimuli, "target@actr", output=tmp_path / "out.csv", workers=0)
     assert not (tmp_path / "out.csv").exists()
 

@@ -5,6 +5,7 @@ import pytest
 import safetensors.numpy
 
 from cuebank.errors import InputError
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.lexical.model import LexicalModel
 from cuebank.pipeline.weights.lexical import load_lexical, save_lexical
 from cuebank.storage.files import locate
@@ -35,8 +36,8 @@ def test_a_model_comes_back_to_within_its_precision(model, tmp_path, precision, 
 
 
 def test_words_and_relations_are_found_however_they_are_spelt(model):
-    rows, known = model.context_rows(["AC/DC", "other"], "dobj")
-    assert (rows.tolist(), known.tolist()) == ([1, 0], [True, False])
+    known = [Vectors(model).dependent(word, "dobj").is_known for word in ("AC/DC", "other")]
+    assert known == [True, False]
     assert [model.relation(label) for label in ("obl:in", "obl:tmod")] == ["prep:in", "nmod"]
     with pytest.raises(InputError, match="no relation 'nmod:of'"):
         model.relation("nmod:of")

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from cuebank.models.lexical.backoff import Vectors
 from cuebank.storage.corpus import SCHEMA, part_name, seal, write_part
 from cuebank.storage.files import locate
 
@@ -35,8 +36,9 @@ def write_toy_corpus(folder, parts=4, sentences=1500):
 
 def preference(model):
     """The least margin by which a verb prefers its own kind of subject."""
+    vectors = Vectors(model)
     return min(
-        model.scores(verb, suited, "nsubj").min() - model.scores(verb, others, "nsubj").max()
+        vectors.scores(verb, suited, "nsubj").min() - vectors.scores(verb, others, "nsubj").max()
         for verbs, suited, others in ((TALKING, PEOPLE, THINGS), (BREAKING, THINGS, PEOPLE))
         for verb in verbs
     )

@@ -56,7 +56,7 @@ def prepare(settings: AblateSettings) -> AblatePlan:
 
     def read(treebank: str, tags: str | None) -> Treebank:
         return read_treebank(
-            treebank, settings.relation, tags, settings.weights, settings.tagging, settings.encoding
+            treebank, fittings[0], tags, settings.weights, settings.tagging, settings.encoding
         )
 
     train, test = read(settings.train, settings.train_tags), read(settings.test, settings.test_tags)

@@ -17,7 +17,7 @@ from cuebank.pipeline.commands.annotate.joining import JoinedText
 from cuebank.pipeline.commands.annotate.languages import foreign_words
 from cuebank.pipeline.commands.annotate.marks import Marks
 from cuebank.pipeline.commands.annotate.sentences import TextSentence, plan_sentences
-from cuebank.pipeline.commands.annotate.sites import given_sites, plan_sites
+from cuebank.pipeline.commands.annotate.sites import given_sites, plan_sites, refuse_other_relations
 from cuebank.pipeline.commands.annotate.windows import plan_windows
 from cuebank.pipeline.commands.score.cautions import cautions
 from cuebank.pipeline.commands.score.scoring import Scoring
@@ -59,6 +59,8 @@ class Annotation:
             )
         by_id, encoded, sites = as_read(texts, scoring.convention), [], None
         words, marks = list(by_id.values()), Marks.of(texts, scoring)
+        if any(marks.needs_parse(number) for number in range(len(words))):
+            refuse_other_relations(scoring)
         if model is not None:
             for predictor in (p for p in scoring.predictors if p.uses_heads):
                 select_heads(predictor.selection, model.info)

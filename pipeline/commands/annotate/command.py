@@ -38,8 +38,8 @@ class AnnotatePlan(Plan[pd.DataFrame]):
         for retriever, share in manifest["known_words"].items():
             if share < 1:
                 context.log.warn(
-                    f"'{retriever}' knows {share:.1%} of the words, and scores each of the others "
-                    "as a typical rare word."
+                    f"'{retriever}' knows {share:.1%} of the words, and predicts the vectors of "
+                    "the others from their spelling."
                 )
         return table
 

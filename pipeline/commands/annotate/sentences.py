@@ -11,9 +11,10 @@ from upath import UPath
 
 from cuebank.models.grammar.tokens import tokenise
 from cuebank.models.retrieval.predictors import Predictor
-from cuebank.models.retrieval.retrievers import Stimulus, Tags, word_spread
+from cuebank.models.retrieval.retrievers import Stimulus, word_spread
 from cuebank.models.retrieval.sites import Site
 from cuebank.models.retrieval.spread import Spread
+from cuebank.models.retrieval.tagged import Tags
 from cuebank.pipeline.commands.score.scoring import Scoring, ScoringKey
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.stage import Needs, Stage, Task
@@ -21,7 +22,7 @@ from cuebank.storage.files import Json
 from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
 
-REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
 PARTITION_WORDS = 2000
 SECONDS_PER_WORD, SECONDS_PER_TAGGED_WORD = 3e-4, 3e-3
 VALUES = "values.safetensors"

@@ -10,20 +10,23 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.models.grammar.tree import Node
+from cuebank.models.lexical.names import canonical_relation
 from cuebank.models.parsing.installed import describe_pipeline, find_pipeline
 from cuebank.models.parsing.parser import load_parser
 from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 from cuebank.models.retrieval.sites import Mismatch, Site, find_sites, words_of_tokens
 from cuebank.models.texts import sentence_spans
+from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.grammar.gold import trees_of
 from cuebank.pipeline.grammar.tagging import partitions
 from cuebank.pipeline.stage import Needs, Stage, Task
+from cuebank.pipeline.weights.trained import find_weights
 from cuebank.storage.files import Json
 from cuebank.storage.reading.texts import Texts
 from cuebank.storage.sentences import SentenceFile
 from cuebank.storage.workspace import Workspace
 
-REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
 SECONDS_PER_WORD = 1e-4
 LONGEST_WORD = 100  # characters that the parser is given of a word
 
@@ -33,6 +36,22 @@ class SitesTask:
     parser: Json  # as `describe_pipeline` gives it
     sentences: list[list[str]]
     revision: int = REVISION
+
+
+def refuse_other_relations(scoring: Scoring) -> None:
+    """A parse's targets are subjects, whose weight in a search for an object would mean nothing."""
+    for predictor in (p for p in scoring.predictors if p.needs_site and p.word_retriever):
+        name, _, relation = predictor.retriever.partition(":")
+        if name in ("grammar", "mixed") and not relation:
+            relation = find_weights("grammar", scoring.weights).load().relation
+        is_of_subjects = not relation or canonical_relation(relation) in ("nsubj", "nsubj:pass")
+        if name in ("grammar", "lexical", "mixed") and not is_of_subjects:
+            raise InputError(
+                f"'{predictor.name}' needs a target in the relation {relation}, but the retrieval "
+                "sites of running text have subjects as their targets. Mark the cue and the target "
+                f"in every row, or use a measure without a target, such as "
+                f"entropy@{predictor.retriever}."
+            )
 
 
 def given_sites(texts: Texts, parse: SentenceFile) -> tuple[list[list[Site]], list[str]]:

@@ -6,7 +6,7 @@ from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.retrieval.retrievers import lexical_scores
 from cuebank.pipeline.commands.check.properties import read_words
 from cuebank.pipeline.stimuli import Sentence
-from cuebank.pipeline.weights.trained import find_trained
+from cuebank.pipeline.weights.trained import find_weights
 from cuebank.storage.files import Location
 
 
@@ -19,8 +19,8 @@ def count_unknown_roles(
     retrievers = filter(None, (predictor.word_retriever for predictor in predictors))
     if (used := next((one for one in retrievers if "lexical" in one.models), None)) is None:
         return {}
-    lexical = find_trained("lexical", weights.get("lexical")).load()
-    relation = used.variant or find_trained("grammar", weights.get("grammar")).load().relation
+    lexical = find_weights("lexical", weights).load()
+    relation = used.variant or find_weights("grammar", weights).load().relation
     counts = {}
     for row, sentence in sentences.items():
         if sentence.roles:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cuebank.models.grammar.accuracy import accuracy_by_group, overall_accuracy, retrieve_arcs
 from cuebank.models.grammar.bilinear import GrammarModel
-from cuebank.models.grammar.fitting import assess_grammar
 from cuebank.pipeline.grammar.gold import Gold
 from cuebank.pipeline.grammar.treebank import Treebank
 from cuebank.pipeline.stage import Runner
@@ -40,13 +40,15 @@ def evaluate_grammar(
     model: GrammarModel, treebank: Treebank, workspace: Workspace, runner: Runner
 ) -> Json:
     tagged = treebank.tagged(workspace, runner)
-    found = assess_grammar(model, tagged)
+    retrieved = retrieve_arcs(model, tagged)
+    found = overall_accuracy(retrieved)
     known = [tag in model.codes for sentence in tagged for tag in sentence.tags]
     return {
         "score": found.pop("accuracy"),
         "metric": "accuracy",
         "task": "retrieval",
         **found,
+        **accuracy_by_group(retrieved, treebank.obstacles()),
         "known_tags": sum(known) / len(known),
         "relation": model.relation,
         "window": model.window,

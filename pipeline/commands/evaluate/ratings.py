@@ -1,4 +1,4 @@
-"""A lexical model against a list of ratings, or against WordNet's animacy."""
+"""A lexical model against ratings of pairs or of animacy, or against WordNet's animacy."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +9,12 @@ from scipy import stats
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.models.lexical.lookup import pair_scores
+from cuebank.models.lexical.backoff import Vectors
+from cuebank.models.lexical.lookup import plausibilities, similarities
 from cuebank.models.lexical.model import LexicalModel
+from cuebank.models.retrieval.spread import Floats
 from cuebank.storage.files import Json, Location, locate
-from cuebank.storage.lexical.ratings import Ratings, read_ratings
+from cuebank.storage.lexical.ratings import AnimacyRatings, Ratings, read_ratings
 from cuebank.storage.lexical.wordnet import find_nouns, read_animacy
 
 
@@ -35,7 +37,7 @@ def wordnet_in(data: Location | pd.DataFrame) -> UPath | None:
 
 
 def evaluate_lexical(
-    model: LexicalModel,
+    vectors: Vectors,
     data: Location | pd.DataFrame,
     *,
     relation: str | None = None,
@@ -45,47 +47,23 @@ def evaluate_lexical(
     seed: int = 0,
 ) -> Evaluation:
     if (nouns := wordnet_in(data)) is None:
-        return _against_ratings(model, read_ratings(data, relation, columns, encoding, sheet))
+        ratings = read_ratings(data, relation, columns, encoding, sheet)
+        if isinstance(ratings, AnimacyRatings):
+            return _against_rated_animacy(vectors, ratings, seed)
+        return _against_ratings(vectors, ratings)
     if relation or columns:
         raise InputError("The animacy probe takes neither --relation nor --column.")
-    return _against_wordnet(model, nouns, str(data), seed)
+    return _against_wordnet(vectors.model, nouns, str(data), seed)
 
 
-def _against_ratings(model: LexicalModel, ratings: Ratings) -> Evaluation:
-    relation = model.relation(ratings.relation) if ratings.relation else None
-    scores = pair_scores(model, ratings.first, ratings.second, relation)
-    rated = ~np.isnan(ratings.values)
-    used = rated & ~np.isnan(scores)
-    count = int(used.sum())
-    if count < 3:
-        raise InputError(
-            f"{ratings.source}: the model knows both words of {count} of the {rated.sum()} rated "
-            "pairs, and a correlation needs at least 3. Words are looked up as given, with no "
-            "inflection."
-        )
-    if np.ptp(ratings.values[used]) == 0 or np.ptp(scores[used]) == 0:
-        raise InputError(
-            f"{ratings.source}: the {count} known pairs all have the same rating or the same "
-            "score, so there is no correlation."
-        )
-    rho, p = map(float, stats.spearmanr(ratings.values[used], scores[used]))
-    lower, upper = _rho_interval(rho, count)
-    summary = {
-        "score": rho,
-        "metric": "spearman",
-        "task": "plausibility" if relation else "similarity",
-        "lower": lower,
-        "upper": upper,
-        "p": p,
-        "coverage": count / int(rated.sum()),
-        "pairs": int(rated.sum()),
-        "pairs_scored": count,
-        "pairs_unrated": int((~rated).sum()),
-        "relation": relation,
-        "columns": ", ".join(ratings.columns),
-        "data": ratings.source,
-        "data_sha256": ratings.sha256,
-    }
+def _against_ratings(vectors: Vectors, ratings: Ratings) -> Evaluation:
+    relation = vectors.model.relation(ratings.relation) if ratings.relation else None
+    if relation:
+        scores = plausibilities(vectors, ratings.first, ratings.second, relation)
+    else:
+        scores = similarities(vectors.model, ratings.first, ratings.second)
+    task = "plausibility" if relation else "similarity"
+    summary = _correlation(ratings, scores, task, "pairs") | {"relation": relation}
     first, second = ("head", "dependent") if relation else ("word1", "word2")
     items = {
         first: ratings.first,
@@ -94,6 +72,48 @@ def _against_ratings(model: LexicalModel, ratings: Ratings) -> Evaluation:
         "model": scores,
     }
     return Evaluation(summary, pd.DataFrame(items))
+
+
+def _against_rated_animacy(vectors: Vectors, ratings: AnimacyRatings, seed: int) -> Evaluation:
+    from cuebank.models.lexical.probe import predict_ratings  # scikit-learn is slow to import
+
+    predicted = predict_ratings(vectors, ratings.nouns, ratings.values, seed)
+    summary = _correlation(ratings, predicted, "rated animacy", "nouns") | {"seed": seed}
+    items = {"word": ratings.nouns, "rating": ratings.values, "model": predicted}
+    return Evaluation(summary, pd.DataFrame(items))
+
+
+def _correlation(ratings: Ratings | AnimacyRatings, scores: Floats, task: str, unit: str) -> Json:
+    rated = ~np.isnan(ratings.values)
+    used = rated & ~np.isnan(scores)
+    count = int(used.sum())
+    if count < 3:
+        raise InputError(
+            f"{ratings.source}: the model knows the words of {count} of the {rated.sum()} rated "
+            f"{unit}, and a correlation needs at least 3."
+        )
+    if np.ptp(ratings.values[used]) == 0 or np.ptp(scores[used]) == 0:
+        raise InputError(
+            f"{ratings.source}: the {count} known {unit} all have the same rating or the same "
+            "score, so there is no correlation."
+        )
+    rho, p = map(float, stats.spearmanr(ratings.values[used], scores[used]))
+    lower, upper = _rho_interval(rho, count)
+    return {
+        "score": rho,
+        "metric": "spearman",
+        "task": task,
+        "lower": lower,
+        "upper": upper,
+        "p": p,
+        "coverage": count / int(rated.sum()),
+        unit: int(rated.sum()),
+        f"{unit}_scored": count,
+        f"{unit}_unrated": int((~rated).sum()),
+        "columns": ", ".join(ratings.columns),
+        "data": ratings.source,
+        "data_sha256": ratings.sha256,
+    }
 
 
 def _rho_interval(rho: float, count: int) -> tuple[float, float]:

@@ -28,7 +28,9 @@ class EvaluateLexicalSettings(groups.TableSettings, groups.SeedSettings):
 
     data: Annotated[
         InputTable,
-        Argument("A table of rated word pairs, or the folder of WordNet for the animacy probe."),
+        Argument(
+            "A table of rated word pairs, a table of nouns rated for animacy, or WordNet's folder."
+        ),
     ]
     weights: Annotated[groups.OneModel, groups.of_kind("lexical")] = None
     output: JsonOutput = None
@@ -65,9 +67,13 @@ class EvaluateSupertaggerSettings(
 
 
 class EvaluateGrammarSettings(
-    groups.TagsSettings, groups.TaggingSettings, groups.EncodingSettings, groups.ClusterSettings
+    groups.RelativePronounSettings,
+    groups.TagsSettings,
+    groups.TaggingSettings,
+    groups.EncodingSettings,
+    groups.ClusterSettings,
 ):
-    """Count the subjects that a grammar model finds in a treebank.
+    """Count the subjects or objects that a grammar model finds in a treebank.
 
     Example:
       cuebank evaluate grammar test.conllu -o result.json
@@ -84,4 +90,8 @@ class EvaluateGrammarSettings(
             default_name="grammar",
         ),
     ] = {}
+    relation: Annotated[
+        str | None,
+        Option("Test the model of this relation. Models of nsubj and obj are bundled.", "NAME"),
+    ] = None
     output: JsonOutput = None

@@ -45,7 +45,8 @@ def prepare(settings: ExplainSettings) -> ExplainPlan:
         resolve_convention(None, settings.choices),
     )
     stimuli, roles = one_stimulus(settings.sentence, settings.cue, convention)
-    predictors = parse_predictors(["entropy@mixed"])
+    retriever = f"mixed:{settings.relation}" if settings.relation else "mixed"
+    predictors = parse_predictors([f"entropy@{retriever}"])
     tags = optional_tags(settings.tags, settings.encoding)
     scoring = Scoring(predictors, convention, weights=settings.weights, tags=tags)
     aligned, scratch = align(stimuli, None, scoring), Folder.of(None)

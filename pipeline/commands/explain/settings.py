@@ -27,4 +27,12 @@ class ExplainSettings(
             "WORD|POSITION",
         ),
     ] = None
+    relation: Annotated[
+        str | None,
+        Option(
+            "What the cue retrieves: nsubj for its subject, or obj for the filler of its object "
+            "gap. The default is the relation of the grammar model.",
+            "NAME",
+        ),
+    ] = None
     plot: groups.Plot = None

@@ -19,7 +19,7 @@ from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace
 
-REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
 IMPORTED = "imported"
 TABLE = "workings.parquet"
 
@@ -47,7 +47,8 @@ def plan_explain(
     modes: Sequence[str] = TAGGINGS,
 ) -> Stage[pd.DataFrame]:
     """In each of the tagger's `modes`, or with imported tags."""
-    key = scoring.narrowed(parse_predictors(["entropy@mixed"])).key()
+    predictors = parse_predictors([f"entropy@{scoring.explained}", "entropy@agreement"])
+    key = scoring.narrowed(predictors).key()
     cues = []
     for number, row in aligned.rows.items():
         sentence = aligned.cue_sentences[number]
@@ -77,7 +78,8 @@ def plan_explain(
 
 def explain_rows(workspace: Workspace, key: str, task: ExplainTask) -> tuple[list[UPath], Json]:
     loaded, convention = task.scoring.load_models(), task.scoring.convention
-    models = Models(loaded["grammar"], loaded["lexical"])
+    grammar = next(trained.load() for trained in task.scoring.weights if trained.is_grammar)
+    models = Models(grammar, loaded["lexical"], loaded["animacy"])
     tables = {
         (cue.row, cue.tagging): _after(
             cue.earlier, explain_cue(cue.words, tags, models, convention)
@@ -95,7 +97,7 @@ def _after(earlier: list[str], workings: pd.DataFrame) -> pd.DataFrame:
     if not earlier:
         return workings
     cells = {name: 0.0 for name in workings.columns if name.endswith("_probability")}
-    labels = dict.fromkeys(("supertag", "window", "tag_pairs"), "")
+    labels = dict.fromkeys(("supertag", "window", "tag_pairs", "features"), "")
     before = pd.DataFrame({"word": earlier, "known": True, **cells, **labels})
     table = pd.concat([before, workings], ignore_index=True)[workings.columns]
     return table.assign(position=range(1, len(table) + 1))

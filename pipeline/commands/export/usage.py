@@ -44,6 +44,11 @@ class Usage:
         return {model["kind"]: model for model in self.manifest["weights"]}
 
     @property
+    def uses_first_models(self) -> bool:
+        """Scores from before `agreement_weight` knew no antecedents, back-off or object gaps."""
+        return "agreement_weight" not in self.manifest["convention"]
+
+    @property
     def pools_heads(self) -> bool:
         return not all(map(is_one_head, self.selections))
 

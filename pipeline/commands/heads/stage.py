@@ -11,7 +11,7 @@ from upath import UPath
 
 from cuebank.errors import InputError, suggestion
 from cuebank.models.conventions import Convention
-from cuebank.models.grammar.fitting import find_arcs
+from cuebank.models.grammar.arcs import Arc, find_arcs
 from cuebank.models.retrieval.attention import attention_spreads, word_queries
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.seen import seen_words
@@ -28,7 +28,7 @@ from cuebank.storage.workspace import Workspace
 REVISION = 4  # raise it when a change alters results, so that no earlier part is reused
 PARTITION_TOKENS = 2048
 
-Arcs = dict[int, list[tuple[int, int]]]  # by sentence: head word and dependent, from 0
+Arcs = dict[int, list[Arc]]  # by sentence
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class HeadsTask:
 
 def relation_arcs(file: SentenceFile, relation: str) -> Arcs:
     trees = trees_of(file)
-    if arcs := {n: found for n, tree in enumerate(trees) if (found := find_arcs(tree, relation))}:
+    by_tree = (find_arcs(tree, relation, "pronoun") for tree in trees)
+    if arcs := {number: found for number, found in enumerate(by_tree) if found}:
         return arcs
     before = {node.relation for t in trees for at, node in enumerate(t, 1) if at < node.head}
     raise InputError(

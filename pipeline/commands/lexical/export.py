@@ -26,5 +26,5 @@ class ExportVectorsPlan(Plan[None]):
 
 
 def prepare(settings: ExportVectorsSettings) -> ExportVectorsPlan:
-    model = find_trained("lexical", settings.weights).load()
+    model = find_trained("lexical", settings.weights).load().model
     return ExportVectorsPlan(model, settings.vectors, locate(settings.output))

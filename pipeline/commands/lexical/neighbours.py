@@ -9,5 +9,5 @@ from cuebank.pipeline.weights.trained import find_trained
 
 
 def prepare(settings: NeighboursSettings) -> Answer[pd.DataFrame]:
-    model = find_trained("lexical", settings.weights).load()
+    model = find_trained("lexical", settings.weights).load().model
     return Answer(rank_neighbours(model, settings.word).head(settings.top))

@@ -9,6 +9,6 @@ from cuebank.pipeline.weights.trained import find_trained
 
 
 def prepare(settings: SubjectsSettings) -> Answer[pd.DataFrame]:
-    model = find_trained("lexical", settings.weights).load()
-    ranked = rank_dependents(model, settings.verb, settings.relation, settings.by)
+    vectors = find_trained("lexical", settings.weights).load()
+    ranked = rank_dependents(vectors, settings.verb, settings.relation, settings.by)
     return Answer(ranked.head(settings.top))

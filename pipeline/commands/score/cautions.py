@@ -12,9 +12,9 @@ def cautions(scoring: Scoring) -> list[str]:
         for p in predictors
         if re.fullmatch(r"\d+,\d+", p.selection)
     ]
-    if {"supertagger", "grammar"} <= trained.keys() and (
-        trained["grammar"].load().about.get("tags_sha256") != trained["supertagger"].sha256
-    ):
+    grammars = [model.load() for model in trained.values() if model.is_grammar]
+    tagger = trained.get("supertagger")
+    if tagger and any(grammar.about.get("tags_sha256") != tagger.sha256 for grammar in grammars):
         notes.append(
             "The grammar model was trained on the tags of a different supertagger, and a "
             "category that it does not know adds nothing to a score. Give the tags that it "

@@ -22,8 +22,8 @@ def unknown_word_notes(manifest: Json) -> list[str]:
             shares = ", ".join(f"{role} {known[role]:.1%}" for role in known if role != "all")
             by_shares.setdefault(shares, []).append(retriever)
     return [
-        f"'{first}' does not know every role word (known: {shares}), and scored the others as a "
-        f"typical rare word. See the column unknown_roles@{first}."
+        f"'{first}' has no trained vector for some role words (known: {shares}), and predicted "
+        f"one from the word's other uses or its spelling. See the column unknown_roles@{first}."
         + "".join(f" The same holds for '{other}'." for other in others)
         for shares, (first, *others) in by_shares.items()
     ]

@@ -26,7 +26,7 @@ from cuebank.storage.files import Json, write_bytes
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.workspace import Workspace
 
-REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
 VALUES = "values.parquet"
 
 

@@ -9,11 +9,12 @@ from typing import Any
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.retrieval.predictors import Predictor, saved_heads
-from cuebank.models.retrieval.retrievers import Retriever, Tags
+from cuebank.models.retrieval.retrievers import Retriever
+from cuebank.models.retrieval.tagged import Tags
 from cuebank.models.roles import ROLES
 from cuebank.pipeline.commands.score.unknown import unknown_columns
 from cuebank.pipeline.grammar.tagging import encoder_record
-from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
+from cuebank.pipeline.weights.trained import Trained, find_weights, weights_by_kind
 from cuebank.storage.files import Json, Location
 from cuebank.storage.sentences import SentenceFile
 
@@ -51,7 +52,8 @@ class Scoring:
         weights_by_kind(self.weights)
         if self.tags and not self.uses_tags:
             raise InputError(
-                "--tags is for the retrievers grammar, mixed and actr, and none of them is used."
+                "--tags is for the retrievers grammar, mixed, agreement and actr, and none of them "
+                "is used."
             )
         if self.tags and "supertagger" in weights_by_kind(self.weights):
             raise InputError("--tags replaces the supertagger. Give either tags or its weights.")
@@ -110,23 +112,27 @@ class Scoring:
         return "supertagger" in self._kinds
 
     @property
-    def uses_grammar(self) -> bool:
-        return "grammar" in self._kinds
+    def explained(self) -> str | None:
+        """The variant of `mixed` whose workings a report shows, if `grammar` or `mixed` is used."""
+        parts = [one for one in self.retrievers.values() if one.name in ("grammar", "mixed")]
+        if not parts:
+            return None
+        return f"mixed:{parts[0].variant}" if parts[0].variant else "mixed"
 
     @cached_property
     def trained(self) -> list[Trained]:
         """The models that the retrievers need."""
-        given, replaced = weights_by_kind(self.weights), {"supertagger"} if self.tags else set()
-        return [find_trained(kind, given.get(kind)) for kind in sorted(self._kinds - replaced)]
+        replaced = {"supertagger"} if self.tags else set()
+        return [find_weights(kind, self.weights) for kind in sorted(self._kinds - replaced)]
 
     @property
     def english_only(self) -> list[Predictor]:
         """The predictors that rest on English word lists, or on a bundled model."""
-        bundled = {trained.kind for trained in self.trained if trained.path is None}
+        english = {"animacy", *(trained.kind for trained in self.trained if trained.path is None)}
 
         def is_english_only(predictor: Predictor) -> bool:
             if retriever := predictor.word_retriever:
-                return retriever.reads_english_spelling or not bundled.isdisjoint(retriever.kinds)
+                return not english.isdisjoint(retriever.kinds(self.convention))
             return predictor.of_word == "frequency"
 
         return list(filter(is_english_only, self.predictors))
@@ -170,7 +176,8 @@ class Scoring:
 
     @property
     def _kinds(self) -> set[str]:
-        return {kind for retriever in self.retrievers.values() for kind in retriever.kinds}
+        retrievers = self.retrievers.values()
+        return {kind for retriever in retrievers for kind in retriever.kinds(self.convention)}
 
     @property
     def note_columns(self) -> list[str]:

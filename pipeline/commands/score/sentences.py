@@ -72,8 +72,8 @@ def needs_english(predictors: Sequence[Predictor]) -> str:
     for predictor in predictors:
         if predictor.word_retriever is None:
             remedies.append("Take word frequencies from a corpus of your language.")
-        elif predictor.word_retriever.reads_english_spelling:
-            remedies.append("ACT-R works in any language with your features, as actr:columns.")
+        elif "animacy" in predictor.word_retriever.models:
+            remedies.append("For another language, give your own features to actr:columns.")
         else:
             remedies.append("Give models that were trained on your language with --weights.")
     verb = "is" if len(names) == 1 else "are"

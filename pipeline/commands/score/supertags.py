@@ -7,7 +7,7 @@ from typing import Any
 from cuebank.errors import InputError, RowError
 from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.models.grammar.tokens import Tokens, locate_words, tokenise
-from cuebank.models.retrieval.retrievers import Tags
+from cuebank.models.retrieval.tagged import Tags
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.sentences import CueSentence
 from cuebank.pipeline.grammar.gold import categories_of, check_count
@@ -43,7 +43,8 @@ def plan_tags(
     if not scoring.uses_tags:
         return {}, {}
     if scoring.tags:
-        rows, problems = _imported(stimuli, sentences, scoring.tags, models.get("grammar"))
+        grammars = [model for model in models.values() if isinstance(model, GrammarModel)]
+        rows, problems = _imported(stimuli, sentences, scoring.tags, grammars)
     else:
         rows = {row: to_be_tagged(s, scoring.convention.tagging) for row, s in sentences.items()}
         problems = {}
@@ -73,7 +74,7 @@ def _imported(
     stimuli: Stimuli,
     sentences: Mapping[int, CueSentence],
     tags: SentenceFile,
-    grammar: GrammarModel | None,
+    grammars: Sequence[GrammarModel],
 ) -> tuple[dict[int, TagRequest], Problems]:
     check_count(tags, len(stimuli.table.frame), stimuli.table.source)
     rows = {}
@@ -90,7 +91,8 @@ def _imported(
         except InputError as error:
             problems[row] = Problem.of(error, f"{tags.source}, line {entry.line}: ")
             continue
-        if unknown := [tag for tag in rows[row].categories if grammar and tag not in grammar.codes]:
+        used = rows[row].categories
+        if unknown := [tag for grammar in grammars for tag in used if tag not in grammar.codes]:
             problems[row] = Problem(
                 f"{tags.source}, line {entry.line}: the grammar model does not know the category "
                 f"{unknown[0]}. Train one on this tagger's output, with "

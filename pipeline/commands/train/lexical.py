@@ -25,7 +25,7 @@ class TrainLexicalPlan(Plan[pd.DataFrame]):
     output: Output
 
     def first_stages(self) -> list[Stage[Any]]:
-        return [plan_count(self.corpus, TrainingFolder(self.output.working))]
+        return [plan_count(self.corpus, self.training, TrainingFolder(self.output.working))]
 
     def execute(self, context: Context) -> pd.DataFrame:
         def run_round(batch: Batch) -> None:
@@ -33,7 +33,7 @@ class TrainLexicalPlan(Plan[pd.DataFrame]):
 
         corpus, folder, say = self.corpus, TrainingFolder(self.output.working), context.log.say
         with self.output.claimed() as draft:
-            pairs = prepare_pairs(corpus, self.training.min_count, folder, context.runner)
+            pairs = prepare_pairs(corpus, self.training, folder, context.runner)
             trainer = Trainer(
                 corpus, pairs, self.training, self.parallel, folder, draft, run_round, say
             )

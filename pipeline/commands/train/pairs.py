@@ -16,7 +16,9 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.models.grammar.settings import RelativePronouns
 from cuebank.models.lexical.pairs import Pairs, extract_pairs
+from cuebank.models.lexical.settings import Training
 from cuebank.models.lexical.vocabulary import (
     CUE,
     Encoder,
@@ -25,9 +27,10 @@ from cuebank.models.lexical.vocabulary import (
     count_pairs,
     pool_rare,
 )
+from cuebank.pipeline.slices import SLICE_TOKENS, Slice, slices_of
 from cuebank.pipeline.stage import Runner, Stage, Task, run_stage
-from cuebank.storage.corpus import Corpus, Part, read_part
-from cuebank.storage.files import Json, locate
+from cuebank.storage.corpus import Corpus
+from cuebank.storage.files import Json
 from cuebank.storage.lexical.training import (
     TABLE_FILE,
     TrainingFolder,
@@ -39,7 +42,6 @@ from cuebank.storage.workspace import Workspace, input_name
 
 REVISION = 1  # raise it when a change alters the pairs, so that no earlier ones are reused
 
-SLICE_TOKENS = 2_000_000
 BUCKET_TOKENS, MOST_BUCKETS = 4_000_000, 256
 BLOCKS, SMALLEST_BLOCK, LARGEST_BLOCK = 1024, 16_384, 262_144
 ROWS_BEFORE_ADDING = 500_000
@@ -58,19 +60,9 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class Slice:
-    corpus: str
-    number: int
-    parts: list[Part]
-
-    @property
-    def seconds(self) -> float:
-        return sum(part.tokens for part in self.parts) * SECONDS_PER_TOKEN
-
-
-@dataclass(frozen=True)
 class CountTask:
     slice: Slice
+    relative_pronouns: RelativePronouns
     buckets: int
     revision: int = REVISION
 
@@ -86,16 +78,18 @@ class BucketTask:
 @dataclass(frozen=True)
 class EncodeTask:
     slice: Slice
+    relative_pronouns: RelativePronouns
     vocabulary: str
     block: int  # about how many pairs a block has
     revision: int = REVISION
 
 
 def prepare_pairs(
-    corpus: Corpus, min_count: int, folder: TrainingFolder, runner: Runner
+    corpus: Corpus, training: Training, folder: TrainingFolder, runner: Runner
 ) -> Prepared:
+    min_count = training.min_count
     tokens, buckets = sum(part.tokens for part in corpus.parts), _buckets(corpus)
-    counts = run_stage(plan_count(corpus, folder), runner)
+    counts = run_stage(plan_count(corpus, training, folder), runner)
     rows = run_stage(_plan_vocabulary(counts, buckets, min_count, folder), runner)
     if not 1 < (rows["relation"] == CUE).sum() < len(rows):
         raise InputError(
@@ -103,7 +97,7 @@ def prepare_pairs(
             f"{min_count} times. Lower --min-count, or parse more text."
         )
     block = min(max(tokens // BLOCKS, SMALLEST_BLOCK), LARGEST_BLOCK)
-    return run_stage(_plan_pairs(corpus, rows, block, folder), runner)
+    return run_stage(_plan_pairs(corpus, training, rows, block, folder), runner)
 
 
 def _buckets(corpus: Corpus) -> int:
@@ -113,21 +107,8 @@ def _buckets(corpus: Corpus) -> int:
     return min(math.ceil(tokens / BUCKET_TOKENS), MOST_BUCKETS)
 
 
-def _slices(corpus: Corpus) -> list[Slice]:
-    """Runs of parts with about SLICE_TOKENS tokens each."""
-    slices: dict[int, list[Part]] = {}
-    before = 0
-    for part in (part for part in corpus.parts if part.tokens):
-        slices.setdefault(before // SLICE_TOKENS, []).append(part)
-        before += part.tokens
-    return [Slice(str(corpus.root), number, parts) for number, parts in slices.items()]
-
-
-def _pairs_in(text: Slice) -> Iterator[Pairs]:
-    columns = ["position", "word", "head", "relation"]
-    for part in text.parts:
-        for tokens in read_part(locate(text.corpus), part, columns):
-            yield extract_pairs(tokens.to_pandas(use_threads=False))
+def _pairs_in(task: CountTask | EncodeTask) -> Iterator[Pairs]:
+    return (extract_pairs(tokens, task.relative_pronouns) for tokens in task.slice.trees())
 
 
 def _tables(folder: TrainingFolder, stage: str, tasks: list[Task]) -> list[str]:
@@ -144,15 +125,20 @@ def _total(counts: Iterator[pd.DataFrame]) -> pd.DataFrame:
     return add_counts(held)
 
 
-def plan_count(corpus: Corpus, folder: TrainingFolder) -> Stage[list[str]]:
+def plan_count(corpus: Corpus, training: Training, folder: TrainingFolder) -> Stage[list[str]]:
     buckets = _buckets(corpus)
-    tasks = [Task.of(CountTask(text, buckets), text.seconds) for text in _slices(corpus)]
+    tasks = [
+        Task.of(
+            CountTask(text, training.relative_pronouns, buckets), SECONDS_PER_TOKEN * text.tokens
+        )
+        for text in slices_of(corpus)
+    ]
     files = _tables(folder, "count", tasks)
     return Stage("count", folder.workspace("count"), tasks, count_slice, lambda _: files)
 
 
 def count_slice(workspace: Workspace, key: str, task: CountTask) -> tuple[list[UPath], Json]:
-    counts = _total(map(count_pairs, _pairs_in(task.slice)))
+    counts = _total(map(count_pairs, _pairs_in(task)))
     word, words = pd.factorize(counts["word"])
     buckets = np.array([zlib.crc32(w.encode()) for w in words.tolist()], int)[word] % task.buckets
     file = workspace.part(key) / TABLE_FILE
@@ -186,11 +172,17 @@ def read_rows(folder: TrainingFolder, file: str, group: int = 0) -> pd.DataFrame
 
 
 def _plan_pairs(
-    corpus: Corpus, rows: pd.DataFrame, block: int, folder: TrainingFolder
+    corpus: Corpus, training: Training, rows: pd.DataFrame, block: int, folder: TrainingFolder
 ) -> Stage[Prepared]:
     workspace, content = folder.workspace("pairs"), parquet_groups([rows])
     name = input_name(content)
-    tasks = [Task.of(EncodeTask(text, name, block), text.seconds) for text in _slices(corpus)]
+    tasks = [
+        Task.of(
+            EncodeTask(text, training.relative_pronouns, name, block),
+            SECONDS_PER_TOKEN * text.tokens,
+        )
+        for text in slices_of(corpus)
+    ]
 
     def finalise(reports: list[Json]) -> Prepared:
         sizes = {
@@ -209,7 +201,7 @@ def _plan_pairs(
 def encode_slice(workspace: Workspace, key: str, task: EncodeTask) -> tuple[list[UPath], Json]:
     encoder = _encoder(workspace.input(task.vocabulary))
     random = np.random.default_rng(task.slice.number)  # so that every seed can use the same pairs
-    pairs = np.concatenate([encoder.encode(pairs, random) for pairs in _pairs_in(task.slice)])
+    pairs = np.concatenate([encoder.encode(pairs, random) for pairs in _pairs_in(task)])
     pairs = pairs.take(random.permutation(len(pairs)), axis=0)
     blocks = np.array_split(pairs, max(1, round(len(pairs) / task.block)))
     file = workspace.part(key) / TABLE_FILE

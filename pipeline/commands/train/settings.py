@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cuebank.models.grammar.settings import Fitting
+from cuebank.models.grammar.settings import MOST_SENTENCES, CorpusSampling, Fitting
 from cuebank.models.lexical.settings import ENGINES, MOST_REPLICAS, MOST_THREADS, Training
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.model import Argument, Option, between, one_of
@@ -14,7 +14,10 @@ ModelFolder = Annotated[OutputPath, Option("The folder for the model.", "DIR", g
 
 
 class TrainLexicalSettings(
-    groups.TrainingSeedSettings, groups.OverwriteSettings, groups.ClusterSettings
+    groups.RelativePronounSettings,
+    groups.TrainingSeedSettings,
+    groups.OverwriteSettings,
+    groups.ClusterSettings,
 ):
     """Train Yue & Hale's lexical model, Asymw2v.
 
@@ -121,11 +124,30 @@ class TrainGrammarSettings(
     Its supertags come from --tags, from --weights supertagger=MODEL, or from the bundled tagger.
 
     Example:
-      cuebank train grammar train.conllu -o grammar --window 3
+      cuebank train grammar train.conllu --corpus corpus -o grammar
     """
 
-    treebank: Annotated[InputPath, Argument("A treebank in CoNLL-U.")]
+    treebank: Annotated[
+        InputPath, Argument("A treebank in CoNLL-U, or the folder that `cuebank parse` wrote.")
+    ]
     output: ModelFolder
+    corpus: Annotated[
+        CorpusPath | None, Option("A parsed corpus to learn from, as well as the treebank.", "DIR")
+    ] = None
+    sentences: Annotated[
+        int,
+        between(1, MOST_SENTENCES),
+        Option("How many sentences to draw from a corpus and tag.", "N"),
+    ] = CorpusSampling.sentences
+    hard_weight: Annotated[
+        float,
+        between(1, 1000),
+        Option(
+            "How many times likelier a corpus's sentence is to be drawn if a clause stands "
+            "between a verb and its dependent.",
+            "X",
+        ),
+    ] = CorpusSampling.hard_weight
     window: Annotated[
         groups.Window,
         Option("How many earlier supertags describe a token, besides its own.", "N"),

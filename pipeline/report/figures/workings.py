@@ -1,4 +1,4 @@
-"""Yue & Hale's Figure 9 for one cue: two sources of evidence, and the choice that they make."""
+"""Yue & Hale's Figure 9 for one cue: the sources of evidence, and the choice that they make."""
 
 from collections.abc import Mapping
 
@@ -21,14 +21,16 @@ def draw_workings(
     role_at = {place + 1: role for role, place in roles.items()}
     colours = [_COLOURS.get(role_at.get(at, ""), style.GREY) for at in shown["position"]]
     mixture = f"{convention.grammar_weight:g} A + {convention.lexical_weight:g} B"
+    mixture += f" + {convention.agreement_weight:g} C"
     panels = {
         "grammar_score": "A. Syntactic score\nfrom supertag windows",
         "lexical_score": "B. Lexical score\nfrom word vectors",
+        "agreement_score": "C. Agreement score\nfrom nouns' features",
         "mixed_probability": f"Retrieval probability\nsoftmax({mixture})",
     }
     with style.house_style():
-        figure = Figure(figsize=(10, 1.5 + 0.34 * len(shown)))
-        tags, *bars = figure.subplots(1, 4, sharey=True, width_ratios=(1.25, 1, 1, 1.1))
+        figure = Figure(figsize=(12, 1.5 + 0.34 * len(shown)))
+        tags, *bars = figure.subplots(1, 5, sharey=True, width_ratios=(1.25, 1, 1, 1, 1.1))
         rows = range(len(shown))
         for axes, (column, title) in zip(bars, panels.items(), strict=True):
             drawn = axes.barh(rows, shown[column], 0.7, color=colours)
@@ -54,7 +56,7 @@ def draw_workings(
         word = _starred(cue["word"], cue["known"])
         figure.suptitle(f"Cue: {word}     Window: {style.shortened(cue['window'], 80)}", size=11)
         if not table["known"].all():
-            note = "* The lexical model scores this as an unknown word."
+            note = "* The lexical model has no trained vector for this word, and predicts one."
             figure.supxlabel(note, x=0.01, ha="left", size=8)
         return render(figure, kind)
 

@@ -142,13 +142,14 @@ function headView(find, data) {
 function whyView(find) {
   const number = (value) => element("td", "n", value.toFixed(2).replace("-", "−"));
   return (sentence) => {
-    const rows = (sentence.why ?? []).map(([window, syntactic, lexical, share, known, pairs], at) => {
+    const sought = sentence.why?.at(-1).at(-1); // empty if the cue agrees with nothing
+    const rows = (sentence.why ?? []).map(([window, syntactic, lexical, agreement, share, known, pairs, features], at) => {
       const [role, tags] = [roleAt(sentence, at), window.split(" ")];
       const word = element("td", "", sentence.words[at] + (known ? "" : "*"), element("small", "", role));
       const tag = element("td", "tag", tags.at(-1));
       tag.title = `Window: ${window}`;
       if (role === "cue") {
-        const unscored = Object.assign(element("td", ""), { colSpan: 4 });
+        const unscored = Object.assign(element("td", "tag", sought && `Agrees with: ${sought}`), { colSpan: 5 });
         return element("tr", "", word, unscored, tag, element("td", "tag", tag.title));
       }
       const [largest, ...others] = pairs.split("; ");
@@ -160,6 +161,7 @@ function whyView(find) {
         element("td", "share", track(share, role)),
         number(syntactic),
         number(lexical),
+        Object.assign(sought ? number(agreement) : element("td", ""), { title: features }),
         tag,
         element("td", "tag", element("details", "", element("summary", "", largest), ...others.map((p) => element("div", "", p)))),
       );

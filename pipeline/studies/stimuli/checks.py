@@ -42,9 +42,22 @@ def check_report(
         if split_files(given)[0] and given not in saved:
             raise InputError(f"A figure of '{given}' needs a predictor that uses those heads.")
         name = saved.get(given, given.lower())
-        if name in TRANSPARENT and not scoring.uses_grammar:
-            raise InputError(f"A figure of '{name}' needs a predictor with grammar or mixed.")
-        if name not in TRANSPARENT and model is None:
+        if name.partition(":")[0] in TRANSPARENT:
+            _check_transparent(name, scoring.explained)
+        elif model is None:
             raise InputError(f"A figure of the heads '{name}' needs a predictor that uses heads.")
-        if name not in TRANSPARENT and model is not None:
+        else:
             select_heads(name, model)
+
+
+def _check_transparent(name: str, explained: str | None) -> None:
+    """A run keeps the workings of one relation, which is that of its first such predictor."""
+    if explained is None:
+        raise InputError(f"A figure of '{name}' needs a predictor with grammar or mixed.")
+    (part, _, wanted), kept = name.partition(":"), explained.partition(":")[2]
+    if wanted != kept and name != "agreement":
+        shown = f"{part}:{kept}" if kept and part != "agreement" else part
+        raise InputError(
+            f"A figure can show '{shown}' but not '{name}', because the report follows the job's "
+            "first predictor with grammar or mixed."
+        )

@@ -10,11 +10,13 @@ from cuebank.pipeline.studies.stimuli.spreads import head_spreads
 from cuebank.storage.files import Json
 
 MAX_BYTES = 5_000_000
-BYTES_PER_WEIGHT, BYTES_PER_WORKING = 3, 220
+BYTES_PER_WEIGHT, BYTES_PER_WORKING = 3, 250
 MAX_SENTENCES = 2000
 MAX_LABEL_COLUMNS = 4
 FULL_WEIGHT = 65535
-_WORKINGS = ["window", "grammar_score", "lexical_score", "mixed_probability", "known", "tag_pairs"]
+_SCORES = ["grammar_score", "lexical_score", "agreement_score"]
+_WORKINGS = ["window", *_SCORES, "mixed_probability", "known", "tag_pairs", "features"]
+_WEIGHTS = ("grammar_weight", "lexical_weight", "agreement_weight")
 
 
 def explorer_data(results: Results) -> Json | None:
@@ -33,9 +35,7 @@ def explorer_data(results: Results) -> Json | None:
         for row in rows
     ]
     data = {"sentences": sentences, "total": len(scored), "explains": bool(workings), "heads": 0}
-    data |= {
-        name: getattr(results.convention, name) for name in ("grammar_weight", "lexical_weight")
-    }
+    data |= {name: getattr(results.convention, name) for name in _WEIGHTS}
     for row, sentence in zip(rows, sentences, strict=True):
         if row in workings:
             sentence["why"] = [list(map(_rounded, word)) for word in workings[row]]

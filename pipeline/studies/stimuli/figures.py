@@ -230,7 +230,8 @@ def _evaluations() -> list[Drawing]:
             "windows",
             "The grammar model by the size of its window",
             f"After Yue & Hale's Figure 7, on {windows['arcs'][0]:,} subjects in the English Web "
-            f"Treebank's test set, with predicted supertags. {stored}",
+            f"Treebank's test set, with predicted supertags. These models learnt from the treebank "
+            f"alone. {stored}",
             ablation_figure(windows),
         ),
         Drawing(

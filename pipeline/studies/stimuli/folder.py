@@ -82,7 +82,11 @@ class RunFolder(ReportFolder):
         _write_if_any(workings, self.workings)
 
     def read_workings(self) -> pd.DataFrame | None:
-        return _read_table(self.workings)
+        """Those of a run from before the agreement model have its columns empty."""
+        workings = _read_table(self.workings)
+        if workings is None or "agreement_score" in workings:
+            return workings
+        return workings.assign(agreement_score=float("nan"), features="")
 
     def write_keys(self, keys: pd.DataFrame | None) -> None:
         _write_if_any(keys, self.keys)

@@ -1,5 +1,6 @@
 """How a 2 x 2 design's effects change with the two mixing weights and the tagger's mode."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from cuebank.models.factorial import paired_test
+from cuebank.models.retrieval.retrievers import mix
 from cuebank.pipeline.studies.stimuli.factorial import Layout
 from cuebank.pipeline.studies.stimuli.results import Results
 
@@ -23,14 +25,15 @@ def mixing_table(results: Results, layout: Layout) -> pd.DataFrame | None:
     weights = {*product(WEIGHTS, WEIGHTS), (convention.grammar_weight, convention.lexical_weight)}
     rows = []
     for tagging, workings in results.workings.groupby("tagging", sort=False):
-        syntactic, lexical = (
+        syntactic, lexical, agreement = (
             workings.pivot(index="row", columns="position", values=f"{name}_score")
             .loc[layout.rows.ravel() + 1]
             .to_numpy()
-            for name in ("grammar", "lexical")
+            for name in ("grammar", "lexical", "agreement")
         )
         for alpha, beta in sorted(weights):
-            scores = alpha * syntactic + beta * lexical
+            weighted = replace(convention, grammar_weight=alpha, lexical_weight=beta)
+            scores = mix(syntactic, lexical, np.nan_to_num(agreement), weighted)
             relret = expit(scores[items, target] - scores[items, distractor]).reshape(-1, 4)
             winners = scores == np.nanmax(scores, axis=1, keepdims=True)
             row = {"tagging": tagging, "grammar_weight": alpha, "lexical_weight": beta}

@@ -1,5 +1,6 @@
 """The report of a study of stimuli."""
 
+import pandas as pd
 from upath import UPath
 
 from cuebank.errors import listing
@@ -151,6 +152,7 @@ def _tables(analysis: Analysis) -> list[Block]:
     if analysis.mixing is not None:
         blocks.append(tables.tagging_table(analysis.mixing, results.convention))
     if results.job.report.evaluations:
+        blocks.append(tables.choices_table(pd.read_csv(str(BUNDLED / "training-choices.csv"))))
         blocks.append(tables.animacy_table(EVALUATION.read(BUNDLED / "lexical-animacy.json")))
     blocks.append(tables.scores_table(means.score_summary(results)))
     for name, fit in results.fits.items():

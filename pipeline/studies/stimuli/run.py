@@ -120,7 +120,7 @@ def plan_in_draft(job: Job, place: Folder, draft: RunFolder, text: str) -> Stimu
         heads = job.keys.heads.strip().lower()
         keys = plan_keys(keyed, heads, model, convention, Workspace.beside(draft.keys))
     check_fits(job, requests, stimuli, aligned, keyed)
-    if scoring.uses_grammar:
+    if scoring.explained:
         explain = plan_explain(aligned, scoring, Workspace.beside(draft.workings))
     if model is not None:
         store = draft.drafted_store

@@ -13,7 +13,7 @@ from cuebank.models.sentence import regions_of_words
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.tables.table import Table
 
-TRANSPARENT = ("grammar", "lexical", "mixed")
+TRANSPARENT = ("grammar", "lexical", "agreement", "mixed")
 ROWS_AT_ONCE = 256
 
 

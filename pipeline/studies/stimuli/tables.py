@@ -185,6 +185,21 @@ def tagging_table(mixing: pd.DataFrame, convention: Convention) -> Table:
     )
 
 
+def choices_table(choices: pd.DataFrame) -> Table:
+    headings = {"treebank": "Treebank", "correct": "All", "misled": "Misled", "astray": "Astray"}
+    figures = choices.drop(columns="choice").rename(columns=headings)
+    return Table(
+        "The mixed model's accuracy under other choices in its training",
+        {"Training": choices["choice"].tolist()},
+        {str(name): prose.cells(values, prose.hundredths) for name, values in figures.items()},
+        "Treebank is the grammar model's accuracy on the English Web Treebank's development set, "
+        "by which the bundled one was chosen. The other columns are for the bundled items: the "
+        "accuracy in each condition and in all, the share of sentences in which the distractor is "
+        "retrieved (misled), and the share in which another word is (astray). This was measured "
+        "when the models were trained, and not in this run.",
+    )
+
+
 def animacy_table(probe: Json) -> Table:
     classes = ["inanimate", "animate"]
     scores = {

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from cuebank.models.grammar.accuracy import retrieve_arcs
+from cuebank.models.grammar.arcs import find_arcs
 from cuebank.models.grammar.bilinear import START, Arcs
-from cuebank.models.grammar.fitting import assess_grammar, find_arcs, fit_grammar
+from cuebank.models.grammar.fitting import fit_grammar
 from cuebank.models.grammar.settings import Fitting
 from cuebank.models.grammar.tree import Node
 
@@ -49,7 +51,7 @@ def test_training_and_scores_are_those_of_the_papers_dense_matrix(window):
 def test_only_a_window_tells_two_nouns_apart_and_a_tie_shares_the_credit():
     sentences = [Arcs(["N", "PP", "N", "S"], [(3, 0)])]
     models = [fit_grammar(sentences, CATEGORIES, Fitting(window)) for window in (0, 1)]
-    assert [assess_grammar(model, sentences)["accuracy"] for model in models] == [0.5, 1]
+    assert [retrieve_arcs(model, sentences)["credit"].mean() for model in models] == [0.5, 1]
 
 
 def test_an_unknown_tag_adds_nothing():
@@ -61,4 +63,6 @@ def test_an_unknown_tag_adds_nothing():
 
 def test_arcs_take_subtypes_and_only_dependents_before_their_heads():
     arcs = [(3, "nsubj:pass"), (3, "nsubjx"), (0, "root"), (3, "nsubj")]
-    assert find_arcs([Node("x", "", "", "", "", *arc) for arc in arcs], "nsubj") == [(2, 0)]
+    assert find_arcs([Node("x", "", "", "", "", *arc) for arc in arcs], "nsubj", "pronoun") == [
+        (2, 0)
+    ]

@@ -34,8 +34,8 @@ def table(*sentences):
     return pd.DataFrame(rows, columns=["position", "word", "head", "relation"])
 
 
-def triples(tokens):
-    pairs = extract_pairs(tokens)
+def triples(tokens, relative_pronouns="antecedent"):
+    pairs = extract_pairs(tokens, relative_pronouns)
     return Counter(
         (pairs.words[cue], pairs.words[context], pairs.relations[relation])
         for cue, context, relation in zip(pairs.cue, pairs.context, pairs.relation, strict=True)
@@ -97,8 +97,34 @@ def test_both_schemes_give_the_same_pairs(clear, ud, arcs):
     assert triples(table(clear)) == triples(table(ud)) == both_ways(arcs)
 
 
-WORDS = ["is", "was", "in", "to", "cat", "Cat", "sat", "null"]
-LABELS = ["nsubj", "prep", "pobj", "pcomp", "attr", "acomp", "expl", "case", "obl", "punct", "aux"]
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "cats 0 ROOT, that 3 nsubj, are 1 relcl, old 3 acomp",
+        "cats 0 root, that 4 nsubj, are 4 cop, old 1 acl:relcl",
+    ],
+)
+def test_a_relative_pronoun_gives_its_pair_to_its_antecedent_unless_told_not_to(sentence):
+    shared = both_ways("cats old acl:relcl, old are cop")
+    assert triples(table(sentence)) == shared + both_ways("old cats nsubj")
+    assert triples(table(sentence), "pronoun") == shared + both_ways("old that nsubj")
+
+
+WORDS = ["is", "that", "was", "in", "to", "cat", "Cat", "sat", "null"]
+LABELS = [
+    "relcl",
+    "nsubj",
+    "prep",
+    "pobj",
+    "pcomp",
+    "attr",
+    "acomp",
+    "expl",
+    "case",
+    "obl",
+    "punct",
+    "aux",
+]
 
 
 @st.composite
@@ -133,7 +159,7 @@ def test_other_arcs_are_taken_as_they_stand(sentence):
 @given(st.lists(sentences(), min_size=3, max_size=12), st.integers(1, 4))
 def test_rows_are_those_of_plain_counting(some, min_count):
     tokens = table(*some, *["cat 2 nsubj, sat 0 ROOT"] * min_count)
-    pairs, plain = extract_pairs(tokens), triples(tokens)
+    pairs, plain = extract_pairs(tokens, "antecedent"), triples(tokens)
     words, contexts, relations = Counter(pairs.words[n] for n in pairs.tokens), Counter(), Counter()
     for _, word, relation in plain.elements():
         contexts[word, relation] += 1
@@ -157,7 +183,7 @@ def test_rows_are_those_of_plain_counting(some, min_count):
 def test_an_unknown_row_is_sampled_and_drawn_like_its_members(monkeypatch):
     monkeypatch.setattr(vocabulary, "UNKNOWN_PAIRS", 400)
     rare = [f"name{n % 1000} 2 nsubj, sat 0 ROOT" for n in range(4000)]
-    pairs = extract_pairs(table(*rare, *["cat 2 nsubj, sat 0 ROOT"] * 16))
+    pairs = extract_pairs(table(*rare, *["cat 2 nsubj, sat 0 ROOT"] * 16), "antecedent")
     rows = build_vocabulary([pool_rare(count_pairs(pairs), 5)], 5)
     subjects = rows[rows["relation"] == "nsubj"].reset_index().set_index("word")
     assert subjects["noise"].to_dict() == pytest.approx({UNKNOWN: 0.1 * 1000 * 4**0.75, "cat": 8})
@@ -167,7 +193,9 @@ def test_an_unknown_row_is_sampled_and_drawn_like_its_members(monkeypatch):
 
 
 def test_an_unknown_row_without_members_takes_after_the_rarest():
-    pairs = extract_pairs(table(*["cat 2 nsubj, sat 0 ROOT"] * 3, "dog 2 nsubj, sat 0 ROOT"))
+    pairs = extract_pairs(
+        table(*["cat 2 nsubj, sat 0 ROOT"] * 3, "dog 2 nsubj, sat 0 ROOT"), "antecedent"
+    )
     rows = build_vocabulary([pool_rare(count_pairs(pairs), 1)], 1)
     vectors = np.arange(len(rows), dtype=np.float32)[:, None]
     fill_unseen_unknowns(rows, vectors)

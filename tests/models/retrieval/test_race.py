@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuebank.models.conventions import DEFAULT_CONVENTION
-from cuebank.models.retrieval.features import tagged_probe
 from cuebank.models.retrieval.race import Chunk, Probe, activations, run_race
 
 TRIALS = 100_000
@@ -50,50 +49,3 @@ def test_activation_follows_the_formula():
     found = activations(Probe({"a", "b"}, chunks), 4, replace(DEFAULT_CONVENTION, actr_pace=1.5))
     shared = (1.5 - math.log(2)) / 2
     assert found == pytest.approx([math.log(1.5) + 0.75 + shared, math.log(0.5) + shared - 0.25])
-
-
-def probe(line):
-    line = line.replace("VP", r"(S[dcl]\NP)").replace("ADV", r"((S\NP)/(S\NP))")
-    words, tags = zip(*(item.split("|") for item in line.split()), strict=True)
-    cues, chunks = tagged_probe(words, tags, range(len(words))).probe
-    return " ".join(sorted(cues)), {words[c.place]: " ".join(sorted(c.features)) for c in chunks}
-
-
-@pytest.mark.parametrize(
-    ("line", "cues", "chunks"),
-    [
-        (
-            r"The|NP/N old|N/N map|N near|(NP\NP)/NP the|NP/N doors|N were|VP/NP",
-            "plural subject",
-            {"map": "singular subject", "doors": "plural"},
-        ),
-        (
-            r"Women|N that|(NP\NP)/(S[dcl]/NP) James|N met|VP/NP left|VP",
-            "subject",
-            {"Women": "plural subject", "James": "singular subject"},
-        ),
-        (
-            r"Ann|N sold|(VP/NP)/NP us|NP figs|N and|conj rice|N herself|NP",
-            "",
-            {"Ann": "singular subject", "us": "plural", "figs": "plural", "rice": "singular"},
-        ),
-        (
-            r"vets|N 's|(NP/N)\NP boss|N will|VP/(S[b]\NP) soon|ADV hum|S[b]\NP",
-            "subject",
-            {"vets": "plural", "boss": "singular subject"},
-        ),
-        # The tag of a verb that fails to agree.
-        (
-            r"The|NP/N gate|N soon|ADV open|S[adj]\NP",
-            "plural subject",
-            {"gate": "singular subject"},
-        ),
-    ],
-)
-def test_features_from_tags(line, cues, chunks):
-    assert probe(line) == (cues, chunks)
-
-
-def test_only_verbs_start_a_retrieval():
-    assert probe(r"Ann|N sold|VP/NP figs|N")[0] == ""
-    assert probe(r"Ann|N hums|VP")[0] == "singular subject"
