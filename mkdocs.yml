@@ -79,6 +79,7 @@ nav:
           - reference/actr.md
           - reference/grammar.md
           - reference/lexical.md
+          - reference/agreement.md
           - reference/supertags.md
           - reference/categories.md
       - Model cards:
