@@ -193,10 +193,11 @@ def choices_table(choices: pd.DataFrame) -> Table:
         {"Training": choices["choice"].tolist()},
         {str(name): prose.cells(values, prose.hundredths) for name, values in figures.items()},
         "Treebank is the grammar model's accuracy on the English Web Treebank's development set, "
-        "by which the bundled one was chosen. The other columns are for the bundled items: the "
-        "accuracy in each condition and in all, the share of sentences in which the distractor is "
-        "retrieved (misled), and the share in which another word is (astray). This was measured "
-        "when the models were trained, and not in this run.",
+        "by which the bundled one was chosen among those with the paper's window of 2. The other "
+        "columns are for the bundled items: the accuracy in each condition and in all, the share "
+        "of sentences in which the distractor is retrieved (misled), and the share in which "
+        "another word is (astray). This was measured when the models were trained, and not in this "
+        "run.",
     )
 
 
