@@ -64,7 +64,8 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --no-loadscope-reorde
 test: install .venv/.s3
 	$(PYTEST) --dist loadfile -m 'not slow'
 
-# Tests that kill processes, cut off servers, start workers afresh or read a whole treebank.
+# Tests that kill processes, cut off servers, start workers afresh, read a whole treebank or run
+# the whole demo.
 test-slow: install .venv/.s3
 	$(PYTEST) --dist loadfile -m slow
 

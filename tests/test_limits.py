@@ -179,6 +179,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_input_past_a_limit_is_refused_and_input_near_one_is_taken(folder):
     cases = {case: case for case in [*REFUSED, *TAKEN]}
     outcomes = capped(cases, setup=SETUP, folder=folder)

@@ -33,7 +33,8 @@ def explain_cue(
     terms = grammar.terms(tags.categories, cue)[hosts]
     lexical, unknown = lexical_scores(models.lexical, words, grammar.relation)
     syntactic = terms.sum(axis=(1, 2))
-    agreement = match_agreement(TaggedSentence.of(words, tags), models.lexicon)
+    sentence = TaggedSentence.of(words, tags, models.lexicon, is_marked=True)
+    agreement = match_agreement(sentence, models.lexicon)
     padded = [START] * grammar.window + list(tags.categories)
     windows = [padded[host : host + grammar.window + 1] for host in tags.hosts]
     scores = {

@@ -26,7 +26,10 @@ def plausibilities(
     """Each pair's score in retrieval, or NaN if neither a word nor its lemma has a vector."""
     scores = np.full(len(heads), np.nan)
     for number, (head, dependent) in enumerate(zip(heads, dependents, strict=True)):
-        if vectors.known_form(head) and vectors.known_form(dependent):
+        has_vector = (
+            vectors.known_form(dependent) or vectors.dependent(dependent, relation).is_known
+        )
+        if has_vector and vectors.known_form(head):
             scores[number] = vectors.scores(head, [dependent], relation).item()
     return scores
 

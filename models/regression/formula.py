@@ -33,6 +33,8 @@ _VARIABLE = re.compile(
           |(?P<bare>[^\W\d][\w.]*(?:@(?:\d+-\d+(?![\w.])|[\w.]+))?))""",
     re.VERBOSE,
 )
+# Elsewhere a colon is an interaction, but in an outcome it can only be part of a predictor's name.
+_OUTCOME_WITH_VARIANT = re.compile(r"^([\w.(\s]*?)(\w+@[\w.-]+(?::[\w-]+)+)(?=[\s)]*~)")
 _SYMBOL = re.compile(r"\|\||\*\*|[0-9]+(?![\w.])|[~+\-*:/^()|]")
 # formulaic would multiply a column by the 2 in 2:x, and keep its name.
 _STRAY_NUMBER = re.compile(r"(?<![\^v\d])(?![01]\b)\d|\^(?![1-9]\d?\b)|\^\d+\^")
@@ -92,12 +94,14 @@ def parse_formula(text: str) -> Formula:
     >>> formula = parse_formula("log(rt) ~ length + (1|reader)")
     >>> formula.outcome.label, formula.columns
     ('log(rt)', ['rt', 'length', 'reader'])
+    >>> parse_formula("log(relret@mixed:obj) ~ a:b").columns
+    ['relret@mixed:obj', 'a', 'b']
     """
     if len(text) > LONGEST:
         raise too_large(text, LONGEST, "characters")
     if max(accumulate((sign == "(") - (sign == ")") for sign in text), default=0) > DEEPEST:
         raise too_large(text, DEEPEST, "brackets within each other")
-    skeleton, variables = _skeleton(text)
+    skeleton, variables = _skeleton(_OUTCOME_WITH_VARIANT.sub(r"\1`\2`", text))
     if _STRAY_NUMBER.search(skeleton):
         raise formula_error(text, "a number is 0 or 1, or an order of interaction, as in (a+b+c)^2")
     outcome, tilde, right = skeleton.partition("~")

@@ -102,6 +102,6 @@ def _first_auxiliary(sentence: TaggedSentence) -> str:
             found = stem.lower()
             if found == "to" or category.final.text == "S[dcl]":
                 break
-        elif not is_adverb(category):
+        elif not (is_adverb(category) or category.is_modifier):
             break
     return found

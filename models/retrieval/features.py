@@ -4,7 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from cuebank.models.retrieval.clauses import last_before_adverbs, takes_clause
-from cuebank.models.retrieval.forms import AUXILIARIES, REFLEXIVES, THIRD, noun_features
+from cuebank.models.retrieval.forms import (
+    AUXILIARIES,
+    REFLEXIVES,
+    THIRD,
+    may_be_animate,
+    noun_features,
+)
 from cuebank.models.retrieval.lexicon import Lexicon
 from cuebank.models.retrieval.number import noun_numbers, verb_numbers
 from cuebank.models.retrieval.race import Chunk, Probe
@@ -66,7 +72,7 @@ def _at_verb(
             noun_numbers(noun.stem, is_name=noun.is_name)
             | _role(SUBJECT, noun.token, subjects)
             | _role(OBJECT, noun.token, {*fillers, *clauses.objects})
-            | (set() if lexicon.is_animate(noun.stem, noun.is_name) is False else {ANIMATE}),
+            | ({ANIMATE} if may_be_animate(noun, lexicon) else set()),
         )
         for noun in sentence.nouns()
     ]

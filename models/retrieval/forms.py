@@ -1,6 +1,6 @@
 """The person, number and gender of nouns and reflexives, which ACT-R and agreement both use."""
 
-from cuebank.models.retrieval.lexicon import FEMININE, MASCULINE, NEUTER, Lexicon
+from cuebank.models.retrieval.lexicon import FEMININE, MASCULINE, NEUTER, Lexicon, listed_gender
 from cuebank.models.retrieval.number import PLURAL, SINGULAR, noun_numbers
 from cuebank.models.retrieval.tagged import Noun
 from cuebank.models.words import word_set
@@ -32,9 +32,17 @@ _PRONOUNS = {
 }
 
 
+def may_be_animate(noun: Noun, lexicon: Lexicon) -> bool:
+    """The vector of "Italian" is an adjective's, and says nothing of "the Italian"."""
+    is_common_noun_with_capital = noun.is_capitalised and not noun.is_name
+    return is_common_noun_with_capital or lexicon.is_animate(noun.stem, noun.is_name) is not False
+
+
 def noun_features(noun: Noun, lexicon: Lexicon) -> set[str]:
     """Its person, and every number and gender that it may have."""
-    genders = lexicon.genders(noun.stem, noun.is_name)
+    genders = lexicon.genders(noun.stem, noun.is_name or noun.is_capitalised)
+    if noun.title.istitle() and (of_title := listed_gender(noun.title.lower(), is_name=True)):
+        genders = {of_title}
     if pronoun := _PRONOUNS.get(noun.stem.lower()):
         return {*pronoun, *genders}
     return {THIRD, *noun_numbers(noun.stem, is_name=noun.is_name), *genders}

@@ -11,6 +11,8 @@ import numpy as np
 from cuebank.errors import InputError
 from cuebank.models.lexical.backoff import CACHED_WORDS, Dependents, Vectors
 from cuebank.models.lexical.linear import LinearMap, Vector, fit_ridge, unit
+from cuebank.models.lexical.names import context_name
+from cuebank.models.lexical.spelling import lemmas
 from cuebank.models.retrieval import word_lists
 from cuebank.models.words import compound_head
 
@@ -18,6 +20,7 @@ MASCULINE, FEMININE, NEUTER = "masculine", "feminine", "neuter"
 WANTS_ANIMATE = 0.7  # the share of a verb's usual dependents that must be animate
 USUAL_DEPENDENTS = 3000  # the commonest in a relation, which are all that carry any weight
 FEWEST_EXAMPLES = 10
+NOUN_SHARE = 0.1  # of a noun's uses are as a subject or an object; an adjective has far fewer
 
 _PLURALS = (("(?<!s)s", ""), ("sses", "ss"), ("ies", "y"), ("ives", "ife"), ("men", "man"))
 _ANIMATE = word_lists.PEOPLE | word_lists.ANIMALS
@@ -34,7 +37,7 @@ class Lexicon:
     def genders(self, noun: str, is_name: bool = False) -> set[str]:
         """Those that its reflexive could have. A stereotype, as of a nurse, rules nothing out."""
         word = noun.lower()
-        if gender := _listed_gender(word, is_name):
+        if gender := listed_gender(word, is_name):
             return {gender}
         if is_name or (animate := self.is_animate(word)) is None:
             return {MASCULINE, FEMININE, NEUTER}
@@ -47,6 +50,19 @@ class Lexicon:
         """Whether the verb's dependents in that relation are mostly people or animals."""
         return self.animate_share(verb, relation) >= WANTS_ANIMATE
 
+    def may_be_noun_and_verb(self, first: str, second: str) -> bool:
+        """Whether the first is often a subject or an object, and the second has an -ing form."""
+        vectors, word = self._vectors, first.lower()
+        model = vectors.model
+        if word not in model.word_index:
+            return False
+        rows = (model.context_index.get(context_name(word, role)) for role in ("nsubj", "obj"))
+        as_noun = sum(model.context_counts[row] for row in rows if row is not None)
+        is_noun = as_noun >= NOUN_SHARE * model.word_counts[model.word_index[word]]
+        stems = (second, *lemmas(second))
+        forms = (form for s in stems for form in (s, s.removesuffix("e"), s + s[-1:]))
+        return bool(is_noun) and any(f"{form}ing" in model.word_index for form in forms)
+
     def _is_animate(self, noun: str, is_name: bool = False) -> bool | None:
         """None for a word such as "they", which may be either."""
         if (word := noun.lower()) in word_lists.OPEN_PRONOUNS:
@@ -54,7 +70,7 @@ class Lexicon:
         if word in word_lists.INANIMATE_PRONOUNS or (word in word_lists.THINGS and not is_name):
             return False
         is_listed = word in word_lists.ANIMATE_PRONOUNS or word in _ANIMATE
-        if is_listed or _listed_gender(word, is_name):
+        if is_listed or listed_gender(word, is_name):
             return True
         return self._read(self._animacy_probe, word) > 0
 
@@ -98,7 +114,7 @@ def is_first_name(word: str) -> bool:
     return word.lower() in _NAMES
 
 
-def _listed_gender(word: str, is_name: bool) -> str | None:
+def listed_gender(word: str, is_name: bool) -> str | None:
     if is_name and word in _NAMES:
         return FEMININE if word in word_lists.FEMALE_NAMES else MASCULINE
     word = compound_head(word)

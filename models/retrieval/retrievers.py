@@ -27,6 +27,7 @@ class Stimulus(NamedTuple):
 
     target: int | None = None  # the place of the word that it should retrieve
     probe: Probe | None = None  # from the feature columns
+    is_marked: bool = False  # the user chose this word as a cue
 
 
 UNMARKED = Stimulus()
@@ -216,6 +217,11 @@ def mixed(cue: Cue) -> Retrieval:
         [1.0]
     """
     relation = cue.models["grammar"].relation
+    if cue.convention.agreement_weight and not relation.lower().startswith("nsubj"):
+        raise InputError(
+            f"A verb agrees with its subject, so agreement_weight cannot be used to retrieve its "
+            f"{relation}. Score this predictor in a run of its own, without agreement_weight."
+        )
     scores, unknown = lexical_scores(cue.models["lexical"], cue.words, relation)
     matches = _agreement(cue).scores if cue.convention.agreement_weight else np.zeros_like(scores)
     return Retrieval(_shares(mix(_grammar_scores(cue), scores, matches, cue.convention)), unknown)
@@ -240,7 +246,7 @@ def lexical(cue: Cue) -> Retrieval:
         >>> sentence = "The {target:key} to the {distractor:doors} {cue:was} lost."
         >>> scores = cuebank.score(pandas.DataFrame({"sentence": [sentence]}), "relret@lexical")
         >>> scores["relret@lexical"].round(2).tolist()
-        [0.97]
+        [0.92]
     """
     scores, unknown = lexical_scores(cue.models["lexical"], cue.words, cue.variant)
     return Retrieval(_shares(scores), unknown)
@@ -269,7 +275,10 @@ def agreement(cue: Cue) -> Retrieval:
     """
     found, fault = _agreement(cue), ""
     if not found.forms:
-        fault = "agreement models verbs and reflexives, but the cue is not tagged as either."
+        fault = (
+            "agreement models verbs and reflexives, but the cue is not tagged as either. "
+            "`cuebank supertag` shows the tags, and --tags takes corrected ones."
+        )
     return Retrieval(_shares(found.scores), fault=fault)
 
 
@@ -342,7 +351,7 @@ def _race(probe: Probe, cue: Cue) -> tuple[Floats, float]:
 
 def _tagged(cue: Cue) -> TaggedSentence:
     assert cue.tags is not None
-    return TaggedSentence.of(cue.words, cue.tags)
+    return TaggedSentence.of(cue.words, cue.tags, cue.models["animacy"], cue.stimulus.is_marked)
 
 
 def _agreement(cue: Cue) -> Agreement:

@@ -15,7 +15,7 @@ from cuebank.models.retrieval.clauses import (
     object_count,
     read_clauses,
 )
-from cuebank.models.retrieval.lexicon import is_first_name
+from cuebank.models.retrieval.lexicon import Lexicon, is_first_name
 from cuebank.models.retrieval.number import always_agrees
 from cuebank.models.words import host_token, word_set
 
@@ -42,6 +42,8 @@ class Noun(NamedTuple):
     token: int
     stem: str
     is_name: bool
+    is_capitalised: bool  # and not the first word, as in "the Italian"
+    title: str  # the word before a name, such as "Mr", or else empty
 
 
 class Verb(NamedTuple):
@@ -57,9 +59,18 @@ class TaggedSentence:
     clauses: Clauses
 
     @classmethod
-    def of(cls, words: Sequence[str], tags: Tags) -> "TaggedSentence":
+    def of(
+        cls, words: Sequence[str], tags: Tags, lexicon: Lexicon, is_marked: bool
+    ) -> "TaggedSentence":
+        """`is_marked` says that the user chose the last word as a cue."""
         stems = list(map(host_token, words))
-        categories = list(map(parse_category, _with_adverbs_restored(stems, *tags)))
+        restored = _with_adverbs_restored(stems, *tags)
+        # A tagger reads "the author of the speech work" as a compound, since it fails to agree.
+        if is_marked and len(stems) > 2 and restored[-1] in ("N", "N/N"):
+            before = tags.hosts[-2]
+            if restored[before] == "N/N" and lexicon.may_be_noun_and_verb(*stems[-2:]):
+                restored[before] = "N"
+        categories = list(map(parse_category, restored))
         return cls(stems, tags.hosts, categories, read_clauses(categories))
 
     def nouns(self) -> list[Noun]:
@@ -69,7 +80,9 @@ class TaggedSentence:
             if token in self.clauses.nouns:
                 is_bare = not token or self.categories[token - 1].text != "NP/N"
                 is_name = is_bare and stem.istitle() and (place > 0 or is_first_name(stem))
-                found.append(Noun(place, token, stem, is_name))
+                title = self.stems[place - 1] if is_name and place else ""
+                is_capitalised = place > 0 and stem.istitle()
+                found.append(Noun(place, token, stem, is_name, is_capitalised, title))
         return found
 
     def verb(self) -> Verb | None:

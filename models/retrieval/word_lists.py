@@ -5,8 +5,8 @@ from cuebank.models.words import word_set
 MEN = word_set(
     "he him his himself bachelor baron bloke boy boyfriend bridegroom brother chap dad daddy duke "
     "earl emperor father fiance fiancé godfather grandfather grandpa grandson groom guy husband "
-    "king lad landlord lord man monk mr nephew papa pope prince schoolboy sir son stepfather "
-    "stepson uncle waiter widower"
+    "headmaster king lad landlord lord man monk mr nephew papa pope prince schoolboy sir son "
+    "stepfather stepson uncle waiter widower"
 )
 WOMEN = word_set(
     "she her herself actress aunt ballerina baroness bride bridesmaid countess cowgirl dame "

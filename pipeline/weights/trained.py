@@ -69,9 +69,9 @@ def find_weights(kind: str, weights: Mapping[str, Location] | None) -> Trained:
     if kind not in _FILES:
         relation = kind.partition(":")[2]
         raise InputError(
-            f"There is no grammar model of the relation '{relation}'. Those of nsubj and obj are "
-            f"bundled. Train another with `cuebank train grammar`, and give it as --weights "
-            f"{kind}=PATH."
+            f"There is no grammar model of the relation '{relation}'. Those of subjects (nsubj) "
+            "and objects (obj) are bundled. Train another with `cuebank train grammar`, and give "
+            f"it as --weights {kind}=PATH."
         )
     return find_trained(kind, None)
 

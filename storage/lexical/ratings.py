@@ -73,6 +73,8 @@ def read_ratings(
         shapes.insert(0, shapes[1])
     if named.keys() & {"word1", "word2"}:
         shapes = shapes[-1:]
+    if named.keys() & {"noun", "animacy"}:
+        shapes = []
     shape = next((s for s in shapes if {s[0], s[1], "rating"} <= found.keys()), None)
     if shape is None:
         raise InputError(

@@ -56,9 +56,9 @@ def test_parameters_are_set_and_recorded(cli, items):
     assert "cannot both be 0" in cli(*common, "--set", "actr_age=0").refusal()
 
 
-def test_other_results_keep_the_record_of_the_earlier_release():
+def test_other_results_do_not_record_actrs_parameters():
     record = DEFAULT_CONVENTION.record()
-    assert list(record)[-1] == "lexical_weight"
+    assert not any(choice.startswith("actr_") for choice in record)
     assert Convention(**record) == DEFAULT_CONVENTION
 
 

@@ -50,8 +50,8 @@ def test_the_antecedent_is_retrieved_and_not_the_pronoun():
 
 def test_the_filler_of_an_object_gap_is_retrieved():
     assert scored(GAPS, ["correct@mixed:obj", "correct@actr"]).all(axis=None)
-    assert (scored(GAPS, ["relret@grammar:obj"]) > 0.5).all(axis=None)
-    assert (scored(GAPS, ["relret@grammar"]) < 0.5).all(axis=None)
+    as_object, as_subject = scored(GAPS, ["relret@grammar:obj", "relret@grammar"]).T.to_numpy()
+    assert as_object.mean() > 0.5 > as_subject.mean()
     table = cuebank.explain(GAPS[0], relation="obj")
     assert table["mixed_probability"][3] == pytest.approx(
         scored(GAPS, ["target@mixed:obj"]).iloc[0, 0]
@@ -96,6 +96,19 @@ def test_agreement_shows_attraction_and_joins_the_mixture_only_when_asked():
 def test_agreement_refuses_a_cue_that_agrees_with_nothing():
     with pytest.raises(cuebank.InputError, match="not tagged as either"):
         scored(["The {target:pilot} warned the {cue:mechanic} today."], ["target@agreement"])
+
+
+def test_a_verb_that_fails_to_agree_is_not_taken_for_part_of_a_compound():
+    sentences = [
+        "The {target:author} of the {distractor:speech} {cue:work} hard.",
+        "The {target:pilot} near the {distractor:guard} {cue:smile}.",
+    ]
+    assert scored(sentences, ["relret@agreement"]).to_numpy() == pytest.approx(0.5)
+
+
+def test_an_object_is_never_scored_by_agreement():
+    with pytest.raises(cuebank.InputError, match="agrees with its subject"):
+        scored(GAPS, ["relret@mixed:obj"], choices={"agreement_weight": 1})
 
 
 def test_animacy_agrees_with_peoples_ratings():

@@ -73,7 +73,7 @@ def test_a_planted_artefact_is_caught_and_uniform_reproduces_it():
     assert "'semantic' is confounded with length" in findings.attrs["summary"]
     found = findings.query("factor == 'semantic'").set_index("check")
     assert found.loc["words before the cue", ["difference", "items_differing"]].tolist() == [1, 8]
-    with pytest.warns(cuebank.CuebankWarning, match="does not know"):
+    with pytest.warns(cuebank.CuebankWarning, match="has no trained vector"):
         scores = cuebank.score(
             items.replace({"sentence": {"landlord": "landlrod"}}, regex=True),
             ["entropy@uniform", "relret@recency", "relret@lexical"],

@@ -23,7 +23,7 @@ from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.files import locate
 
 FACTORS = ["syntactic", "semantic"]
-pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")]
 
 
 @pytest.fixture(scope="module")

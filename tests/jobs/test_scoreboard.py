@@ -148,7 +148,7 @@ def test_the_bundled_job_runs_on_the_sets_that_are_there(tmp_path):
     with pytest.warns(cuebank.CuebankWarning, match="is left out"):
         cuebank.run("scoreboard", data=tmp_path, output=tmp_path / "out", workers=0)
     effects = pd.read_csv(tmp_path / "out/effects.csv").set_index(["predictor", "effect"])
-    assert len(effects) == 2 * 22
+    assert len(effects) == 2 * 24
     assert effects.loc["latency@actr", "ms"].tolist() == pytest.approx([19, -25], abs=1)
     assert effects.loc[("surprisal", "attraction-wagers"), "verdict"] == "agrees"
     assert (effects.loc["target@uniform", "slowdown"] == 0).all()

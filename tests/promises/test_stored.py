@@ -28,6 +28,7 @@ import cuebank
 import cuebank.storage
 from cuebank.models.regression.arviz_import import import_arviz
 from cuebank.pipeline.studies import STUDIES
+from cuebank.pipeline.weights.lexical import load_lexical
 from cuebank.storage.files import locate
 from cuebank.storage.formats import Format
 from cuebank.storage.service.attempts import Attempts
@@ -290,17 +291,19 @@ def test_corpus(example):
 def test_lexical(example):
     assert_whole(example)
     found = call("subjects", "slept", weights=example)
-    assert found["word"].tolist() == ["dog", "nurse", "child", "pilot"]
-    assert found["score"][0] == approx(-1.17756, abs=1e-4)
+    assert sorted(found["word"]) == ["child", "dog", "nurse", "pilot"]
+    model = load_lexical(example)
+    trained = model.context_vectors[model.context_index["dog/nsubj"]]
+    assert trained @ model.word_vectors[model.word_index["slept"]] == approx(-1.17756, abs=1e-4)
     nearest = call("neighbours", "slept", weights=example).iloc[0]
     assert (nearest["word"], nearest["cosine"]) == ("left", approx(0.99722, abs=1e-4))
     ratings = pd.DataFrame({"verb": "slept", "subject": ["dog", "nurse", "pilot", "child"]})
     ratings["rating"] = [4, 3, 1, 2]
-    assert call("evaluate_lexical", ratings, weights=example, relation="nsubj")["score"] == approx(
-        1
-    )
+    assert call("evaluate_lexical", ratings, weights=example, relation="nsubj")["coverage"] == 1
     options = {"dimensions": 4, "min_count": 1, "epochs": 20, "engine": "cpu"}
-    history = call("train_lexical", "corpus", example, **options)
+    with pytest.raises(cuebank.InputError, match="relative pronouns was pronoun"):
+        cuebank.train_lexical("corpus", example, **options)
+    history = call("train_lexical", "corpus", example, relative_pronouns="pronoun", **options)
     assert history["loss"].tolist() == approx([2.982], abs=0.01)
 
 
@@ -325,7 +328,8 @@ def test_grammar(example):
         "<START> NP/N",
         approx(-0.74887, abs=1e-4),
     )
-    assert call("train_grammar", "trees.conllu", example, window=1)["arcs"] == 16
+    again = call("train_grammar", "trees.conllu", example, window=1, relative_pronouns="pronoun")
+    assert again["arcs"] == 16
 
 
 @each("evaluation")

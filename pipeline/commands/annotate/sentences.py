@@ -96,7 +96,9 @@ def retrieve_in_sentences(
             sites = {site.cue: site for site in sentence.sites if site.target != site.cue}
             for cue, cue_tags in enumerate(tags[number]):
                 site, words = sites.get(cue), sentence.words[: cue + 1]
-                stimulus = Stimulus(site.target if site else None)
+                stimulus = Stimulus(
+                    site.target if site else None, is_marked=cue == sentence.marked_cue
+                )
                 found = retriever.retrieve(words, models, convention, cue_tags, stimulus)
                 if found.fault and cue == sentence.marked_cue:
                     faults.append((number, found.fault))

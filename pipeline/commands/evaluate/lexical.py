@@ -42,7 +42,7 @@ def prepare(settings: EvaluateLexicalSettings) -> EvaluateLexicalPlan:
     picture = optional_picture(settings.plot)
     if picture and wordnet_in(settings.data) is None:
         raise InputError(
-            "--plot draws the probe of WordNet. For ratings, write a table with --details instead."
+            "--plot draws the animacy probe of WordNet. For ratings, write a table with --details."
         )
     trained = find_trained("lexical", settings.weights)
     evaluation = evaluate_lexical(

@@ -73,7 +73,7 @@ class EvaluateGrammarSettings(
     groups.EncodingSettings,
     groups.ClusterSettings,
 ):
-    """Count the subjects or objects that a grammar model finds in a treebank.
+    """Test a grammar model against a treebank's subjects or objects.
 
     Example:
       cuebank evaluate grammar test.conllu -o result.json

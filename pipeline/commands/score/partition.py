@@ -39,15 +39,16 @@ class WordInput:
     marked_target: int | None  # whether or not a predictor needs it
     tags: TagRequest | None
     features: Features | None
+    is_cue: bool = True  # its last word is; measures of change also need the word before
 
     @property
     def stimulus(self) -> Stimulus:
         probe = self.features.probe(self.roles, len(self.words) - 1) if self.features else None
-        return Stimulus(self.marked_target, probe)
+        return Stimulus(self.marked_target, probe, self.is_cue)
 
     def one_word_earlier(self) -> "WordInput":
         tags = self.tags.one_word_earlier() if self.tags else None
-        return WordInput(self.words[:-1], self.roles, None, tags, self.features)
+        return WordInput(self.words[:-1], self.roles, None, tags, self.features, is_cue=False)
 
 
 @dataclass(frozen=True)

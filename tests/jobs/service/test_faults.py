@@ -150,6 +150,7 @@ def test_what_the_workers_lack_is_reported_at_the_start(lab, job, cli, monkeypat
     assert not (job.parent / "runs").exists()
 
 
+@pytest.mark.slow
 def test_independent_stages_run_side_by_side(lab, job, undisturbed, capsys):
     run = cuebank.run(job, scheduler="lab").attrs["report"].removesuffix("/report.html")
     said = capsys.readouterr().err

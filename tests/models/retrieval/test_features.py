@@ -1,5 +1,7 @@
 """ACT-R's features and the agreement scores, from given tags."""
 
+from functools import cache
+
 import pytest
 
 from cuebank.models.retrieval.agreement import match_agreement
@@ -16,16 +18,21 @@ SHORT = {
 }
 
 
-@pytest.fixture(scope="module")
-def lexicon():
+@cache
+def bundled_lexicon():
     return find_trained("animacy", None).load()
 
 
-def tagged(line):
+@pytest.fixture
+def lexicon():
+    return bundled_lexicon()
+
+
+def tagged(line, is_marked=True):
     for short, category in SHORT.items():
         line = line.replace(short, category)
     words, tags = zip(*(item.split("|") for item in line.split()), strict=True)
-    return TaggedSentence.of(words, Tags(tags, range(len(words))))
+    return TaggedSentence.of(words, Tags(tags, range(len(words))), bundled_lexicon(), is_marked)
 
 
 def sought(line, lexicon, target=None):
@@ -159,9 +166,18 @@ def test_a_noun_starts_no_retrieval(lexicon):
             [-1, -3, 1, -3, 3, -3],
         ),
         ("sisters-in-law|N near|NEAR passer-by|N are|VP", [2, -2, 0]),
+        ("The|NP/N Italian|N of|NEAR Mr|N/N Smith|N hurt|VP/NP herself|NP", [-3, 3, -3, -3, 1, -3]),
+        (r"keys|N is|VP/(S[adj]\NP) very|(S[adj]\NP)/(S[adj]\NP) old|S[adj]\NP", [0, -2, -2]),
+        ("authors|N of|NEAR speech|N/N works|N", [0, -2, 2]),
+        ("authors|N of|NEAR old|N/N works|N", [0, 0, 0]),
         ("surgeon|N near|NEAR kettle|N hurt|VP/NP himself|NP", [3, -3, 1, -3]),
         ("Ann|N sold|VP/NP figs|N", [0, 0]),
     ],
 )
 def test_agreement_counts_matches_less_mismatches(lexicon, line, scores):
     assert match_agreement(tagged(line), lexicon).scores.tolist() == scores
+
+
+def test_an_unmarked_compound_stays_a_compound(lexicon):
+    sentence = tagged("authors|N of|NEAR speech|N/N works|N", is_marked=False)
+    assert match_agreement(sentence, lexicon).forms == []
