@@ -1,19 +1,16 @@
 """The base of a command's settings, and how a field describes itself to the user."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Self, TypeVar, Union, cast, get_args, get_origin
 
 from pydantic import AfterValidator, model_validator
 
 from cuebank.errors import suggestion
 from cuebank.storage.settings.schema import Schema, Section, validated
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-Record = TypeVar("Record", bound="DataclassInstance")
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -87,7 +84,9 @@ class Settings(Section):
 
     def as_dataclass(self, kind: type[Record]) -> Record:
         """For a model's own record of settings, whose fields have the same names as these."""
-        return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
+        assert is_dataclass(kind)
+        values = {field.name: getattr(self, field.name) for field in fields(kind)}
+        return cast(Record, kind(**values))
 
     def given(self, group: type["Settings"]) -> dict[str, Any]:
         """Those values of a group that are not its defaults."""

@@ -137,7 +137,7 @@ def best_heads(table: pd.DataFrame, count: int) -> pd.DataFrame:
     return table.sort_values("accuracy", ascending=False, kind="stable").head(count)
 
 
-def _baselines(arcs: list[tuple[int, int]]) -> Json:
+def _baselines(arcs: list[Arc]) -> Json:
     """What a head scores that always looks a fixed way back, or always at the first word."""
     offsets = Counter(cue - dependent for cue, dependent in arcs)
     best = max(sorted(offsets), key=offsets.__getitem__)

@@ -61,7 +61,7 @@ def log_frequency(counts: "pd.Series[float]") -> "pd.Series[float]":
 
 def _refuse_missing_codes(values: "pd.Series[float]", name: str, source: str) -> None:
     """A code such as -999 is known by lying far from every other value of the column."""
-    code, negative = isolated_code(values.to_numpy(np.float64)), values[values < 0].unique()
+    code, negative = isolated_code(np.asarray(values, np.float64)), values[values < 0].unique()
     # -1 is near enough to any length or count, but no word has it.
     is_never_negative = name in ("length", "frequency", "surprisal") and values.nunique() > 3
     if is_never_negative and len(negative) == 1 and negative[0] in CODES:
