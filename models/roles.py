@@ -29,7 +29,9 @@ def split_marks(sentence: str) -> tuple[list[str], dict[str, tuple[int, str]]]:
     """As `read_marks`, with the text inside each mark, which may be only part of a typed word."""
     if control := CONTROL.search(sentence):
         raise InputError(f"the sentence holds the control character {control[0]!r}. Remove it.")
-    check_sentence((sentence := sentence.translate(INVISIBLE)).split())
+    if not sentence.isascii():
+        sentence = sentence.translate(INVISIBLE)
+    check_sentence(sentence.split())
     marks: dict[str, tuple[int, str]] = {}
     text, at = "", 0
     for match in _MARK.finditer(sentence):

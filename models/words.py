@@ -13,6 +13,8 @@ CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 
 def split_words(text: str) -> list[str]:
     """Words between white space of any kind, with accents in their composed form."""
+    if text.isascii():
+        return text.split()
     return unicodedata.normalize("NFC", text.translate(INVISIBLE)).split()
 
 

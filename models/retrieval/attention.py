@@ -87,7 +87,8 @@ def _spread(
 ) -> Spread:
     first = max(query.position - convention.context_pieces, 0) if convention.context_pieces else 0
     has_start = int(convention.start_token and not first)
-    words = owners[first : query.position + 1] - owners[first]
+    first_word = int(owners[first])
+    words = (owners[first : query.position + 1] - first_word).tolist()
 
     def spread(weights: Floats, roles: Roles, before: Spread | None) -> Spread:
         start, pieces = weights[:, :has_start], weights[:, has_start:]
@@ -101,8 +102,10 @@ def _spread(
         before = spread(in_order(query.previous), {}, None)
     elif with_previous and has_start:  # the start token can attend only to itself
         before = spread(np.ones((len(weights), 1)), {}, None)
-    shifted = {role: np.subtract(places, owners[first]) for role, places in query.roles.items()}
-    return spread(weights, shifted, before)
+    roles: Roles = query.roles
+    if first_word:
+        roles = {role: np.subtract(places, first_word) for role, places in query.roles.items()}
+    return spread(weights, roles, before)
 
 
 def pool_queries(

@@ -66,7 +66,7 @@ def pool_pieces(weights: Floats, owners: Owners, pooling: str) -> Floats:
     """Turn the last axis from tokens into words."""
     if not len(owners) or len(owners) == owners[-1] + 1 == len(set(owners)):
         return weights
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    firsts = [at for at, owner in enumerate(owners) if not at or owner != owners[at - 1]]
     pooled = (np.maximum if pooling == "max" else np.add).reduceat(weights, firsts, axis=-1)
     if pooling == "mean":
         pooled = pooled / np.diff(firsts, append=len(owners))

@@ -40,6 +40,7 @@ class AttentionStore:
 
     def __init__(self, root: UPath, *, is_checked: bool = False) -> None:
         self.root = root
+        self._arrays: dict[str, Any] = {}  # opening one costs as much as reading it
         if not (root / ROOT_METADATA).exists() and _is_begun(root):
             raise InputError(
                 f"The store {root} is unfinished. Run the same `cuebank attend` command again: "
@@ -134,7 +135,9 @@ class AttentionStore:
     @contextmanager
     def _reading(self, name: str) -> Iterator[Any]:
         try:
-            yield self._group[name]
+            if name not in self._arrays:
+                self._arrays[name] = self._group[name]
+            yield self._arrays[name]
         except (KeyError, OSError, RuntimeError, ValueError) as error:
             raise self._damaged(name) from error
 
