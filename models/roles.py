@@ -81,7 +81,9 @@ def position_in(given: str, words: Sequence[str], role: str) -> int | None:
     """The 0-based place that `given` numbers, or None if it should be looked for as a word."""
     if not (number := _POSITION.fullmatch(typed := " ".join(split_words(given)))):
         return None
-    place, occurrences = int(number[1]) - 1, _occurrences(words, typed)
+    place, text = int(number[1]) - 1, " ".join(words)
+    may_be_word = number[1] in text or not text.isascii()
+    occurrences = _occurrences(words, typed) if may_be_word else []
     if not 0 <= place < len(words):
         if occurrences:
             return None

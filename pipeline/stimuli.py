@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from textwrap import indent
 
 import pandas as pd
@@ -49,6 +50,17 @@ class Stimuli:
 
     def sentences(self, roles: Collection[str] = ()) -> tuple[dict[int, Sentence], Problems]:
         """Each row's words and the places of `roles`. Other role columns are never looked at."""
+        if (key := frozenset(roles)) not in self._read:
+            self._read[key] = self._read_sentences(roles)
+        sentences, problems = self._read[key]
+        return dict(sentences), dict(problems)
+
+    @cached_property
+    def _read(self) -> dict[frozenset[str], tuple[dict[int, Sentence], Problems]]:
+        """A report asks for the same roles several times."""
+        return {}
+
+    def _read_sentences(self, roles: Collection[str]) -> tuple[dict[int, Sentence], Problems]:
         texts = self.table.texts(self.columns.get("sentence", "sentence"))
         given = {role: self._role_cells(role, texts) for role in ROLES if role in roles}
         sentences = {}
