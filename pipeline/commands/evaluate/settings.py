@@ -73,7 +73,7 @@ class EvaluateGrammarSettings(
     groups.EncodingSettings,
     groups.ClusterSettings,
 ):
-    """Test a grammar model against a treebank's subjects or objects.
+    """Test a grammar model against a treebank.
 
     Example:
       cuebank evaluate grammar test.conllu -o result.json
