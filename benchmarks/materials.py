@@ -1,5 +1,6 @@
 """Stimuli for benchmarks, from the bundled items."""
 
+from dataclasses import dataclass
 from importlib.resources import files
 
 import pandas as pd
@@ -23,3 +24,10 @@ def distinct_copies(items: pd.DataFrame, copies: int) -> pd.DataFrame:
     firsts = ["The", "A", "One", "This", "That", "Our", "My", "Her", "His", "Their"][:copies]
     rest = items["sentence"].str.partition(" ")[2]
     return pd.concat([items.assign(sentence=f"{first} " + rest) for first in firsts])
+
+
+@dataclass(frozen=True)
+class EmptyTask:
+    """Workers must be able to import a task's class, so it cannot live in a script."""
+
+    number: int

@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -14,7 +14,7 @@ from unittest import mock
 import pandas as pd
 
 from benchmarks.harness import figure, heading, quantity
-from benchmarks.materials import distinct_copies, factorial_set
+from benchmarks.materials import EmptyTask, distinct_copies, factorial_set
 from cuebank.jobs.cluster.runner import PoolRunner, open_runner
 from cuebank.jobs.programs import CUEBANK
 from cuebank.jobs.service.watch import Watch
@@ -102,11 +102,6 @@ def rerun(folder: Path) -> None:
     first, again = (command("run", job, "--workers", 0) for _ in range(2))
     figure("the two runs", f"{first:.0f} s and {again:.1f} s")
     quantity("the second, of the first", 100 * again / first, unit="%")
-
-
-@dataclass(frozen=True)
-class EmptyTask:
-    number: int
 
 
 def overhead(folder: Path) -> None:
