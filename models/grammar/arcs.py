@@ -50,7 +50,7 @@ def obstacles(tree: Tree, arc: Arc) -> Obstacles:
     roles = [_role(tree, place) for place in between]
     bases = [role.partition(":")[0] for role in roles]
     # A relative pronoun that stands for the target is no rival of it.
-    parse = Parse.of(tree) if between else Parse((), (), ())
+    parse = Parse.of(tree)
     nouns = [at for at, base in zip(between, bases, strict=True) if base in _NOUNS]
     return Obstacles(
         arc.cue - arc.target,

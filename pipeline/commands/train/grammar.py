@@ -16,7 +16,7 @@ from cuebank.pipeline.grammar.tagged import read_treebank
 from cuebank.pipeline.grammar.treebank import Treebank, tagger_record
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Runner, Stage, run_stage
-from cuebank.pipeline.weights.trained import Trained, find_trained, weights_by_kind
+from cuebank.pipeline.weights.trained import Trained, find_weights
 from cuebank.storage.corpus import Corpus, open_corpus
 from cuebank.storage.files import Json, locate
 from cuebank.storage.outputs import Output
@@ -132,6 +132,6 @@ def _corpus_source(folder: str, fitting: Fitting, settings: TrainGrammarSettings
     corpus = open_corpus(folder)
     if not any(part.tokens for part in corpus.parts):
         raise InputError(f"{corpus.root} has no sentences. Parse some text first.")
-    tagger = find_trained("supertagger", weights_by_kind(settings.weights).get("supertagger"))
+    tagger = find_weights("supertagger", settings.weights)
     sampling = settings.as_dataclass(CorpusSampling)
     return CorpusSource(corpus, sampling, fitting, tagger, settings.tagging)
