@@ -8,7 +8,8 @@ from scipy import stats
 
 from cuebank.models.experiment.baseline import Baseline
 from cuebank.models.experiment.crossed import Error, group_means, indicators, members
-from cuebank.models.reading import Floats, Gain
+from cuebank.models.reading import Floats
+from cuebank.models.reading.gain import Gain
 from cuebank.models.scoreboard import Interval
 
 # A slope that only the held-out trials could estimate is left near 0, and cannot predict wildly.

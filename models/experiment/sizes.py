@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from cuebank.models.experiment.crossed import Error, Trials, group_effects, group_means
-from cuebank.models.reading import Codes, Floats, independent_columns
+from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.columns import independent_columns
 from cuebank.models.scoreboard import Interval
 
 SPLITS = 200

@@ -11,7 +11,7 @@ from reading_times import GIVEN, simulated_means
 from scipy import stats
 
 import cuebank
-from cuebank.models import reading
+from cuebank.models.reading.gain import assess_gain, assign_folds, held_out_density
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 
 SURPRISAL = ["--column", "surprisal=made_up"]
@@ -51,26 +51,26 @@ def test_a_planted_effect_is_recovered_and_the_report_stands_alone(cli):
 
 @pytest.mark.parametrize("by_sentence", [True, False])
 def test_noise_is_called_significant_no_more_often_than_the_test_allows(by_sentence, monkeypatch):
-    monkeypatch.setattr(reading, "FLIPS", 199)
+    monkeypatch.setattr("cuebank.models.reading.gain.FLIPS", 199)
     words, random = simulated_means(texts=3), np.random.default_rng(1)
     words = words.assign(length=words["word"].str.len(), sentence=np.arange(len(words)) // 15)
-    design = Design(words, 3, by_sentence)
+    design = Design(words.assign(surprisal=words["made_up"]), 3, by_sentence)
     controls, folds = (
-        design.controls(Candidate("noise"), False),
-        reading.assign_folds(design.clusters, 0),
+        design.controls(Candidate("noise"), "position"),
+        assign_folds(design.clusters, 0),
     )
-    without, called = reading.held_out_density(controls, design.times, folds), 0
+    without, called = held_out_density(controls, design.times, folds), 0
     for seed in range(200):
         both = np.hstack([controls, random.normal(size=(len(controls), 4))])
-        gains = reading.held_out_density(both, design.times, folds) - without
-        called += reading.assess_gain(gains, design.clusters, seed).p < 0.05
+        gains = held_out_density(both, design.times, folds) - without
+        called += assess_gain(gains, design.clusters, seed).p < 0.05
     assert called <= 10
 
 
 def test_held_out_density_is_that_of_plain_least_squares():
     random = np.random.default_rng(0)
     design, times = random.normal(size=(90, 3)), random.normal(size=90)
-    folds = reading.assign_folds(np.arange(90) // 3, 0)
+    folds = assign_folds(np.arange(90) // 3, 0)
     assert (folds.reshape(-1, 3).std(axis=1) == 0).all()
     whole, held = np.column_stack([np.ones(90), design]), folds == 4
     weights, [squares], *_ = np.linalg.lstsq(whole[~held], times[~held])
@@ -78,7 +78,7 @@ def test_held_out_density_is_that_of_plain_least_squares():
         times[held], whole[held] @ weights, np.sqrt(squares / (~held).sum())
     )
     repeated = np.column_stack([design, design[:, 0], np.zeros(90)])
-    np.testing.assert_allclose(reading.held_out_density(repeated, times, folds)[held], expected)
+    np.testing.assert_allclose(held_out_density(repeated, times, folds)[held], expected)
 
 
 def test_words_without_a_value_stay_in_and_their_mere_place_earns_nothing():

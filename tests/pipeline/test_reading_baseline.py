@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cuebank
-from cuebank.models import reading
+from cuebank.models.reading.gain import assess_gain, assign_folds, held_out_density, slopes
 from cuebank.pipeline.studies.reading.baseline import baseline_label, describe_baseline
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 
@@ -45,11 +45,11 @@ def simulated(texts=6, sentences=15, lengths=(5, 25), commas=0.08):
 
 def gain(words, name, *, with_position=True, lags=3):
     design, tested = Design(words, lags, True, with_position), Candidate(name)
-    controls, folds = design.controls(tested, True), reading.assign_folds(design.clusters, 0)
-    without = reading.held_out_density(controls, design.times, folds)
+    controls, folds = design.controls(tested, "surprisal"), assign_folds(design.clusters, 0)
+    without = held_out_density(controls, design.times, folds)
     both = np.hstack([controls, design.predictor(tested)])
-    gains = reading.held_out_density(both, design.times, folds) - without
-    return reading.assess_gain(gains, design.clusters, 0)
+    gains = held_out_density(both, design.times, folds) - without
+    return assess_gain(gains, design.clusters, 0)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -70,8 +70,11 @@ def test_an_effect_that_is_correlated_with_position_is_still_found_at_its_size()
     found = gain(words, "measure")
     assert found.lower < 0.5 * np.log(1 + 10**2 / 15**2) < found.upper
     design, tested = Design(words, 3, True), Candidate("measure")
-    effects = reading.effects(
-        design.controls(tested, True), design.predictor(tested), design.times, design.clusters
+    effects = slopes(
+        design.controls(tested, "surprisal"),
+        design.predictor(tested),
+        design.times,
+        design.clusters,
     )
     np.testing.assert_allclose(effects[:, 0], [10 * words["measure"].std(), 0, 0, 0], atol=1.5)
 

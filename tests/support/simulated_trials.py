@@ -7,7 +7,7 @@ import numpy as np
 from cuebank.models.experiment.baseline import Baseline, within_items
 from cuebank.models.experiment.crossed import Trials
 from cuebank.models.experiment.gain import Model, gain
-from cuebank.models.reading import holm
+from cuebank.models.reading.gain import holm
 
 SPILLOVER = np.array([0.6, 1.0, 0.4])
 

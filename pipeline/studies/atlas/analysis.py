@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuebank.models.reading import holm
+from cuebank.models.reading.gain import holm
 from cuebank.models.regression.results.evidence import Estimate, judge
 from cuebank.models.roles import ROLES
 from cuebank.models.sites.contrasts import Batch, estimate_contrasts

@@ -7,7 +7,8 @@ import pandas as pd
 
 from cuebank.models.experiment.baseline import Baseline, within_items
 from cuebank.models.experiment.gain import Model, Record, Slopes, ceiling, difference, gain
-from cuebank.models.reading import Floats, Gain, holm
+from cuebank.models.reading import Floats
+from cuebank.models.reading.gain import Gain, holm
 from cuebank.pipeline.studies.compare.experiment import Experiment
 from cuebank.pipeline.studies.compare.predictors import Values
 

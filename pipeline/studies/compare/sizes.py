@@ -11,7 +11,8 @@ from cuebank.models.experiment.contrasts import Contrast
 from cuebank.models.experiment.crossed import Error
 from cuebank.models.experiment.gain import Slopes
 from cuebank.models.experiment.sizes import Conversion, Region, by_item, predicted_effect
-from cuebank.models.reading import Floats, lagged
+from cuebank.models.reading import Floats
+from cuebank.models.reading.columns import lagged
 from cuebank.models.scoreboard import Interval, correlation, mean_of_items
 from cuebank.pipeline.studies.compare.experiment import WORD_TERMS, Experiment
 from cuebank.pipeline.studies.compare.people import Found

@@ -13,6 +13,16 @@ POSITION_TERMS = {
     "sentence_final": "a marker of sentence-final words",
     "before_comma": "a marker of words before a comma",
 }
+SMOOTHED = ("length", "frequency", "surprisal")
+LOCALITY = ("dependency_length", "integration_cost", "storage_cost", "embedding_depth")
+# The ladder of baselines. Each step holds the terms of those before it.
+STEPS = {
+    "words": "length and frequency",
+    "position": "position and wrap-up",
+    "surprisal": "surprisal",
+    "smooth": "smooth terms",
+    "locality": "locality",
+}
 
 
 def baseline_terms(corpus: Json) -> list[str]:

@@ -1,31 +1,32 @@
 """The rows, folds and columns that every model of one corpus shares."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, takewhile
 
 import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
-from cuebank.models.reading import (
-    FOLDS,
+from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.columns import (
     SENTENCE_KNOTS,
     TEXT_KNOTS,
-    Codes,
-    Floats,
     independent_columns,
     lagged,
     position_spline,
+    smooth_terms,
 )
-from cuebank.pipeline.studies.reading.baseline import POSITION_TERMS, WORD_TERMS
+from cuebank.models.reading.gain import FOLDS
+from cuebank.pipeline.studies.reading.baseline import LOCALITY, POSITION_TERMS, SMOOTHED, WORD_TERMS
 from cuebank.pipeline.texts import as_read
 from cuebank.storage.reading.texts import Texts
 
 ROWS_PER_COLUMN = 3
+ROWS_PER_FURTHER_COLUMN = 5  # or else the ladder ends at surprisal, or at the smooth terms
 
 Columns = dict[str, Floats]
 
@@ -75,7 +76,8 @@ class Design:
     @property
     def baseline_terms(self) -> list[str]:
         """The terms that enter the models. One that is constant or collinear here does not."""
-        used = {re.sub(r"(_lag)?_\d+$", "", name) for name in independent_names(self._baseline)}
+        names = independent_names(self.named_controls(step=self.plain_step))
+        used = {re.sub(r"(_lag)?_\d+$", "", name) for name in names}
         return [term for term in (*WORD_TERMS, *POSITION_TERMS) if term in used]
 
     def check(self, source: str) -> None:
@@ -95,35 +97,87 @@ class Design:
         if np.ptp(self.times) == 0:
             raise InputError(f"{source}: every time is the same, so there is nothing to predict.")
 
-    def controls(self, tested: Candidate, over_surprisal: bool) -> Floats:
-        return np.column_stack(list(self.named_controls(tested, over_surprisal).values()))
+    @cached_property
+    def ladder(self) -> dict[str, Columns]:
+        """The columns that each step adds, for the steps that this corpus has."""
+        ladder = {"words": self._compared(self._word_columns)}
+        if self.with_position:
+            ladder["position"] = self._position_columns
+        ladder["surprisal"] = self._with_markers(["surprisal"])
+        further = {"smooth": self._smooth_columns()}
+        if all(name in self.words for name in LOCALITY):
+            further["locality"] = self._with_markers(LOCALITY)
+        for step, columns in further.items():
+            if len(self.rows) < ROWS_PER_FURTHER_COLUMN * sum(
+                map(len, [*ladder.values(), columns])
+            ):
+                break
+            ladder[step] = columns
+        return ladder
+
+    def steps(self, tested: Candidate | None = None) -> list[str]:
+        """The steps over which a predictor is tested: those below any that holds it."""
+        name = tested.name if tested else ""
+        own = "surprisal" if name == "surprisal" else "locality" if name in LOCALITY else None
+        return list(takewhile(lambda step: step != own, self.ladder))
+
+    def controls(self, tested: Candidate | None = None, step: str | None = None) -> Floats:
+        return np.column_stack(list(self.named_controls(tested, step).values()))
 
     def named_controls(
-        self, tested: Candidate, over_surprisal: bool, prefix: str = "predictor"
+        self, tested: Candidate | None = None, step: str | None = None, prefix: str = "predictor"
     ) -> Columns:
-        """The columns of the model that `tested` must improve on. `prefix` stands for its name.
+        """The columns of the model that `tested` must improve on, by default at its top step.
+
+        Some may be constant or collinear. `prefix` stands for the predictor's name.
+        """
+        steps = self.steps(tested)
+        steps = steps[: steps.index(step) + 1] if step else steps
+        shared = {name: column for step in steps for name, column in self.ladder[step].items()}
+        return shared | self.own_controls(tested, prefix) if tested else shared
+
+    def own_controls(self, tested: Candidate, prefix: str = "predictor") -> Columns:
+        """What one predictor adds to the baseline of every step.
 
         A predictor with missing values brings a marker of them, so that it gains nothing by
         marking those words.
         """
-        names = [*tested.controls, "surprisal"] if over_surprisal else tested.controls
-        columns: Columns = {}
-        for name in names:
-            columns |= self._by_lag(name, self.words[name].fillna(0))
-        for label, name in {prefix: tested.name, **{name: name for name in names}}.items():
-            if (is_missing := self.words[name].isna()).any():
-                columns |= self._by_lag(f"{label}_missing", is_missing)
-        return self._baseline | {name: column[self.rows] for name, column in columns.items()}
+        return self._with_markers(tested.controls) | self._markers(prefix, tested.name)
+
+    @property
+    def plain_step(self) -> str:
+        """The last step without surprisal."""
+        return "position" if self.with_position else "words"
 
     def predictor(self, tested: Candidate) -> Floats:
         """In standard deviations over the words that have it, and 0 at the others."""
         values = self.words[tested.name].astype(float)
         return self._lagged(((values - values.mean()) / values.std()).fillna(0))[self.rows]
 
-    @cached_property
-    def _baseline(self) -> Columns:
-        columns = {name: column[self.rows] for name, column in self._word_columns.items()}
-        return columns | self._position_columns() if self.with_position else columns
+    def _compared(self, columns: Columns) -> Columns:
+        return {name: column[self.rows] for name, column in columns.items()}
+
+    def _with_markers(self, names: Sequence[str]) -> Columns:
+        """Columns of the words at each lag, with markers of any missing values."""
+        columns: Columns = {}
+        for name in names:
+            columns |= self._compared(self._by_lag(name, self.words[name].fillna(0)))
+            columns |= self._markers(name, name)
+        return columns
+
+    def _markers(self, label: str, name: str) -> Columns:
+        is_missing = self.words[name].isna()
+        if not is_missing.any():
+            return {}
+        return self._compared(self._by_lag(f"{label}_missing", is_missing))
+
+    def _smooth_columns(self) -> Columns:
+        columns: Columns = {}
+        for name in SMOOTHED:
+            basis = np.nan_to_num(smooth_terms(self.words[name].to_numpy(float, na_value=np.nan)))
+            for number, column in enumerate(basis.T, 1):
+                columns |= self._by_lag(f"{name}_smooth_{number}", pd.Series(column))
+        return self._compared(columns)
 
     @cached_property
     def _word_columns(self) -> Columns:
@@ -135,6 +189,7 @@ class Design:
             | self._by_lag("length_by_frequency", length * frequency)
         )
 
+    @cached_property
     def _position_columns(self) -> Columns:
         """For the compared words. They come last, so a collinear one is the one left out."""
         columns: Columns = {}

@@ -2,12 +2,13 @@
 
 from upath import UPath
 
-from cuebank.models.reading import FLIPS, FOLDS
+from cuebank.models.reading.gain import FLIPS, FOLDS
 from cuebank.pipeline.commands.export.contents import Methods, Part
 from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.studies.reading.baseline import describe_baseline
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
+from cuebank.pipeline.studies.reading.further import accounts
 from cuebank.pipeline.studies.reading.report import report_of
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.fits import StoredFit
@@ -32,6 +33,7 @@ def export_parts(root: UPath) -> list[Part]:
         "fits": list(fits.values()),
         "fitted": fitted.to_dict("records"),
         "fitted_corpora": list(map(results.label, fitted["corpus"].unique())),
+        "further": [account.methods(results) for account in accounts(results)],
         "folds": FOLDS,
         "flips": FLIPS,
     }

@@ -13,7 +13,12 @@ from cuebank.storage.tables.files import write_table
 from cuebank.storage.tables.stored import read_stored_csv, read_stored_parquet
 from cuebank.storage.workspace import Workspace
 
-TABLES = ("gain", "effects", "mixed")
+# A study has only the tables of the analyses that it ran.
+TABLES = (
+    "gain",
+    "effects",
+    "mixed",
+)
 _LABELS = ("predictor", "corpus", "controls", "fit", "problems")
 
 
@@ -38,7 +43,10 @@ class ReadingFolder(ReportFolder):
 
     def seal(self, job: ReadingJob, tables: dict[str, pd.DataFrame], record: Json) -> None:
         for name in TABLES:
-            write_table(tables[name], self.table(name))
+            if name in tables:
+                write_table(tables[name], self.table(name))
+            else:
+                self.table(name).unlink(missing_ok=True)  # an interrupted run may have left it
         names = [corpus.name for corpus in job.corpus]
         self._write_state({"finished": True, "names": names, "job": job.model_dump(), **record})
 
@@ -50,6 +58,9 @@ class ReadingFolder(ReportFolder):
 
     def read(self, name: str) -> pd.DataFrame:
         return read_stored_csv(self.table(name), _LABELS)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: self.read(name) for name in TABLES if self.table(name).exists()}
 
     def load(self) -> tuple[ReadingJob, Json]:
         state = self._finished_state()

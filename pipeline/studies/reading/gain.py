@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from cuebank.models import reading
+from cuebank.models.reading.gain import (
+    Gain,
+    assess_gain,
+    assign_folds,
+    held_out_density,
+    holm,
+    slopes,
+)
 from cuebank.pipeline.stage import Stage, Task
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.storage.files import Json
@@ -53,7 +60,7 @@ def plan_gains(
         gains = pd.DataFrame([report["gain"] for report in reports])
         for suffix in ("", OVER_SURPRISAL):
             gains[f"p_uncorrected{suffix}"] = gains[f"p{suffix}"]
-            gains[f"p{suffix}"] = reading.holm(gains[f"p{suffix}"].to_numpy(float))
+            gains[f"p{suffix}"] = holm(gains[f"p{suffix}"].to_numpy(float))
         gains["words"] = len(design.rows)
         gains["defined"] = [
             design.words[one.name].iloc[design.rows].notna().mean() for one in tested
@@ -68,23 +75,21 @@ def assess_predictor(workspace: Workspace, key: str, task: GainTask) -> tuple[li
     words, tested, seed = read_stored_parquet(workspace.input(task.words)), task.tested, task.seed
     design = Design(words, task.lags, task.by_sentence, task.with_position)
     times, clusters, added = design.times, design.clusters, design.predictor(tested)
-    folds = reading.assign_folds(clusters, seed)
+    folds = assign_folds(clusters, seed)
     gain: Json = {"predictor": tested.name}
     for suffix in ("", OVER_SURPRISAL):
         if suffix and tested.name == "surprisal":
-            found = reading.Gain(*[np.nan] * 4)
+            found = Gain(*[np.nan] * 4)
         else:
-            controls = design.controls(tested, bool(suffix))
+            controls = design.controls(tested, "surprisal" if suffix else design.plain_step)
             without, with_it = (
-                reading.held_out_density(columns, times, folds)
+                held_out_density(columns, times, folds)
                 for columns in (controls, np.hstack([controls, added]))
             )
-            found = reading.assess_gain(with_it - without, clusters, seed, task.tests)
+            found = assess_gain(with_it - without, clusters, seed, task.tests)
         gain |= {name + suffix: value for name, value in found._asdict().items()}
     effects = [
         {"predictor": tested.name, "lag": lag, "mean": mean, "lower": lower, "upper": upper}
-        for lag, (mean, lower, upper) in enumerate(
-            reading.effects(controls, added, times, clusters)
-        )
+        for lag, (mean, lower, upper) in enumerate(slopes(controls, added, times, clusters))
     ]
     return [], {"gain": gain, "effects": effects}

@@ -52,7 +52,7 @@ def fit_mixed(
     for number, one in enumerate(tested, 1):
         prefix = f"predictor_{number}"
         by_lag = by_lag_names(prefix, design.lags)
-        terms = design.named_controls(one, one.name != "surprisal", prefix)
+        terms = design.named_controls(one, None if one.name == "surprisal" else "surprisal", prefix)
         terms |= dict(zip(by_lag, design.predictor(one).T, strict=True))
         kept = {name: terms[name][places] for name in independent_names(terms)}
         if by_lag[0] in kept:

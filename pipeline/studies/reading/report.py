@@ -25,6 +25,7 @@ from cuebank.pipeline.report.result import StudyResult, publish
 from cuebank.pipeline.studies.reading.baseline import baseline_label, describe_baseline
 from cuebank.pipeline.studies.reading.figures import draw_figures
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
+from cuebank.pipeline.studies.reading.further import accounts
 from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.results import LEVEL, Results
 from cuebank.storage.files import Json
@@ -60,6 +61,7 @@ def report_of(results: Results) -> Report:
         common.predictors_section(defined, convention, _terms(results), given),
         Section("Findings", _findings(results), FINDINGS),
         Section("Figures", draw_figures(results), "figures"),
+        *(account.section(results) for account in accounts(results)),
         Section("Passages", _passages(results), "passages"),
         Section("Single trials", _trial_tables(results), "tables"),
         Section(
@@ -81,7 +83,7 @@ def report_of(results: Results) -> Report:
         ),
         job.report.question or _question(results),
         common.language_models(corpus["annotation"]["model"] for corpus in corpora.values()),
-        _answer(results),
+        [*_answer(results), *(account.answer(results) for account in accounts(results))],
         job.report.introduction,
         warnings,
     )

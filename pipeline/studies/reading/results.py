@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuebank.pipeline.studies.reading.folder import TABLES, ReadingFolder
+from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.settings import UNNAMED, ReadingJob
 from cuebank.storage.files import Json
@@ -22,15 +22,25 @@ class Results:
     job: ReadingJob
     record: Json
     words: dict[str, pd.DataFrame]  # by corpus
-    gains: pd.DataFrame
-    effects: pd.DataFrame
-    mixed: pd.DataFrame
+    tables: dict[str, pd.DataFrame]  # those that the study has
 
     @classmethod
     def of(cls, folder: ReadingFolder) -> "Results":
         job, record = folder.load()
         words = {name: folder.words(name) for name in record["corpora"]}
-        return cls(job, record, words, *map(folder.read, TABLES))
+        return cls(job, record, words, folder.tables())
+
+    @property
+    def gains(self) -> pd.DataFrame:
+        return self.tables["gain"]
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        return self.tables["effects"]
+
+    @property
+    def mixed(self) -> pd.DataFrame:
+        return self.tables["mixed"]
 
     @cached_property
     def shown(self) -> list[str]:

@@ -20,14 +20,15 @@ from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
 from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
 from cuebank.pipeline.studies.plan import StudyPlan
 from cuebank.pipeline.studies.reading import mixed
+from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
 from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
 from cuebank.pipeline.studies.reading.design import Candidate, Design
-from cuebank.pipeline.studies.reading.folder import TABLES, ReadingFolder
+from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.gain import plan_gains
 from cuebank.pipeline.studies.reading.settings import CorpusSection, ReadingJob, ReadingSettings
 from cuebank.pipeline.studies.reading.shift import check_shift
 from cuebank.pipeline.studies.renaming import renamings
-from cuebank.storage.files import Json, locate
+from cuebank.storage.files import locate
 from cuebank.storage.sentences import read_sentences
 from cuebank.storage.workspace import Workspace
 
@@ -56,15 +57,16 @@ class ReadingPlan(StudyPlan[ReadingFolder]):
         ]
 
     def run(self, runner: Runner) -> None:
-        tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
-        records = {}
-        for name, prepared in self.corpora.items():
-            found, records[name] = _analyse(self.job, prepared, name, self.draft, runner)
-            for kind, table in zip(TABLES, found, strict=True):
-                tables[kind].append(table.assign(corpus=name))
-        absent = [section.name for section in self.job.corpus if section.name not in self.corpora]
-        whole = {kind: pd.concat(parts, ignore_index=True) for kind, parts in tables.items()}
-        self.draft.seal(self.job, whole, {**provenance(), "corpora": records, "absent": absent})
+        corpora = [_annotate(self.job, one, self.draft, runner) for one in self.corpora.values()]
+        tables: dict[str, pd.DataFrame] = {}
+        record = provenance()
+        for analyse in (_word_means, _mixed_models):
+            findings = analyse(self.job, corpora, runner)
+            tables |= findings.tables
+            record |= findings.record
+        record["corpora"] = {one.name: one.record for one in corpora}
+        record["absent"] = [one.name for one in self.job.corpus if one.name not in self.corpora]
+        self.draft.seal(self.job, tables, record)
 
 
 def prepare(settings: ReadingSettings) -> ReadingPlan:
@@ -158,41 +160,59 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
     return _Prepared(section, corpus, annotation, tested)
 
 
-def _analyse(
-    job: ReadingJob, prepared: _Prepared, name: str, folder: ReadingFolder, runner: Runner
-) -> tuple[tuple[pd.DataFrame, ...], Json]:
-    corpus, tested, root = prepared.corpus, prepared.tested, folder.corpus(name)
-    working = folder.working(name)
-    annotated = prepared.annotation.run(working, runner)
+def _annotate(
+    job: ReadingJob, prepared: _Prepared, folder: ReadingFolder, runner: Runner
+) -> Annotated:
+    section, corpus, annotation = prepared.section, prepared.corpus, prepared.annotation
+    root, working = folder.corpus(section.name), folder.working(section.name)
+    annotated = annotation.run(working, runner)
     manifest = annotated.attrs.pop("cuebank")
     words = corpus.words.join(annotated.drop(columns=corpus.words.columns, errors="ignore"))
-    folder.write_words(name, words)
-    design = Design.of(words, job.reading.lags, prepared.annotation.scoring.convention)
-    shift_notes = check_shift(design, corpus, prepared.section.repair)
-    gains, effects = run_stage(
-        plan_gains(design, tested, job.seed, Workspace(working / "gain")), runner
-    )
-    fits = pd.DataFrame(columns=mixed.COLUMNS)
-    notes = [*corpus.record["notes"], *manifest.pop("notes"), *shift_notes]
-    named = job.reading.mixed_model
-    chosen = [one for one in tested if (named if isinstance(named, bool) else one.name in named)]
-    if corpus.trials is not None and chosen:
-        if corpus.trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
+    folder.write_words(section.name, words)
+    design = Design.of(words, job.reading.lags, annotation.scoring.convention)
+    shift_notes = check_shift(design, corpus, section.repair)
+    record = {
+        **corpus.record,
+        "words": len(words),
+        "timed": int(words["rt"].count()),
+        "compared": len(design.rows),
+        "baseline": design.baseline_terms,
+        "notes": [*corpus.record["notes"], *manifest.pop("notes"), *shift_notes],
+        "annotation": manifest,
+    }
+    return Annotated(section, corpus, annotation, prepared.tested, design, root, working, record)
+
+
+def _word_means(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:
+    found = {}
+    for one in corpora:
+        stage = plan_gains(one.design, one.tested, job.seed, Workspace(one.working / "gain"))
+        gains, effects = run_stage(stage, runner)
+        found[one.name] = {"gain": gains, "effects": effects}
+    return Findings.by_corpus(found)
+
+
+def _mixed_models(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:
+    return Findings.by_corpus({one.name: {"mixed": _mixed(job, one, runner)} for one in corpora})
+
+
+def _mixed(job: ReadingJob, annotated: Annotated, runner: Runner) -> pd.DataFrame:
+    trials, design, notes = annotated.corpus.trials, annotated.design, annotated.record["notes"]
+    fits, named = pd.DataFrame(columns=mixed.COLUMNS), job.reading.mixed_model
+    chosen = [
+        one for one in annotated.tested if (named if isinstance(named, bool) else one.name in named)
+    ]
+    if trials is not None and chosen:
+        if trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
             notes.append(
                 "There is no mixed model, since a word has fewer than two times on average."
             )
         else:
-            fits = mixed.fit_mixed(design, corpus.trials, chosen, job.seed, root / "fits", runner)
+            folder = annotated.folder / "fits"
+            fits = mixed.fit_mixed(design, trials, chosen, job.seed, folder, runner)
     notes += [
         f"The mixed model of {name}: {problems}"
         for name, problems in dict(zip(fits["predictor"], fits["problems"], strict=True)).items()
         if problems
     ]
-    counts = {"words": len(words), "timed": int(words["rt"].count()), "compared": len(design.rows)}
-    return (gains, effects, fits), {
-        **corpus.record,
-        **counts,
-        "baseline": design.baseline_terms,
-        "notes": notes,
-        "annotation": manifest,
-    }
+    return fits

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError, listing
-from cuebank.models.reading import holm
+from cuebank.models.reading.gain import holm
 from cuebank.models.scoreboard import (
     correlation,
     held_out_scales,

@@ -1,23 +1,17 @@
 """Whether a predictor helps to predict reading times: held-out gain, and effects by lag."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import interpolate, linalg, stats
+from scipy import linalg, stats
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]
+from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.columns import independent_columns
 
 FOLDS = 10
 LEAST_SHARE = 0.01  # of a term's variation, that the training folds must hold to estimate it
 FLIPS = 9999
 FLIPS_AT_ONCE = 4_000_000  # signs in memory
-# Times and attention change fastest over the first few words, so the knots are closest there.
-SENTENCE_KNOTS = (2, 3, 4, 6, 9, 14, 22)
-TEXT_KNOTS = (10, 30, 100, 300)
-WORDS_PER_KNOT = 30
 
 
 class Gain(NamedTuple):
@@ -29,48 +23,9 @@ class Gain(NamedTuple):
     p: float
 
 
-def lagged(values: Floats, places: Codes, lags: int) -> Floats:
-    """Words x lags from 0, for words in order at 0-based `places` of their texts."""
-    back = np.arange(lags + 1)
-    earlier = (np.arange(len(values))[:, None] - back).clip(0)
-    return np.where(places[:, None] >= back, values[earlier], np.nan)
-
-
-def position_spline(positions: Codes, candidate_knots: Sequence[int]) -> Floats:
-    """A basis, without the intercept, for a natural cubic spline of log position.
-
-    Positions count from 1. A candidate becomes a knot if enough words lie on each side of it, so
-    few words give a straight line in log position, and a constant position gives no column.
-    """
-    first, last = positions.min(), positions.max()
-    if first == last:
-        return np.empty((len(positions), 0))
-    knots = [first]
-    for knot in candidate_knots:
-        before = ((positions >= knots[-1]) & (positions < knot)).sum()
-        if min(before, (positions > knot).sum()) >= WORDS_PER_KNOT:
-            knots.append(knot)
-    knots.append(last)
-    spline = interpolate.CubicSpline(np.log(knots), np.eye(len(knots)), bc_type="natural")
-    return spline(np.log(positions))[:, 1:]
-
-
 def assign_folds(clusters: Codes, seed: int) -> Codes:
     """Whole clusters, which are numbered from 0, go into one fold."""
     return np.random.default_rng(seed).permutation(clusters.max() + 1)[clusters] % FOLDS
-
-
-def independent_columns(design: Floats) -> Codes:
-    """The columns that are neither constant nor collinear with the columns before them."""
-    centred = design - design.mean(axis=0)
-    basis, kept = np.empty((len(design), 0)), []
-    for number, column in enumerate(centred.T):
-        rest = column - basis @ (basis.T @ column)
-        rest -= basis @ (basis.T @ rest)  # a second pass removes the rounding of the first
-        if np.linalg.norm(rest) > 1e-7 * np.linalg.norm(design[:, number]):
-            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-            kept.append(number)
-    return np.array(kept, np.intp)
 
 
 def held_out_density(design: Floats, times: Floats, folds: Codes) -> Floats:
@@ -110,7 +65,7 @@ def assess_gain(gains: Floats, clusters: Codes, seed: int, tests: int = 1) -> Ga
     return Gain(mean, mean - reach, mean + reach, (as_large + 1) / (flips + 1))
 
 
-def effects(controls: Floats, added: Floats, times: Floats, clusters: Codes) -> Floats:
+def slopes(controls: Floats, added: Floats, times: Floats, clusters: Codes) -> Floats:
     """For each added column, its slope and 95% interval, robust to clusters.
 
     They are NaN for a column that is constant, or collinear with those before it.

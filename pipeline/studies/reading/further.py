@@ -1,0 +1,24 @@
+"""What the analyses beyond the test on word means add to a study's report and its methods."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cuebank.pipeline.report.model import Section
+from cuebank.pipeline.studies.reading.results import Results
+
+
+@dataclass(frozen=True)
+class Account:
+    """Each function is called only for a study that has the `table`."""
+
+    table: str
+    answer: Callable[[Results], str]  # a sentence or two, for the top of the report
+    section: Callable[[Results], Section]
+    methods: Callable[[Results], str]  # a paragraph
+
+
+_ACCOUNTS: list[Account] = []
+
+
+def accounts(results: Results) -> list[Account]:
+    return [account for account in _ACCOUNTS if account.table in results.tables]
