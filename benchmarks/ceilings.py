@@ -22,9 +22,13 @@ def against_products(seconds: float, multiplications: float, dtype: str = "float
     import numpy as np
     import torch
 
+    from cuebank.models.language.linear import linear
+
     matrix = np.random.default_rng(0).random((SIDE, SIDE), dtype)
     tensor = torch.from_numpy(matrix)
     rivals = {"numpy": partial(np.dot, matrix, matrix.copy()), "torch": partial(tensor.mm, tensor)}
+    if dtype == "float32":
+        rivals["cuebank"] = partial(linear, tensor, tensor, None)
     rate = SIDE**3 / min(cpu_seconds(rivals, ROUNDS).values())
     _report(f"{2 * rate / 1e9:.0f} GFLOP/s in {dtype}", multiplications / rate, seconds)
 

@@ -20,10 +20,12 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from torch import Tensor
 from transformers.activations import NewGELUActivation
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+from transformers.pytorch_utils import Conv1D
 
 from cuebank.errors import InputError, announce_download
 from cuebank.mirror import mirrored
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo, WeightingUnavailable
+from cuebank.models.language.linear import Linear, prefers_onednn, transposed_in_place
 from cuebank.models.language.tuned import TreeAttention
 from cuebank.models.language.weighting import Parts
 from cuebank.models.language.word_marks import WordMarks, find_word_marks
@@ -165,8 +167,7 @@ class Network:
         for module in list(model.modules()):
             module.cuebank_pass = self._current_pass
             for child_name, child in module.named_children():
-                if type(child) is NewGELUActivation:  # the same function, in one step, not eight
-                    setattr(module, child_name, torch.nn.GELU(approximate="tanh"))
+                setattr(module, child_name, _faster_equivalent(child))
         self._model, self._layers = model.eval(), info.layers
         self.output_layer = model.get_output_embeddings()
         config = model.config.get_text_config()
@@ -226,6 +227,16 @@ class Network:
         modules = self._model.base_model.get_decoder().modules()
         stacks = (module for module in modules if isinstance(module, torch.nn.ModuleList))
         return next(stack for stack in stacks if len(stack) == self._layers)[layer]
+
+
+def _faster_equivalent(module: torch.nn.Module) -> torch.nn.Module:
+    if type(module) is NewGELUActivation:  # the same function, in one step, not eight
+        return torch.nn.GELU(approximate="tanh")
+    if type(module) is torch.nn.Linear and prefers_onednn():
+        return Linear(module.weight, module.bias)
+    if type(module) is Conv1D and prefers_onednn():
+        return Linear(transposed_in_place(module.weight), module.bias)
+    return module
 
 
 def _attend_over_tree(

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import linear
 
+from cuebank.models.language.linear import linear
 from cuebank.models.language.tree import Integers, PrefixTree
 
 # So few logits stay in the processor's cache, which nearly halves the output layer's time.

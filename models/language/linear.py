@@ -1,0 +1,52 @@
+"""Linear layers in float32, by whichever of PyTorch's two libraries is faster on this processor."""
+
+import timeit
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import Parameter, functional
+
+CLEAR_GAIN = 1.25  # so that noise in the timing does not decide
+
+
+def linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if states.is_cpu and len(states) and not torch.is_autocast_enabled("cpu") and prefers_onednn():
+        return _by_onednn(states, weight, bias)
+    return functional.linear(states, weight, bias)
+
+
+class Linear(torch.nn.Linear):
+    """Stands in for a model's own layer, whose weights it takes over."""
+
+    def __init__(self, weight: Parameter, bias: Parameter) -> None:
+        super().__init__(weight.shape[1], weight.shape[0], device="meta")
+        self.weight, self.bias = weight, bias
+
+    def forward(self, states: Tensor) -> Tensor:
+        return linear(states, self.weight, self.bias)
+
+
+def transposed_in_place(weight: Tensor) -> Parameter:
+    """oneDNN needs a row for each output, and a copy would double the model's memory."""
+    rows = weight.detach().T.clone(memory_format=torch.contiguous_format)
+    return Parameter(weight.detach().view(rows.shape).copy_(rows))
+
+
+@cache
+def prefers_onednn() -> bool:
+    """It is twice as fast as the default on some processors, and slower on others."""
+    if not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return False
+    states, weight = torch.ones(128, 768), torch.ones(768, 768)
+
+    def seconds(product: Callable[[Tensor, Tensor, None], Tensor]) -> float:
+        timer = timeit.Timer(lambda: product(states, weight, None))
+        return min(timer.repeat(repeat=12, number=1))
+
+    return CLEAR_GAIN * seconds(_by_onednn) < seconds(functional.linear)
+
+
+def _by_onednn(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return functional.linear(states.to_mkldnn(), weight, bias).to_dense()
