@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cuebank.models.conventions import Convention
+from cuebank.models.language.masks import UNLIMITED, Memory
 from cuebank.models.retrieval.heads import is_selection, split_files
+from cuebank.models.retrieval.memory import named_memory
 from cuebank.models.retrieval.predictors import split_model
 from cuebank.pipeline.commands.check.properties import DISTANCE, LENGTH, ROLE_WORDS, Property
 
@@ -165,11 +167,14 @@ class Named:
     retriever: str  # without its variant; empty if it has none
     variant: str
     model: str = ""  # the language model's short name, in a run of several
+    memory: Memory = UNLIMITED  # of surprisal
 
     @classmethod
     def of(cls, name: str) -> "Named":
         plain, model = split_model(name)
         measure, _, retriever = (part.strip() for part in plain.partition("@"))
+        if measure.lower() == "surprisal" and (memory := named_memory(retriever.lower())):
+            return cls(name, "surprisal", "", "", model, memory)
         files, rest = split_files(retriever)
         base, _, variant = rest.lower().partition(":")
         return cls(name, measure.lower(), files or base, variant, model)
@@ -190,6 +195,8 @@ class Named:
 
     @property
     def _phrase(self) -> str:
+        if any(self.memory):
+            return f"surprisal with {memory_in_words(self.memory)}"
         if not self.retriever:
             return self.meaning.phrase if self.meaning else self.name
         measure = self.meaning.phrase if self.meaning else f"the measure {self.measure}"
@@ -261,6 +268,29 @@ def heads_in_words(selection: str) -> str:
     return f"the heads of {layers} {selection.replace('-', ' to ')}"
 
 
+def memory_in_words(memory: Memory) -> str:
+    size = memory.window or memory.half_life
+    tokens = f"{size:g} token{'' if size == 1 else 's'}"
+    return f"a window of {tokens}" if memory.window else f"a decay whose half-life is {tokens}"
+
+
+def define_memory(memory: Memory, convention: Convention) -> list[str]:
+    """Sentences on a limited memory, for a report's definitions and for the methods."""
+    spared = "the start token" if convention.start_token else "the text's first token"
+    if memory.window:
+        return [
+            "With a window, each token attends in every head of the language model only to that "
+            f"many of the latest tokens, itself included, and to {spared}.",
+            "Each layer passes on what the one below it saw, so earlier words can still have an "
+            "indirect effect.",
+        ]
+    return [
+        "With a decay, the attention that a token gives to an earlier one is halved for each "
+        "half-life between them, in every head of the language model, and the weights are rescaled "
+        f"to sum to 1; {spared} does not decay."
+    ]
+
+
 def define(
     names: Iterable[str], convention: Convention, given: Collection[str] = ()
 ) -> dict[str, list[str]]:
@@ -285,6 +315,8 @@ def define(
 
 
 def _on_retriever(predictor: Named, convention: Convention) -> list[str]:
+    if any(predictor.memory):
+        return define_memory(predictor.memory, convention)
     if not predictor.uses_heads:
         known = RETRIEVERS.get(predictor.retriever)
         return [known.definition] if known else []

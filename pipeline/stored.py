@@ -127,6 +127,11 @@ class StoredStimuli:
             raise InputError(
                 f"The store {root} holds running text. Use `cuebank annotate` on that."
             )
+        if limited := [predictor.name for predictor in predictors if any(predictor.memory)]:
+            raise InputError(
+                f"For '{limited[0]}' the model must read the text again with a limited memory, "
+                f"which the store {root} cannot do. Score the stimuli directly."
+            )
         if not suits_a_store:
             raise InputError(
                 "The weightings :norm and :residual need value vectors, and corrected surprisal "

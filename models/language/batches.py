@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuebank.models.language.info import ModelInfo
-from cuebank.models.language.tree import Request
+from cuebank.models.language.tree import Request, Token, masked_texts
 
 # Sizes of the steps within a pass. A CPU's keep to its cache, and a GPU's keep it busy.
 GPU_RUN_OF_NODES, GPU_VOCABULARY_AT_ONCE = 1024, 8192
@@ -19,7 +19,7 @@ def by_length(requests: Sequence[Request], info: ModelInfo, room: float) -> list
     The weights of a pass are padded to its longest text, so texts of like length go together. A
     text that begins a longer one stays with that one, where it costs no more tokens.
     """
-    texts = [tuple(request.ids[: request.needed]) for request in requests]
+    texts, _ = masked_texts(requests)
     batches: list[list[int]] = [[]]
     tokens = queries = 0
     for family in sorted(_families(texts), key=lambda family: len(texts[family[-1]])):
@@ -38,7 +38,7 @@ def bytes_for(tokens: int, weights: int, info: ModelInfo) -> int:
     return 4 * tokens * of_token + weights * (8 * info.heads + 32)  # each has four indices
 
 
-def _families(texts: Sequence[tuple[int, ...]]) -> Iterator[list[int]]:
+def _families(texts: Sequence[tuple[Token, ...]]) -> Iterator[list[int]]:
     """Texts of which each begins the next."""
     family: list[int] = []
     for number in sorted(range(len(texts)), key=texts.__getitem__):

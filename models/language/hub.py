@@ -1,6 +1,7 @@
 """Finding, loading and calling a model. No other module touches transformers or the hub."""
 
 import hashlib
+import inspect
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -207,6 +208,16 @@ class Network:
     def entering(self, layer: int, look: Callable[[Tensor], None]) -> AbstractContextManager[Any]:
         """Within the block, `look` is shown the states of all nodes as they enter a layer."""
         return self._block(layer).register_forward_pre_hook(lambda _, given: look(given[0][0]))
+
+    def biased(self, layer: int, bias: Callable[[], Tensor]) -> AbstractContextManager[Any]:
+        """Within the block, the model's own pass adds `bias` to a layer's mask."""
+
+        def add(block: Any, given: Any, named: Any) -> tuple[Any, Any]:
+            call = inspect.signature(block.forward).bind(*given, **named)
+            call.arguments["attention_mask"] = call.arguments["attention_mask"] + bias()
+            return call.args, call.kwargs
+
+        return self._block(layer).register_forward_pre_hook(add, with_kwargs=True)
 
     def parts(self, layer: int) -> Parts:
         block = self._block(layer)

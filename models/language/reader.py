@@ -15,6 +15,7 @@ from cuebank.models import gpu
 from cuebank.models.language import batches
 from cuebank.models.language.hub import Network, load_tokenizer
 from cuebank.models.language.info import ModelInfo, WeightingUnavailable
+from cuebank.models.language.masks import NO_MASK, Mask, Memory
 from cuebank.models.language.precision import PASSAGE, compare_precisions
 from cuebank.models.language.probe import Results, agree, measure_rounding, run_probe
 from cuebank.models.language.surprisal import plain_surprisal, tree_surprisal
@@ -173,7 +174,7 @@ class Reader:
         on_keys: OnKeys | None = None,
     ) -> Surprisal:
         """One pass over the texts' prefix tree, no further or deeper than was asked."""
-        tree = prefix_tree(requests)
+        tree = prefix_tree(requests).within_reach(self.info.layers)
         if not len(tree.ids):
             return np.empty(0)
         entering: dict[int, torch.Tensor] = {}
@@ -244,7 +245,12 @@ class Reader:
         row = 0
         for request in (request for request in requests if request.needed):
             ids = torch.tensor(request.ids[: request.needed], device=self.device)
-            attention, logits = self._network.plain(ids)
+            if request.mask != NO_MASK and not self._takes_masks:
+                raise InputError(
+                    f"The attention of '{self.info.name}' cannot be masked, so it gives no cuts "
+                    "and no surprisal under a window or a decay. Choose another model."
+                )
+            attention, logits = self._plain_under(request.mask, ids)
             self._check_attention(attention, len(ids))
             for layer in raw:
                 weights = attention[layer][0].cpu().numpy()
@@ -257,6 +263,29 @@ class Reader:
         for layer in sorted(raw):
             on_layer(layer, kept.pop(layer))
         return np.array(surprisal)
+
+    def _plain_under(
+        self, mask: Mask, ids: torch.Tensor
+    ) -> tuple[Sequence[torch.Tensor], torch.Tensor]:
+        def bias(layer: int) -> torch.Tensor:
+            return torch.as_tensor(mask.bias(layer, self.info.heads, len(ids)), device=self.device)
+
+        with ExitStack() as stack:
+            for layer in range(self.info.layers) if mask != NO_MASK else ():
+                stack.enter_context(self._network.biased(layer, partial(bias, layer)))
+            return self._network.plain(ids)
+
+    @cached_property
+    def _takes_masks(self) -> bool:
+        """Whether the model's own pass adds a mask to its attention logits, as nearly all do."""
+        ids, mask = torch.arange(4, device=self.device), Mask(Memory(window=2, half_life=1))
+        try:
+            found, _ = self._plain_under(mask, ids)
+        except Exception:  # however an unfamiliar model objects
+            return False
+        first = self._network.plain(ids)[0][0][0].cpu().numpy() * np.exp(mask.bias(0, 1, 4))
+        is_added = np.allclose(found[0].cpu(), first / first.sum(-1, keepdims=True), atol=1e-3)
+        return is_added and not any(weights[..., 3, 1].any() for weights in found)
 
     @cached_property
     def _boundaries(self) -> torch.Tensor:

@@ -1,7 +1,9 @@
 """Attention over a prefix tree, which the tuned forward pass puts in place of the model's own."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention as fused_attention
 
+from cuebank.models.language.masks import Heads, heads_in
 from cuebank.models.language.tree import OnLayer, PrefixTree, View, layer_of
 from cuebank.models.language.weighting import Weighting
 
@@ -26,6 +29,7 @@ class LayersFinished(Exception):
 @dataclass(frozen=True)
 class _Run:
     queries: slice
+    hidden: dict[Heads, Tensor]  # what cuts hide in those heads, as queries x keys
     keys: Tensor
     mask: Tensor
     # For each weight that is kept: where it is computed, and where it goes.
@@ -33,6 +37,14 @@ class _Run:
     key: Tensor
     row: Tensor
     lag: Tensor
+
+    def mask_in(self, layer: int, heads: int) -> Tensor:
+        """Heads x queries x keys. Without cuts in the layer, one head stands for all."""
+        cuts = [(h, hidden) for of, hidden in self.hidden.items() for h in heads_in(of, layer)]
+        mask = self.mask.repeat(heads, 1, 1) if cuts else self.mask[None]
+        for head, hidden in cuts:
+            mask[head].masked_fill_(hidden, -torch.inf)
+        return mask
 
 
 class TreeAttention:
@@ -74,13 +86,14 @@ class TreeAttention:
         output = value.new_empty(nodes, heads, value.shape[-1])
         for run in self._runs:
             queries, keys, values = query[:, run.queries], key[:, run.keys], value[:, run.keys]
+            mask = run.mask_in(layer, heads)
             if not (views and len(run.row)):
                 fused = fused_attention(
-                    queries[None], keys[None], values[None], run.mask, scale=scaling
+                    queries[None], keys[None], values[None], mask[None], scale=scaling
                 )
                 output[run.queries] = fused[0].transpose(0, 1)
                 continue
-            weights = torch.baddbmm(run.mask, queries, keys.mT, alpha=scaling).softmax(-1)
+            weights = torch.baddbmm(mask, queries, keys.mT, alpha=scaling).softmax(-1)
             output[run.queries] = torch.bmm(weights, values).transpose(0, 1)
             for view in views:
                 seen = weights
@@ -101,5 +114,14 @@ def _plan_run(tree: PrefixTree, first: int, stop: int, device: torch.device) -> 
     nodes = tree.queried[rows[which]]
     lag = tree.depths[nodes] - tree.depths[keys[key]]
     mask = np.where(visible, np.float32(0), np.float32(-np.inf))
-    arrays = (keys, mask, nodes - first, key, rows[which], lag)
-    return _Run(slice(first, stop), *(torch.as_tensor(array, device=device) for array in arrays))
+    hidden = defaultdict[Heads, NDArray[np.bool_]](lambda: np.zeros_like(visible))
+    for number in np.unique(under := tree.under[first:stop]):
+        memory, cuts = tree.masks[number]
+        places = tree.depths[first:stop][under == number], tree.depths[keys]
+        if any(memory):
+            mask[under == number] += memory.bias(*places)
+        for cut in cuts:
+            hidden[cut.heads][under == number] |= cut.hides(*places)
+    placed = partial(torch.as_tensor, device=device)
+    arrays = map(placed, (keys, mask, nodes - first, key, rows[which], lag))
+    return _Run(slice(first, stop), {of: placed(one) for of, one in hidden.items()}, *arrays)

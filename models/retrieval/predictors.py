@@ -7,6 +7,7 @@ from types import FunctionType
 
 from cuebank.errors import InputError, suggestion
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.masks import UNLIMITED, Memory
 from cuebank.models.retrieval.heads import (
     BY_FUNCTION,
     WEIGHTINGS,
@@ -17,6 +18,7 @@ from cuebank.models.retrieval.heads import (
     split_files,
 )
 from cuebank.models.retrieval.measures import MEASURES, Measure
+from cuebank.models.retrieval.memory import read_memory
 from cuebank.models.retrieval.retrievers import RETRIEVERS, Retriever
 
 _OF_TEXTS, _OF_MODEL = ("context", "site"), ("surprisal", "pieces", "context")
@@ -34,6 +36,7 @@ class Predictor:
     retriever: str = ""
     word_retriever: Retriever | None = None  # None for heads
     saved: SavedHeads | None = None  # if the name gives a file; `retriever` then lists its heads
+    memory: Memory = UNLIMITED  # of surprisal
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -75,7 +78,7 @@ class Predictor:
     @property
     def of_word(self) -> str:
         """Which of PROPERTIES it is, if any."""
-        return "" if self.measure else split_model(self.name)[0].lower()
+        return "" if self.measure else split_model(self.name)[0].partition("@")[0].strip().lower()
 
     @property
     def model(self) -> str:
@@ -138,6 +141,8 @@ def _parse(name: str, open_heads: OpenHeads | None) -> Predictor:
             raise InputError(f"'{plain}' uses no language model, so leave out [{model}].")
         return replace(predictor, name=name)
     measure, at, retriever = (part.strip() for part in name.lower().partition("@"))
+    if measure == "surprisal" and at:
+        return Predictor(name, None, memory=read_memory(retriever, name))
     if measure in PROPERTIES:
         if at:
             raise InputError(f"'{measure}' takes no retriever: write '{measure}', not '{name}'.")
@@ -164,6 +169,11 @@ def _parse(name: str, open_heads: OpenHeads | None) -> Predictor:
     elif colon:
         found = replace(found, variant=variant)
     return Predictor(name, MEASURES[measure], retriever, found, saved)
+
+
+def memories(predictors: Sequence[Predictor]) -> list[Memory]:
+    """Those under which surprisal is wanted. The model reads the text once for each."""
+    return sorted({p.memory for p in predictors if p.of_word == "surprisal"})
 
 
 def check_heads_exist(predictors: Sequence[Predictor], model: ModelInfo) -> None:

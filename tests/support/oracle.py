@@ -1,6 +1,7 @@
 """A sentence at a time through transformers, sharing no code with cuebank."""
 
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -16,6 +17,28 @@ def load(name):
         name, attn_implementation="eager", dtype=torch.float32
     )
     return transformers.AutoTokenizer.from_pretrained(name), model.eval()
+
+
+@contextmanager
+def masked(name, term):
+    """Within the block, `term(layer, head, query, key)` is added to each attention logit."""
+
+    def add(layer, _, given, named):
+        mask, heads = named["attention_mask"], model.config.num_attention_heads
+        shape = (heads, *mask.shape[2:])
+        terms = [term(layer, h, q, k) if k <= q else 0.0 for h, q, k in np.ndindex(shape)]
+        return given, named | {"attention_mask": mask + torch.tensor(terms).float().view(shape)}
+
+    _, model = load(name)
+    modules = model.named_modules()
+    attentions = [
+        one for path, one in modules if path.endswith((".attn", ".self_attn", "attention"))
+    ]
+    with ExitStack() as stack:
+        for layer, one in enumerate(attentions):
+            hook = one.register_forward_pre_hook(partial(add, layer), with_kwargs=True)
+            stack.enter_context(hook)
+        yield
 
 
 @torch.inference_mode()

@@ -4,20 +4,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from more_itertools import chunked, constrained_batches
 from numpy.typing import NDArray
+from pydantic import Field
 from upath import UPath
 
 from cuebank.models.conventions import Convention
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.masks import UNLIMITED, Memory
 from cuebank.models.language.pieces import Pieces
 from cuebank.models.language.tree import View, layer_of
 from cuebank.models.language.windows import Window
 from cuebank.models.retrieval.attention import Query, attention_spreads, pool_queries, word_queries
 from cuebank.models.retrieval.heads import heads_by_view
-from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.retrieval.predictors import Predictor, memories
 from cuebank.models.retrieval.sites import Site
 from cuebank.models.retrieval.spread import Floats
 from cuebank.pipeline.commands.score.scoring import Scoring, ScoringKey
@@ -39,6 +42,15 @@ class WindowsTask:
     source: AttentionSource
     passes: list[list[ModelInput]]  # the windows of a pass are read at once
     revision: int = REVISION
+    memory: Annotated[Memory, Field(exclude_if=lambda memory: not any(memory))] = UNLIMITED
+
+
+class _Reading(NamedTuple):
+    """The model reads the texts once for each memory."""
+
+    tasks: list[Task]
+    queried: list[int]  # the word of each value that the tasks give
+    predicted: list[int]
 
 
 def plan_windows(
@@ -51,49 +63,54 @@ def plan_windows(
     """Finalises to a value for every word of every text, by column."""
     convention, info = scoring.convention, model.info
     of_heads = [p for p in scoring.predictors if p.uses_heads]
-    predicts = scoring.wants("surprisal")
-    key, source = scoring.narrowed(of_heads).key(), AttentionSource.of(model)
+    surprisals = memories(scoring.predictors)
+    source = AttentionSource.of(model)
     by_cue = [{site.cue: site for site in of_text} for of_text in sites]
     views = [view for p in of_heads for view in heads_by_view(p.selection, p.weighting, info)]
-    depth = info.layers if predicts else max(map(layer_of, views), default=-1) + 1
     counts = [text.words for text in texts]
     offsets, total = list(accumulate(counts, initial=0)), sum(counts)
 
-    tasks, queried, predicted = [], [], []  # the last two name each value's word
-    for passes in _partitions(texts, model) if depth else ():
-        inputs: list[list[ModelInput]] = []
-        for reads in passes:
-            inputs.append([])
-            for number, window in reads:
-                pieces, (first, supplies) = texts[number].pieces, window
-                queries = _queries(pieces, window, by_cue[number], of_heads, convention)
-                terms = model.predictions(
-                    pieces, first, supplies if predicts else (), with_punctuation=True
-                )
-                ids, owners = (
-                    pieces.ids[first : supplies.stop],
-                    pieces.owners[first : supplies.stop],
-                )
-                inputs[-1].append(ModelInput(ids, owners, queries, Predictions.of(terms)))
-                queried += [offsets[number] + owners[query.position] for query in queries]
-                predicted += [offsets[number] + word for word in terms["words"]]
-        size = sum(len(one.ids) for of_pass in inputs for one in of_pass)
-        seconds = 2 * info.seconds(size, depth, size if predicts else 0)
-        tasks.append(Task.of(WindowsTask(key, source, inputs), seconds))
+    def plan_reading(memory: Memory) -> _Reading:
+        measured, predicts = of_heads if memory == UNLIMITED else [], memory in surprisals
+        key, reading = scoring.narrowed(measured).key(), _Reading([], [], [])
+        depth = info.layers if predicts else max(map(layer_of, views)) + 1
+        for passes in _partitions(texts, model):
+            inputs: list[list[ModelInput]] = []
+            for reads in passes:
+                inputs.append([])
+                for number, window in reads:
+                    pieces, (first, supplies) = texts[number].pieces, window
+                    queries = _queries(pieces, window, by_cue[number], measured, convention)
+                    terms = model.predictions(
+                        pieces, first, supplies if predicts else (), with_punctuation=True
+                    )
+                    read = slice(first, supplies.stop)
+                    ids, owners = pieces.ids[read], pieces.owners[read]
+                    inputs[-1].append(ModelInput(ids, owners, queries, Predictions.of(terms)))
+                    reading.queried.extend(offsets[number] + owners[q.position] for q in queries)
+                    reading.predicted.extend(offsets[number] + word for word in terms["words"])
+            size = sum(len(one.ids) for of_pass in inputs for one in of_pass)
+            seconds = 2 * info.seconds(size, depth, size if predicts else 0)
+            reading.tasks.append(Task.of(WindowsTask(key, source, inputs, memory=memory), seconds))
+        return reading
+
+    needed = sorted({*surprisals, *(predictor.memory for predictor in of_heads)})
+    readings = {memory: plan_reading(memory) for memory in needed}
 
     def finalise(_: list[Json]) -> dict[str, np.ndarray]:
-        parts = [read_arrays(workspace.part(task.key) / VALUES) for task in tasks]
+        parts = {
+            memory: [read_arrays(workspace.part(task.key) / VALUES) for task in reading.tasks]
+            for memory, reading in readings.items()
+        }
         columns: dict[str, np.ndarray] = {}
         for predictor in scoring.predictors:
             if predictor.uses_heads:
-                values = np.concatenate([part[predictor.name] for part in parts])
-                pooled = pool_queries(values, queried, total, convention)
+                values = np.concatenate([part[predictor.name] for part in parts[UNLIMITED]])
+                pooled = pool_queries(values, readings[UNLIMITED].queried, total, convention)
                 columns |= dict(zip(predictor.columns(info), pooled.T, strict=True))
             elif predictor.of_word == "surprisal":
-                nats = np.bincount(
-                    predicted, np.concatenate([p["surprisal"] for p in parts]), total
-                )
-                nats = nats.astype(float)
+                terms = np.concatenate([part["surprisal"] for part in parts[predictor.memory]])
+                nats = np.bincount(readings[predictor.memory].predicted, terms, total).astype(float)
                 if not convention.start_token:  # nothing predicts a text's first token
                     for text, offset in zip(texts, offsets, strict=False):
                         nats[offset : offset + text.pieces.owners[0] + 1] = np.nan
@@ -106,6 +123,7 @@ def plan_windows(
                 columns[predictor.name] = np.concatenate([_contexts(t, model) for t in texts])
         return columns
 
+    tasks = [task for reading in readings.values() for task in reading.tasks]
     partition = partial(read_windows, of_heads)
     return Stage("annotate", workspace, tasks, partition, finalise, model.needs)
 
@@ -161,13 +179,14 @@ def read_windows(
     from cuebank.models.language.reader import load_reader
 
     info = task.source.model
+    predictors = [predictor for predictor in predictors if predictor.memory == task.memory]
     found: dict[str, list[Floats]] = {
         name: [] for name in ("surprisal", *(p.name for p in predictors))
     }
     for inputs in task.passes:
         reduced = _Reduction(predictors, inputs, info, task.scoring.convention)
         requests = [
-            one.request(task.source.start, positions)
+            one.request(task.source.start, positions, task.memory)
             for one, positions in zip(inputs, reduced.positions, strict=True)
         ]
         costs = load_reader(info).read(requests, reduced.views, reduced.add)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cuebank.models.conventions import CONVENTIONS, Convention, as_typed, resolve_convention
 from cuebank.models.retrieval.heads import split_files
 from cuebank.pipeline.commands.fit.result import FitResult
-from cuebank.pipeline.glossary import Named, is_one_head
+from cuebank.pipeline.glossary import Named, define_memory, is_one_head
 from cuebank.storage.files import Json
 
 
@@ -54,6 +54,14 @@ class Usage:
         """The lists that the user's own files held."""
         saved = self.manifest.get("saved_heads", {})
         return [heads for source, heads in saved.items() if split_files(source)[0]]
+
+    @property
+    def memories(self) -> list[str]:
+        """Sentences on the limited memories under which surprisal was taken."""
+        limited = [one for one in map(Named.of, self.manifest["predictors"]) if any(one.memory)]
+        named = [f"The predictor {one.name} was {one.phrase}." for one in limited]
+        defined = [said for one in limited for said in define_memory(one.memory, self.convention)]
+        return list(dict.fromkeys(named + defined))
 
     @property
     def pools_heads(self) -> bool:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
+from cuebank.models.language.masks import UNLIMITED, Memory
 from cuebank.models.retrieval.attention import attention_spreads, pool_queries
 from cuebank.models.retrieval.heads import heads_by_view
 from cuebank.models.retrieval.measures import Measure
-from cuebank.models.retrieval.predictors import Predictor
+from cuebank.models.retrieval.predictors import Predictor, memories
 from cuebank.models.retrieval.properties import OF_PHRASES
 from cuebank.models.retrieval.retrievers import Retrieval, Stimulus, word_spread
 from cuebank.models.retrieval.spread import Floats, RolePlaces, Spread, pool_heads
@@ -97,8 +98,8 @@ def score_rows(
             columns[predictor.name] = [row.cue_tokens for row in rows]
         elif of_spelling := OF_PHRASES.get(predictor.of_word):
             columns[predictor.name] = [of_spelling(row.cue_words) for row in rows]
-        elif cues is not None:
-            columns[predictor.name] = cues.surprisal * convention.per_nat
+        else:
+            columns[predictor.name] = cues[predictor.memory].surprisal * convention.per_nat
     frame, file = pd.DataFrame(columns), workspace.part(key) / VALUES
     for retriever, note_columns in unknown_columns(predictors).items():
         frame[list(note_columns)] = [
@@ -112,7 +113,8 @@ def score_rows(
         for number, found in enumerate(of_rows)
         if found.fault
     ]
-    return [file], {"path": cues.path if cues else "no model", "faults": faults}
+    path = next((found.path for found in cues.values()), "no model")
+    return [file], {"path": path, "faults": faults}
 
 
 def _word_spreads(
@@ -145,9 +147,9 @@ def _word_spreads(
 
 def _head_spreads(
     predictors: Sequence[Predictor], task: ScoreTask
-) -> tuple[dict[str, Spreads], CueRows | None]:
-    if task.source is None or not any(p.uses_heads or p.of_word == "surprisal" for p in predictors):
-        return {}, None
+) -> tuple[dict[str, Spreads], dict[Memory, CueRows]]:
+    if task.source is None:
+        return {}, {}
     heads = {
         p.retriever: heads_by_view(p.selection, p.weighting, task.source.model)
         for p in predictors
@@ -156,11 +158,16 @@ def _head_spreads(
     of_change = {p.retriever for p in predictors if p.is_step and p.uses_heads}
     inputs = [row.for_model for row in task.rows if row.for_model]
     positions = [one.positions(with_previous=bool(of_change)) for one in inputs]
-    cues = read_cues(task.source, inputs, positions, {v for views in heads.values() for v in views})
+    views = {UNLIMITED: {view for of_one in heads.values() for view in of_one}} if heads else {}
+    cues = {
+        memory: read_cues(task.source, inputs, positions, views.get(memory, ()), memory)
+        for memory in {*views, *memories(predictors)}
+    }
     rows = [number for number, one in enumerate(inputs) for _ in one.queries]
     spreads = {}
     for name, by_view in heads.items():
-        weights = np.concatenate([cues.weights[v][:, chosen] for v, chosen in by_view.items()], 1)
+        kept = cues[UNLIMITED].weights
+        weights = np.concatenate([kept[view][:, chosen] for view, chosen in by_view.items()], 1)
         found = attention_spreads(
             weights, inputs, positions, task.scoring.convention, with_previous=name in of_change
         )

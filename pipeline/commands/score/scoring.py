@@ -146,9 +146,9 @@ class Scoring:
 
     @property
     def suits_a_store(self) -> bool:
-        """A store holds neither value vectors nor the probabilities of word boundaries."""
+        """A store holds neither value vectors nor word boundaries, and was read without a mask."""
         corrects = self.convention.surprisal == "corrected" and self.wants("surprisal")
-        return not (corrects or any(predictor.weighting for predictor in self.predictors))
+        return not (corrects or any(p.weighting or any(p.memory) for p in self.predictors))
 
     def narrowed(self, predictors: Sequence[Predictor]) -> "Scoring":
         """For a stage that computes only these, and so should not rerun when others change."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from cuebank.errors import CuebankError
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.masks import UNLIMITED, Mask, Memory
 from cuebank.models.language.tree import Request, View, layer_of
 from cuebank.models.retrieval.attention import Passage
 from cuebank.pipeline.language import PlannedModel
@@ -66,9 +67,11 @@ class ModelInput(Passage):
     predictions: Predictions = field(default_factory=Predictions)
     first_token: int = 0  # its place in a store
 
-    def request(self, start: list[int], positions: Sequence[int]) -> Request:
-        wanted = self.predictions
-        return Request.after(start, self.ids, positions, wanted.predicts, wanted.boundaries)
+    def request(
+        self, start: list[int], positions: Sequence[int], memory: Memory = UNLIMITED
+    ) -> Request:
+        wanted, mask = self.predictions, Mask(memory)
+        return Request.after(start, self.ids, positions, wanted.predicts, wanted.boundaries, mask)
 
 
 class CueRows(NamedTuple):
@@ -82,6 +85,7 @@ def read_cues(
     inputs: Sequence[ModelInput],
     positions: Sequence[list[int]],
     views: Collection[View],
+    memory: Memory = UNLIMITED,
 ) -> CueRows:
     """`positions` are the tokens of each input whose attention is wanted."""
     if source.store:
@@ -90,7 +94,7 @@ def read_cues(
     from cuebank.models.language.reader import load_reader
 
     requests = [
-        one.request(source.start, wanted if views else [])
+        one.request(source.start, wanted if views else [], memory)
         for one, wanted in zip(inputs, positions, strict=True)
     ]
     kept: dict[View, NDArray[np.float32]] = {}

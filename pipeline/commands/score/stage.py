@@ -14,7 +14,7 @@ from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.pieces import Pieces
 from cuebank.models.retrieval.attention import word_queries
 from cuebank.models.retrieval.heads import select_heads
-from cuebank.models.retrieval.predictors import Predictor, saved_heads
+from cuebank.models.retrieval.predictors import Predictor, memories, saved_heads
 from cuebank.models.words import core_span
 from cuebank.pipeline.commands.score.cautions import cautions, sheet_cautions
 from cuebank.pipeline.commands.score.features import feature_notes, plan_features
@@ -310,7 +310,8 @@ def _seconds(rows: list[Row], source: Source, scoring: Scoring) -> float:
     if isinstance(source, PlannedModel):
         predictions = len(rows) if scoring.wants("surprisal") else 0
         depth = source.info.layers if predictions else _layers(scoring.predictors, source.info)
-        seconds += source.info.seconds(sum(map(_size, rows)) // 2, depth, predictions)
+        passes = max(len(memories(scoring.predictors)), 1)
+        seconds += passes * source.info.seconds(sum(map(_size, rows)) // 2, depth, predictions)
     return seconds
 
 

@@ -122,7 +122,7 @@ def _surprisal_of(
 ) -> dict[str, str]:
     """A predictor's surprisal is that of its own language model, or else of the first."""
     columns = plan.columns if plan else {}
-    by_model = {c.model: n for n, c in columns.items() if c.predictor.of_word == SURPRISAL}
+    by_model = {c.model: n for n, c in columns.items() if split_model(n)[0].lower() == SURPRISAL}
     first = SURPRISAL if SURPRISAL in given else next(iter(by_model.values()))
     found = {}
     for name in names:
