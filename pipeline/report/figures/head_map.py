@@ -1,4 +1,6 @@
-"""Every head's accuracy on a relation, as a map of layers by heads."""
+"""Maps of layers by heads."""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,32 @@ from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.figures.drawing import render
 
 
+def layers_by_heads(
+    grid: np.ndarray, label: str, framed: Iterable[Sequence[float]] = (), *, is_signed: bool
+) -> Figure:
+    """`framed` has the layer and head of each cell that is to stand out."""
+    reach = float(np.nanmax(np.abs(grid))) or 1.0
+    colours = (style.DIVERGING, -reach, reach) if is_signed else (style.SEQUENTIAL, 0, reach)
+    layers, count = grid.shape
+    with style.house_style():
+        figure = Figure(figsize=(max(6.4, 1.8 + 0.42 * count), max(3, 1 + 0.28 * layers)))
+        axes = figure.subplots()
+        if reach < 10:
+            labels = style.short(np.round(grid, 2) + 0.0)
+        else:  # more digits would not fit the cells
+            labels = np.char.replace(np.char.mod("%.0f", np.round(grid) + 0.0), "-", "−")
+        style.annotated_cells(axes, grid, np.char.replace(labels, "nan", ""), *colours)
+        for layer, head in framed:
+            corner = (head - 0.46, layer - 0.44)
+            for colour, width in (("white", 2.2), (style.INK, 0.9)):  # it shows on any cell
+                axes.add_patch(Rectangle(corner, 0.92, 0.88, fill=False, color=colour, lw=width))
+        axes.set(xticks=range(count), yticks=range(layers), xlabel="Head", ylabel="Layer")
+        figure.colorbar(axes.collections[0], label=style.shortened(label), shrink=0.8)
+    return figure
+
+
 def draw_head_map(table: pd.DataFrame, kind: str) -> bytes:
-    """From the result of `heads`. `kind` is a picture's format."""
+    """Every head's accuracy, from the result of `heads`. `kind` is a picture's format."""
     record = table.attrs["cuebank"]
     baseline, model = record["baseline"], record["model"]["name"].rpartition("/")[2]
     grid = table.pivot_table("accuracy", index="layer", columns="head").to_numpy()

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from cuebank.pipeline.report.figures import style
+from cuebank.pipeline.report.figures.head_map import layers_by_heads
 from cuebank.pipeline.studies.atlas.analysis import head_of
 
 FEWEST_SITES = 10  # at one distance, for a point of a curve
@@ -18,24 +17,10 @@ def head_map(rows: pd.DataFrame, label: str, *, is_difference: bool) -> Figure:
     """`rows` have a `predictor` and its `mean`. A difference is framed if its `p_holm` < 0.05."""
     heads = rows.join(head_of(rows["predictor"])).dropna(subset="layer")
     grid = heads.set_index(["layer", "head"])["mean"].unstack().to_numpy()
-    reach = float(np.nanmax(np.abs(grid))) or 1.0
-    colours = (style.DIVERGING, -reach, reach) if is_difference else (style.SEQUENTIAL, 0, reach)
-    layers, count = grid.shape
-    with style.house_style():
-        figure = Figure(figsize=(max(6.4, 1.8 + 0.42 * count), max(3, 1 + 0.28 * layers)))
-        axes = figure.subplots()
-        labels = np.char.replace(style.short(np.round(grid, 2) + 0.0), "nan", "")
-        style.annotated_cells(axes, grid, labels, *colours)
-        if is_difference:
-            for layer, head in heads.loc[heads["p_holm"] < 0.05, ["layer", "head"]].to_numpy():
-                corner = (head - 0.46, layer - 0.44)
-                for colour, width in (("white", 2.2), (style.INK, 0.9)):  # it shows on any cell
-                    axes.add_patch(
-                        Rectangle(corner, 0.92, 0.88, fill=False, color=colour, lw=width)
-                    )
-        axes.set(xticks=range(count), yticks=range(layers), xlabel="Head", ylabel="Layer")
-        figure.colorbar(axes.collections[0], label=style.shortened(label), shrink=0.8)
-    return figure
+    framed = (
+        heads.loc[heads["p_holm"] < 0.05, ["layer", "head"]].to_numpy() if is_difference else ()
+    )
+    return layers_by_heads(grid, label, framed, is_signed=is_difference)
 
 
 def distance_curves(rows: pd.DataFrame, predictors: list[str], levels: list[str]) -> Figure:
