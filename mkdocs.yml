@@ -95,6 +95,7 @@ nav:
           - reference/grammar.md
           - reference/lexical.md
           - reference/agreement.md
+          - reference/locality.md
           - reference/supertags.md
           - reference/categories.md
       - Model cards:

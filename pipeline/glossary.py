@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cuebank.models.conventions import Convention
 from cuebank.models.language.masks import UNLIMITED, Memory
 from cuebank.models.retrieval.heads import is_selection, split_files
+from cuebank.models.retrieval.locality import OF_TREES
 from cuebank.models.retrieval.memory import named_memory
 from cuebank.models.retrieval.predictors import split_model
 from cuebank.pipeline.commands.check.properties import DISTANCE, LENGTH, ROLE_WORDS, Property
@@ -97,6 +98,25 @@ OF_WORDS = {
     ),
     "context": Meaning("the length of the word's context", "It counts the earlier tokens."),
     "site": Meaning("the marker of retrieval sites", "It is 1 at a verb with an earlier subject."),
+    "dependency_length": Meaning(
+        "the word's dependency length",
+        "It adds up the distances to the earlier words that the word depends on or governs.",
+        "words",
+    ),
+    "integration_cost": Meaning(
+        "the word's integration cost",
+        "In Dependency Locality Theory (Gibson 2000), a noun or a verb costs 1, and linking a word "
+        "to an earlier one costs 1 for each noun or verb on the way.",
+    ),
+    "storage_cost": Meaning(
+        "the storage cost at the word",
+        "It counts the later words that are still awaited, because they depend on or govern a word "
+        "that has been read.",
+    ),
+    "embedding_depth": Meaning(
+        "the word's depth of embedding",
+        "It counts the clauses around the word that interrupt another clause.",
+    ),
     "key_distance": Meaning(
         "the distance between the two nouns' keys",
         "A key is the vector by which an attention head finds a word.",
@@ -228,6 +248,8 @@ class Named:
         counts_tokens, is_place = "pieces" in trait.name, trait.kind in (LENGTH, DISTANCE)
         if not self.retriever and self.measure in ("length", "frequency", "pieces"):
             return trait.kind == ROLE_WORDS
+        if not self.retriever and self.measure in OF_TREES:
+            return is_place and not counts_tokens
         if self.retriever in RETRIEVERS and counts_tokens:  # these weigh whole words
             return False
         if self.retriever == "actr":  # without a pace, all chunks are equally old

@@ -17,12 +17,13 @@ from cuebank.models.retrieval.heads import (
     select_heads,
     split_files,
 )
+from cuebank.models.retrieval.locality import OF_TREES
 from cuebank.models.retrieval.measures import MEASURES, Measure
 from cuebank.models.retrieval.memory import read_memory
 from cuebank.models.retrieval.retrievers import RETRIEVERS, Retriever
 
 _OF_TEXTS, _OF_MODEL = ("context", "site"), ("surprisal", "pieces", "context")
-PROPERTIES = ("surprisal", "length", "frequency", "pieces", *_OF_TEXTS)
+PROPERTIES = ("surprisal", "length", "frequency", "pieces", *_OF_TEXTS, *OF_TREES)
 
 _FOR_MODEL = re.compile(r"(.+)\[([^\[\]]+)\]")
 
@@ -66,6 +67,10 @@ class Predictor:
     @property
     def needs_site(self) -> bool:
         return len(self.roles) > 1 or self.of_word == "site"
+
+    @property
+    def needs_tree(self) -> bool:
+        return self.of_word in OF_TREES
 
     @property
     def selection(self) -> str:

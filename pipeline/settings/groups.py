@@ -295,8 +295,8 @@ class ParseFileSettings(Settings):
     parse: Annotated[
         InputPath | None,
         Option(
-            "The texts' dependency trees in CoNLL-U, from which retrieval sites are found. By "
-            "default spaCy parses the texts.",
+            "The texts' dependency trees in CoNLL-U, for retrieval sites and the measures of "
+            "locality. By default spaCy parses the texts.",
             "FILE",
         ),
     ] = None

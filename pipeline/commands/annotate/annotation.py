@@ -9,18 +9,21 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.models.retrieval.locality import OwnedTree
 from cuebank.models.retrieval.predictors import check_heads_exist, saved_heads
 from cuebank.models.retrieval.properties import OF_SPELLING
 from cuebank.models.retrieval.sites import Site, retrieval_spans
 from cuebank.pipeline.commands.annotate.joining import JoinedText
 from cuebank.pipeline.commands.annotate.languages import foreign_words
+from cuebank.pipeline.commands.annotate.locality import Measured, measure_given, plan_locality
 from cuebank.pipeline.commands.annotate.marks import Marks
 from cuebank.pipeline.commands.annotate.sentences import TextSentence, plan_sentences
 from cuebank.pipeline.commands.annotate.sites import (
-    corpus_sites,
-    given_sites,
+    corpus_trees,
+    given_trees,
     plan_sites,
     refuse_other_relations,
+    sites_in,
 )
 from cuebank.pipeline.commands.annotate.windows import plan_windows
 from cuebank.pipeline.commands.heads.search import FoundHeads, HeadSearch, found_head_notes
@@ -52,6 +55,7 @@ class Annotation:
     encoded: list[Encoded]
     parse: Json | None  # the source of trees that were given
     parsed_sites: Sites | None  # from those
+    locality: Measured | None  # from those too, if a predictor needs it
     notes: list[str]
     search: HeadSearch | None  # if the predictors name heads that must be found in this model
 
@@ -66,7 +70,9 @@ class Annotation:
     ) -> "Annotation":
         """A late slice of a corpus `may_be_foreign` for the most part, without being refused."""
         check_scoring(scoring, model)
-        by_id, encoded, sites = as_read(texts, scoring.convention), [], None
+        trees, source, on_trees = _own_trees(texts, parse, scoring)
+        scoring = replace(scoring, has_own_trees=trees is not None)
+        by_id, encoded = as_read(texts, scoring.convention), []
         words, marks = list(by_id.values()), Marks.of(texts, scoring)
         if any(marks.needs_parse(number) for number in range(len(words))):
             refuse_other_relations(scoring)
@@ -82,15 +88,11 @@ class Annotation:
         if model is not None:
             notes += head_number_cautions(scoring.predictors, model.info)
             search = HeadSearch.needed([p.selection for p in scoring.predictors], model.info)
-        source = parse.source if parse else None
-        if parse is not None:
-            sites, slips = given_sites(texts, parse)
-            notes += slips
-        elif isinstance(texts, CorpusTexts) and any(p.needs_site for p in scoring.predictors):
-            if (sites := corpus_sites(texts)) is None:
-                notes.append("The corpus has no word classes, so spaCy found the retrieval sites.")
-            source = None if sites is None else texts.source
-        given = {"source": source} if source else None
+        given = sites = locality = None
+        if trees is not None and (parse or any(p.needs_site for p in scoring.predictors)):
+            given, sites = {"source": source}, sites_in(texts, trees)
+        if trees is not None and scoring.uses_trees:
+            locality = measure_given(trees, len(texts.words), source, scoring)
         return cls(
             texts,
             words,
@@ -102,7 +104,8 @@ class Annotation:
             encoded,
             given,
             sites,
-            notes,
+            locality,
+            notes + on_trees,
             search,
         )
 
@@ -111,10 +114,12 @@ class Annotation:
         if self.search:
             searching = self.search.first_stages(working)
             return searching or self._with_heads(self.search.so_far()).first_stages(working)
-        if self._to_parse:
-            return [self._plan_parse(working)]
-        sites = self._with_marks(dict(enumerate(self.parsed_sites or ())))
         stages: list[Stage[Any]] = []
+        if self.scoring.uses_trees and not self.locality:
+            stages.append(self._plan_locality(working))
+        if self._to_parse:
+            return [*stages, self._plan_parse(working)]
+        sites = self._with_marks(dict(enumerate(self.parsed_sites or ())))
         if self.scoring.retrievers:
             stages.append(self._plan_retrieval(self._sentences(sites)[0], working))
         if self.model is not None:
@@ -138,6 +143,10 @@ class Annotation:
             columns, known_words = self._retrieved(sites, working, runner)
         if model is not None:
             columns |= run_stage(self._plan_windows(model, sites, working), runner)
+        trees = None
+        if scoring.uses_trees:
+            of_trees, trees = self._of_trees(working, runner)
+            columns |= of_trees
         for predictor in scoring.predictors:
             if of_spelling := OF_SPELLING.get(predictor.of_word):
                 columns[predictor.name] = np.array([of_spelling(w) for text in words for w in text])
@@ -164,6 +173,7 @@ class Annotation:
             "predictors": [predictor.name for predictor in scoring.predictors],
             **saved_heads(scoring.predictors),
             "parse": parser,
+            **({"trees": trees} if trees else {}),
             "sites": sum(map(len, sites)),
             "known_words": known_words,
             "notes": self.notes,
@@ -183,6 +193,19 @@ class Annotation:
 
     def _plan_parse(self, working: UPath) -> Stage[Any]:
         return plan_sites([self.words[n] for n in self._to_parse], Workspace(working / "sites"))
+
+    def _plan_locality(self, working: UPath) -> Stage[Measured]:
+        return plan_locality(self.words, Workspace(working / "locality"))
+
+    def _of_trees(self, working: UPath, runner: Runner) -> tuple[dict[str, np.ndarray], Json]:
+        """The columns of the predictors that need a tree, and the source of the trees."""
+        found, source = self.locality or run_stage(self._plan_locality(working), runner)
+        columns = {}
+        for predictor in (p for p in self.scoring.predictors if p.needs_tree):
+            columns[predictor.name] = found[predictor.of_word].astype(float)
+            if predictor in self.scoring.english_only:
+                columns[predictor.name][self.foreign] = np.nan
+        return columns, source
 
     def _plan_windows(self, model: PlannedModel, sites: Sites, working: UPath) -> Stage[Any]:
         workspace = Workspace(working / "windows")
@@ -249,6 +272,21 @@ def check_scoring(scoring: Scoring, model: PlannedModel | None) -> None:
         model.check_weightings(scoring.predictors)
     models = {trained.kind: trained.load() for trained in scoring.trained}
     scoring.try_retrievers(["a", "b"], models)
+
+
+def _own_trees(
+    texts: Texts, parse: SentenceFile | None, scoring: Scoring
+) -> tuple[list[OwnedTree] | None, str, list[str]]:
+    """The trees that come with the texts, if any are of use, with their source and notes."""
+    if parse is not None:
+        given, slips = given_trees(texts, parse)
+        return given, parse.source, slips
+    is_needed = any(p.needs_site or p.needs_tree for p in scoring.predictors)
+    if not (isinstance(texts, CorpusTexts) and is_needed):
+        return None, "", []
+    if (trees := corpus_trees(texts)) is None:
+        return None, "", ["The corpus has no word classes, so spaCy parsed it again."]
+    return trees, texts.source, []
 
 
 def _encoded(model: PlannedModel, words: Mapping[str, list[str]], source: str) -> list[Encoded]:

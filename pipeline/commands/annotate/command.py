@@ -9,7 +9,7 @@ from upath import UPath
 
 from cuebank.models.conventions import resolve_convention
 from cuebank.models.language.info import ModelInfo
-from cuebank.pipeline.commands.annotate import sentences, sites, windows
+from cuebank.pipeline.commands.annotate import locality, sentences, sites, windows
 from cuebank.pipeline.commands.annotate.annotation import Annotation, check_scoring
 from cuebank.pipeline.commands.annotate.settings import AnnotateSettings
 from cuebank.pipeline.commands.score.needs import needs_of
@@ -70,7 +70,7 @@ def _model(name: str | ModelInfo | None, scoring: Scoring) -> PlannedModel | Non
 def _work(scoring: Scoring, model: PlannedModel | None) -> Work:
     check_scoring(scoring, model)
     info = model.info if model else None
-    revisions = (sentences.REVISION, sites.REVISION, windows.REVISION)
+    revisions = (locality.REVISION, sentences.REVISION, sites.REVISION, windows.REVISION)
     seconds = 1e-5 + (sentences.SECONDS_PER_WORD if scoring.retrievers else 0)
     seconds += 2.6 * info.seconds(1, info.layers, 1) if info else 0  # windows overlap by half
     return Work(

@@ -42,6 +42,6 @@ def foreign_words(
         raise InputError(
             f"{source}: {counted} are not English, {where}, {needs_english(predictors)}"
         )
-    if not (emptied := [predictor.name for predictor in predictors if predictor.word_retriever]):
+    if not (emptied := [p.name for p in predictors if p.word_retriever or p.needs_tree]):
         return [], []
     return places, [f"{listing(emptied)}: no values in {counted} that are not English, {where}."]

@@ -1,26 +1,25 @@
 """Retrieval sites in running text, from the corpus's own parse or from spaCy's."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, repeat
 
-import numpy as np
 from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.models.grammar.tree import Node
 from cuebank.models.lexical.names import canonical_relation
-from cuebank.models.parsing.installed import describe_pipeline, find_pipeline
-from cuebank.models.parsing.parser import load_parser
+from cuebank.models.parsing.installed import describe_pipeline
 from cuebank.models.parsing.settings import DEFAULT_PIPELINE
+from cuebank.models.retrieval.locality import OwnedTree
 from cuebank.models.retrieval.sites import Mismatch, Site, find_sites, words_of_tokens
 from cuebank.models.texts import sentence_spans
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.grammar.gold import trees_of
 from cuebank.pipeline.grammar.tagging import partitions
-from cuebank.pipeline.stage import Needs, Stage, Task
+from cuebank.pipeline.stage import Stage, Task
 from cuebank.pipeline.streaming.corpora import CorpusTexts
+from cuebank.pipeline.trees import NEEDS, SECONDS_PER_WORD, parse_words
 from cuebank.pipeline.weights.trained import find_weights
 from cuebank.storage.files import Json
 from cuebank.storage.reading.texts import Texts
@@ -28,8 +27,6 @@ from cuebank.storage.sentences import SentenceFile
 from cuebank.storage.workspace import Workspace
 
 REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
-SECONDS_PER_WORD = 1e-4
-LONGEST_WORD = 100  # characters that the parser is given of a word
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ def refuse_other_relations(scoring: Scoring) -> None:
             )
 
 
-def given_sites(texts: Texts, parse: SentenceFile) -> tuple[list[list[Site]], list[str]]:
+def given_trees(texts: Texts, parse: SentenceFile) -> tuple[list[OwnedTree], list[str]]:
     """The parse has all the texts, in their order. Also returns a note on each word it respells."""
     trees, words = trees_of(parse), texts.words
 
@@ -72,23 +69,23 @@ def given_sites(texts: Texts, parse: SentenceFile) -> tuple[list[list[Site]], li
             f"'{fault.found}'. It must hold every text, in the order of their ids."
         ) from None
     edges = pairwise(accumulate(map(len, trees), initial=0))
-    sites = (
-        s for tree, (a, b) in zip(trees, edges, strict=True) for s in find_sites(tree, owners[a:b])
-    )
     notes = [f"The parse spells {named(place)}, with one other letter." for place in slips]
-    return _by_text(list(texts.by_text().values()), sites), notes
+    return [(tree, owners[a:b]) for tree, (a, b) in zip(trees, edges, strict=True)], notes
 
 
-def corpus_sites(texts: CorpusTexts) -> list[list[Site]] | None:
-    """From the corpus's own trees. None if it has no word classes, which show the distractors."""
+def corpus_trees(texts: CorpusTexts) -> list[OwnedTree] | None:
+    """None if the corpus has no word classes, which show the nouns."""
     tokens, owners = texts.parsed.tokens, texts.owners.tolist()
     if tokens["tag"].null_count == tokens["pos"].null_count == len(tokens):
         return None
     word, head, relation = (tokens[name].to_pylist() for name in ("word", "head", "relation"))
     pos, tag = (tokens[name].fill_null("").to_pylist() for name in ("pos", "tag"))
     nodes = list(map(Node, word, repeat(""), pos, tag, repeat(""), head, relation))
-    edges = pairwise(texts.parsed.starts.tolist())
-    sites = (site for a, b in edges for site in find_sites(nodes[a:b], owners[a:b]))
+    return [(nodes[a:b], owners[a:b]) for a, b in pairwise(texts.parsed.starts.tolist())]
+
+
+def sites_in(texts: Texts, trees: Iterable[OwnedTree]) -> list[list[Site]]:
+    sites = (site for tree, owners in trees for site in find_sites(tree, owners))
     return _by_text(list(texts.by_text().values()), sites)
 
 
@@ -110,28 +107,13 @@ def plan_sites(
         sites = (Site(*site).moved(first) for report, first in firsts for site in report["sites"])
         return _by_text(texts, sites), parser
 
-    return Stage("sites", workspace, tasks, parse_sites, finalise, Needs(1.5e9))
+    return Stage("sites", workspace, tasks, parse_sites, finalise, NEEDS)
 
 
 def parse_sites(workspace: Workspace, key: str, task: SitesTask) -> tuple[list[UPath], Json]:
     """Places count over all the partition's words."""
-    sentences = [[word[:LONGEST_WORD] for word in words] for words in task.sentences]
-    parser = load_parser(find_pipeline(DEFAULT_PIPELINE), task.parser["sha256"], True)
-    trees = parser(list(map(" ".join, sentences)))
-    firsts = list(accumulate(map(len, sentences), initial=0))
-    ends = [list(accumulate(len(word) + 1 for word in words)) for words in sentences]
-    sites: list[Site] = []
-    for rows in np.split(np.arange(len(trees.word)), np.flatnonzero(trees.position == 1)[1:]):
-        passage = trees.passage[rows[0]]
-        tree = [
-            Node(
-                trees.word[r], "", trees.pos[r] or "", "", "", int(trees.head[r]), trees.relation[r]
-            )
-            for r in rows
-        ]
-        owners = [firsts[passage] + bisect_right(ends[passage], at) for at in trees.offset[rows]]
-        sites += find_sites(tree, owners)
-    return [], {"sites": sites}
+    trees = parse_words(task.sentences, task.parser)
+    return [], {"sites": [site for tree, owners in trees for site in find_sites(tree, owners)]}
 
 
 def _by_text(texts: Sequence[list[str]], sites: Iterable[Site]) -> list[list[Site]]:

@@ -64,6 +64,18 @@ class Usage:
         return list(dict.fromkeys(named + defined))
 
     @property
+    def parsers(self) -> list[str]:
+        """Whose trees the measures of locality came from."""
+        sources = self.manifest.get("all_trees") or filter(None, [self.manifest.get("trees")])
+        named = (
+            f"a parse by spaCy's {one['name']} {one['version']}"
+            if "name" in one
+            else "the trees supplied with the texts"
+            for one in sources
+        )
+        return list(dict.fromkeys(named))
+
+    @property
     def pools_heads(self) -> bool:
         return not all(map(is_one_head, self.selections))
 
@@ -87,6 +99,7 @@ def _merged(manifests: Sequence[Json]) -> Json:
         "model": next((manifest["model"] for manifest in manifests if manifest["model"]), None),
         "predictors": [name for manifest in manifests for name in manifest["predictors"]],
         "weights": [model for manifest in manifests for model in manifest["weights"]],
+        "all_trees": [manifest["trees"] for manifest in manifests if "trees" in manifest],
         "coverage": {},  # it differs from one input to the next
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cuebank.pipeline import trees
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.language import PlannedModel
@@ -10,6 +11,7 @@ from cuebank.pipeline.stage import Needs
 
 def needs_of(scoring: Scoring, models: Sequence[PlannedModel]) -> Needs:
     each = [model.needs for model in models] + ([tagging.NEEDS] if scoring.uses_tags else [])
+    each += [trees.NEEDS] if scoring.uses_trees else []
     if not each:
         return Needs()
     gpus = max(needs.local_gpus for needs in each)

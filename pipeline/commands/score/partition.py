@@ -17,6 +17,7 @@ from cuebank.models.retrieval.properties import OF_PHRASES
 from cuebank.models.retrieval.retrievers import Retrieval, Stimulus, word_spread
 from cuebank.models.retrieval.spread import Floats, RolePlaces, Spread, pool_heads
 from cuebank.pipeline.commands.score.features import Features
+from cuebank.pipeline.commands.score.locality import ParserInput, measure_cues
 from cuebank.pipeline.commands.score.scoring import ScoringKey
 from cuebank.pipeline.commands.score.sources import AttentionSource, CueRows, ModelInput, read_cues
 from cuebank.pipeline.commands.score.supertags import TagRequest, tags_of
@@ -60,6 +61,7 @@ class Row:
     cue_tokens: int
     for_model: ModelInput | None
     for_retrievers: WordInput | None
+    for_parser: ParserInput | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class ScoreTask:
     source: AttentionSource | None
     rows: list[Row]
     pairs: list[int]  # the places of rows whose partner comes next
+    parser: Json | None = None  # if a predictor needs a tree
     revision: tuple[int, int] = (REVISION, tagging.REVISION)
 
 
@@ -86,6 +89,8 @@ def score_rows(
     spreads, retrievals = _word_spreads(predictors, sentences, task.scoring)
     of_heads, cues = _head_spreads(predictors, task)
     spreads |= of_heads
+    parsed = [row.for_parser for row in rows if row.for_parser]
+    of_trees = measure_cues(parsed, task.parser) if task.parser else {}
 
     columns: dict[str, Any] = {}
     for predictor in predictors:
@@ -94,6 +99,8 @@ def score_rows(
             values = _measure(predictor.measure, spreads[predictor.retriever], task, pooling)
             names = predictor.columns(task.source.model if task.source else None)
             columns |= dict(zip(names, values, strict=True))
+        elif predictor.needs_tree:
+            columns[predictor.name] = of_trees[predictor.of_word]
         elif predictor.of_word == "pieces":
             columns[predictor.name] = [row.cue_tokens for row in rows]
         elif of_spelling := OF_PHRASES.get(predictor.of_word):

@@ -8,6 +8,8 @@ from typing import Any
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
+from cuebank.models.parsing.installed import describe_pipeline
+from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 from cuebank.models.retrieval.predictors import Predictor, saved_heads
 from cuebank.models.retrieval.retrievers import Retriever
 from cuebank.models.retrieval.tagged import Tags
@@ -49,6 +51,7 @@ class Scoring:
     allow_unmodelled: bool = False
     # The cues are regions that nobody chose as cues, and the punctuation after one is part of it.
     of_regions: bool = False
+    has_own_trees: bool = False  # the input brings them, so spaCy's English parser is not needed
 
     def __post_init__(self) -> None:
         weights_by_kind(self.weights)
@@ -114,6 +117,15 @@ class Scoring:
         return "supertagger" in self._kinds
 
     @property
+    def uses_trees(self) -> bool:
+        return any(predictor.needs_tree for predictor in self.predictors)
+
+    @property
+    def parser(self) -> Json | None:
+        """The spaCy pipeline, if a predictor needs its trees."""
+        return describe_pipeline(DEFAULT_PIPELINE) if self.uses_trees else None
+
+    @property
     def explained(self) -> str | None:
         """The variant of `mixed` whose workings a report shows, if `grammar` or `mixed` is used."""
         parts = [one for one in self.retrievers.values() if one.name in ("grammar", "mixed")]
@@ -135,6 +147,8 @@ class Scoring:
         def is_english_only(predictor: Predictor) -> bool:
             if retriever := predictor.word_retriever:
                 return not english.isdisjoint(retriever.kinds(self.convention))
+            if predictor.needs_tree:
+                return not self.has_own_trees
             return predictor.of_word == "frequency"
 
         return list(filter(is_english_only, self.predictors))

@@ -75,7 +75,9 @@ def needs_english(predictors: Sequence[Predictor]) -> str:
     names = dict.fromkeys(predictor.retriever or predictor.of_word for predictor in predictors)
     remedies = []
     for predictor in predictors:
-        if predictor.word_retriever is None:
+        if predictor.needs_tree:
+            remedies.append("For another language, give its trees to `cuebank annotate --parse`.")
+        elif predictor.word_retriever is None:
             remedies.append("Take word frequencies from a corpus of your language.")
         elif "animacy" in predictor.word_retriever.models:
             remedies.append("For another language, give your own features to actr:columns.")

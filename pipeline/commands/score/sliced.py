@@ -41,7 +41,7 @@ def score_work(scoring: Scoring, names: Sequence[str]) -> Work:
     return Work(
         "score",
         partial(score_slice, scoring, infos),
-        [scoring.key(), scoring.skip_bad_rows, infos, revisions],
+        [scoring.key(), scoring.skip_bad_rows, scoring.parser, infos, revisions],
         seconds + sum(info.seconds(1, info.layers, 0) / 2 for info in infos),
         needs_of(scoring, list(models.values())),
         score_warnings,
@@ -76,7 +76,7 @@ def stored_work(scoring: Scoring, stored: StoredSites, columns: Mapping[str, str
     return Work(
         "score",
         partial(score_stored_slice, scoring, dict(columns)),
-        [scoring.key(), scoring.skip_bad_rows, dict(columns), revisions],
+        [scoring.key(), scoring.skip_bad_rows, scoring.parser, dict(columns), revisions],
         SECONDS_PER_WORD + (tagging.SECONDS_PER_TOKEN if scoring.uses_tags else 0),
         needs_of(scoring, []),
         score_warnings,

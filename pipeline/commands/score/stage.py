@@ -16,8 +16,10 @@ from cuebank.models.retrieval.attention import word_queries
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor, memories, saved_heads
 from cuebank.models.words import core_span
+from cuebank.pipeline import trees
 from cuebank.pipeline.commands.score.cautions import cautions, sheet_cautions
 from cuebank.pipeline.commands.score.features import feature_notes, plan_features
+from cuebank.pipeline.commands.score.locality import ParserInput
 from cuebank.pipeline.commands.score.pairs import pair_rows, with_partners
 from cuebank.pipeline.commands.score.partition import VALUES, Row, ScoreTask, WordInput, score_rows
 from cuebank.pipeline.commands.score.scoring import Scoring
@@ -120,6 +122,7 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
                 len(_cue_tokens(sentence, pieces[row], scoring)) if source else 0,
                 for_model,
                 word_input(row) if has_retrievers else None,
+                ParserInput.of(sentence) if scoring.uses_trees else None,
             )
     if rows:
         scoring.try_retrievers(next(iter(rows.values())).words, models)
@@ -137,13 +140,15 @@ def plan_score(
     needs = source.needs if isinstance(source, PlannedModel) else Needs()
     if scoring.uses_tags:
         needs = replace(needs, memory=needs.memory + tagging.NEEDS.memory)
+    if parser := scoring.parser:
+        needs = replace(needs, memory=needs.memory + trees.NEEDS.memory)
     partitions = list(_partitions(alignment, by_prefix=isinstance(source, PlannedModel)))
     numbers = [[row for unit in units for row in unit] for units in partitions]
     tasks = []
     for units, of_task in zip(partitions, numbers, strict=True):
         rows, firsts = [alignment.rows[row] for row in of_task], {u[0] for u in units if u[1:]}
         pairs = [place for place, row in enumerate(of_task) if row in firsts]
-        task = ScoreTask(key, attention, rows, pairs)
+        task = ScoreTask(key, attention, rows, pairs, parser)
         tasks.append(Task.of(task, _seconds(rows, source, scoring)))
 
     def finalise(reports: list[Json]) -> pd.DataFrame:
@@ -178,6 +183,7 @@ def plan_score(
             "weights": list(map(asdict, key.weights)),
             "encoder": key.encoder,
             "tags": scoring.tags and {"source": scoring.tags.source, "sha256": scoring.tags.sha256},
+            **({"trees": parser} if parser else {}),
             "coverage": {
                 retriever: coverage(frame[roles].iloc[scored], scoring.roles)
                 for retriever, (roles, _) in unknown_columns(scoring.predictors).items()
