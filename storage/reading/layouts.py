@@ -1,11 +1,15 @@
 """The columns of published reading-time corpora, and of a plain table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from cuebank.storage.tables.table import spelling
 
 SELF_PACED, AS_GIVEN = "self-paced", "rt"
+FIRST_PASS, GO_PAST, REGRESSIONS = "first-pass", "go-past", "regressions-out"
+OF_FIRST_PASS = ("first-fixation", FIRST_PASS, "right-bounded", GO_PAST)  # a skip has none
+MEASURES = (*OF_FIRST_PASS, "total", SELF_PACED, AS_GIVEN, REGRESSIONS)
+GECO_COPY, UCL_COPY = "geco-copy", "ucl-self-paced-copy"
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ _EYELINK = {
     "first-fixation": "IA_FIRST_FIXATION_DURATION",
     "go-past": "IA_REGRESSION_PATH_DURATION",
     "total": "IA_DWELL_TIME",
+    REGRESSIONS: "IA_REGRESSION_OUT",
 }
 _GECO = {
     "first-pass": "WORD_GAZE_DURATION",
@@ -46,12 +51,20 @@ _GECO = {
     "go-past": "WORD_GO_PAST_TIME",
     "total": "WORD_TOTAL_READING_TIME",
 }
+_POPEYE = {  # which wrote MECO's trial files
+    "first-pass": "firstrun.dur",
+    "first-fixation": "firstfix.dur",
+    "go-past": "firstrun.gopast",
+    REGRESSIONS: "firstrun.reg.out",
+}
+_PROGRAMS = {"IA_SKIP": _EYELINK, "WORD_SKIP": _GECO, "firstrun.skip": _POPEYE}
 # These programs also time a word that was passed over at first, and read only on return. Such a
-# time is no first-pass time, and the column named here marks it. popEye wrote MECO's trial files.
+# time is no first-pass time, and the column named here marks it.
 SKIP_COLUMNS = {
-    **{column: "IA_SKIP" for measure, column in _EYELINK.items() if measure != "total"},
-    **{column: "WORD_SKIP" for measure, column in _GECO.items() if measure != "total"},
-    **dict.fromkeys(("firstrun.dur", "firstfix.dur", "firstrun.gopast"), "firstrun.skip"),
+    column: flag
+    for flag, columns in _PROGRAMS.items()
+    for measure, column in columns.items()
+    if measure != "total"
 }
 _NO = ("false", "0")
 _MERGED = {"frequency": "freq", "length": "word_len"}
@@ -107,24 +120,64 @@ PUBLISHED = (
     ),
 )  # fmt: skip
 
+COPIES = (
+    Layout(
+        GECO_COPY,
+        ("word_id_orig",), "word_id", "word", {"total": "TRT"}, "subject",
+        {"sentence": "sentence_id"}, marks=("TRT", "sentence_id"),
+    ),
+    Layout(
+        UCL_COPY,
+        ("sent_nr",), "word_pos", "word", {SELF_PACED: "RT"}, "subject", marks=("RT", "sentence"),
+    ),
+)  # fmt: skip
+
 PLAIN_ROLES = ("text_id", "position", "word", "rt", "reader", "frequency", "length", "correct")
+# In a table of one's own. Without `rt`, the first that it has is the default.
+MEASURE_ROLES = {
+    measure.replace("-", "_"): measure for measure in (FIRST_PASS, *MEASURES) if measure != AS_GIVEN
+}
+MEASURE_COLUMNS = [
+    *((measure, role) for role, measure in MEASURE_ROLES.items()),
+    *(pair for columns in _PROGRAMS.values() for pair in columns.items()),
+]
 
 
 def renamed(layout: Layout, names: Mapping[str, str], measure: str | None) -> Layout:
-    """A published layout with another column for its times, or with further ones."""
+    """A published layout with other columns for its times, or with further ones."""
     given = {role: name for role, name in names.items() if role in ("frequency", "length")}
-    times = layout.times
+    times = {**layout.times, **_named_measures(names)}
     if "rt" in names:
         known = {spelling(column): name for name, column in times.items()}
         fallback = SELF_PACED if SELF_PACED in times else AS_GIVEN
         label = known.get(spelling(names["rt"]), measure if measure in times else fallback)
-        times = {label or fallback: names["rt"]}
+        times = _first(label or fallback, names["rt"], times)
     return replace(layout, times=times, given={**layout.given, **given}, marks=(*names.values(),))
 
 
-def plain_layout(names: Mapping[str, str]) -> Layout:
-    """`names` gives the table's column for any of the roles."""
+def plain_layout(names: Mapping[str, str], header: Iterable[str] = ()) -> Layout:
+    """`names` gives the table's column for any of the roles, and `header` offers measures."""
     text, position, word, rt, *others = (names.get(role, role) for role in PLAIN_ROLES)
     given = dict(zip(PLAIN_ROLES[4:], others, strict=True))
-    named = tuple(names[role] for role in given if role in names)
-    return Layout("table", (text,), position, word, {AS_GIVEN: rt}, given=given, marks=(rt, *named))
+    named = [names[role] for role in (*given, *MEASURE_ROLES) if role in names]
+    present = set(map(spelling, header))
+    free = present - {spelling(name) for role, name in names.items() if role != "rt"}
+    times: dict[str, str] = {}
+    for measure, column in MEASURE_COLUMNS:
+        if spelling(column) in free:
+            times.setdefault(measure, column)
+    times |= _named_measures(names)
+    times = {measure: times[measure] for measure in MEASURE_ROLES.values() if measure in times}
+    if "rt" in names or spelling(rt) in present or not times.keys() - {REGRESSIONS}:
+        known = {spelling(column): name for name, column in times.items() if name != REGRESSIONS}
+        times = _first(known.get(spelling(rt), AS_GIVEN), rt, times)
+    marks = (next(iter(times.values())), *named)
+    return Layout("table", (text,), position, word, times, given=given, marks=marks)
+
+
+def _named_measures(names: Mapping[str, str]) -> dict[str, str]:
+    return {measure: names[role] for role, measure in MEASURE_ROLES.items() if role in names}
+
+
+def _first(measure: str, column: str, times: Mapping[str, str]) -> dict[str, str]:
+    return {measure: column} | {name: one for name, one in times.items() if name != measure}

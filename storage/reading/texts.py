@@ -12,10 +12,18 @@ from cuebank.errors import InputError
 from cuebank.limits import LONGEST_WORD
 from cuebank.storage.files import Location
 from cuebank.storage.inputs import InputFile
+from cuebank.storage.tables.codes import (
+    Codes,
+    Mask,
+    code_type,
+    codes_of,
+    distinct_rows,
+    first_repeat,
+)
 from cuebank.storage.tables.files import TableSource, read_table
 from cuebank.storage.tables.header import HEADER_WITHIN
 from cuebank.storage.tables.numbers import MISSING
-from cuebank.storage.tables.table import Table
+from cuebank.storage.tables.table import RowNames, Table, recoded
 
 WORD_COLUMNS = ("text_id", "position", "word")
 
@@ -76,8 +84,9 @@ def read_word_table(
     text, position, word = (names.get(role, role) for role in WORD_COLUMNS)
     table = read_table(source, [text, position, word], encoding=encoding, sheet=sheet)
     rows = word_rows(table, [text], position, word)
-    refuse_repeats(rows, ["text_id", "position"], table.source)
-    return Texts(whole_texts(rows, table.source), table.source, table.sha256)
+    refuse_repeats(rows, ["text_id", "position"], table)
+    _, words = distinct_words(rows, table.namer)
+    return Texts(whole_texts(words, table.source), table.source, table.sha256)
 
 
 def read_provo_texts(source: Location, encoding: str | None, sheet: str | None) -> Texts:
@@ -88,55 +97,73 @@ def read_provo_texts(source: Location, encoding: str | None, sheet: str | None) 
 
 
 def word_rows(table: Table, text: list[str], position: str, word: str) -> pd.DataFrame:
-    """The three columns, typed and checked. Several columns may name a text together."""
-    ids = ["-".join(cells) for cells in zip(*map(table.texts, text), strict=True)]
-    labels, places = table.frame.index, table.numbers(position)
-    rows = pd.DataFrame({"text_id": ids, "position": places, "word": table.texts(word)}, labels)
-    faults = {
-        **{f"'{name}' is empty": _is_missing_id(table, name) for name in text},
-        f"'{position}' is not a whole number": ~rows["position"].between(0, 1e9) | (places % 1 > 0),
-        f"'{word}' is empty": rows["word"] == "",
-        f"'{word}' holds more than one word": rows["word"].str.contains(r"\s"),
-    }
-    for fault, is_bad in faults.items():
+    """The three columns, checked, with texts as categories. Several columns may name a text."""
+    parts, words = [table.categories(name) for name in text], table.categories(word)
+    places = table.narrow_numbers(position)
+
+    def refuse(fault: str, is_bad: Mask) -> None:
         if is_bad.any():
-            raise InputError(f"{table.source}, row {is_bad.idxmax()}: {fault}.")
-    return rows.astype({"position": int})
+            row = table.row_name(int(is_bad.argmax()))
+            raise InputError(f"{table.source}, row {row}: {fault}.")
+
+    for name, part in zip(text, parts, strict=True):
+        refuse(f"'{name}' is empty", _is_missing_id(table, name, part.categories)[part.codes])
+    is_whole = (places >= 0) & (places <= 1e9) & (np.floor(places) == places)
+    refuse(f"'{position}' is not a whole number", ~is_whole)
+    refuse(f"'{word}' is empty", (words.categories == "")[words.codes])
+    has_space = np.asarray(words.categories.str.contains(r"\s"))
+    refuse(f"'{word}' holds more than one word", has_space[words.codes])
+    ids = parts[0]
+    if len(parts) > 1:
+        texts, firsts = distinct_rows([part.codes for part in parts])
+        names = zip(*(part[firsts] for part in parts), strict=True)
+        ids = recoded(texts, list(map("-".join, names)))
+    positions = places.astype(code_type(int(places.max()) + 1))
+    return pd.DataFrame({"text_id": ids, "position": positions, "word": words}, copy=False)
 
 
-def _is_missing_id(table: Table, name: str) -> "pd.Series[bool]":
+def _is_missing_id(table: Table, name: str, ids: "pd.Index[str]") -> Mask:
     """Among numbers, NA is a missing id, and would otherwise start a text of its own."""
-    cells = pd.Series(table.texts(name), table.frame.index, str)
-    return cells.str.lower().isin(MISSING) if table.looks_numeric(name) else cells == ""
+    is_missing = ids.str.lower().isin(MISSING)
+    return is_missing if is_missing.any() and table.looks_numeric(name) else ids == ""
 
 
-def refuse_repeats(rows: pd.DataFrame, key: list[str], source: str, remedy: str = "") -> None:
-    if (repeated := rows.duplicated(key)).any():
-        again = rows.loc[repeated, key].iloc[0]
-        first = (rows[key] == again).all(axis=1).idxmax()
-        named = ", ".join(f"{name} {value}" for name, value in again.items())
+def refuse_repeats(rows: pd.DataFrame, key: list[str], table: Table, remedy: str = "") -> None:
+    if repeat := first_repeat([codes_of(rows[name]) for name in key]):
+        again, first = map(table.row_name, repeat)
+        named = ", ".join(f"{name} {rows[name].iloc[repeat[0]]}" for name in key)
         raise InputError(
-            f"{source}, row {again.name}: {named} is repeated from row {first}.{remedy}"
+            f"{table.source}, row {again}: {named} is repeated from row {first}.{remedy}"
         )
 
 
-def whole_texts(
-    rows: pd.DataFrame, source: str, unused_positions: Collection[tuple[str, int]] = ()
-) -> pd.DataFrame:
-    """Each word once, in reading order. Texts go by their ids, with numbers as numbers.
+def distinct_words(rows: pd.DataFrame, namer: RowNames) -> tuple[Codes, pd.DataFrame]:
+    """The first row of each word at each place, under its name, and every row's place in those."""
+    places, firsts = distinct_rows([codes_of(rows[name]) for name in WORD_COLUMNS])
+    words = rows.iloc[firsts].astype({"text_id": "str", "position": int, "word": "str"})
+    return places, words.set_axis(namer(firsts))
 
-    Positions count from 0 if any text's do, and otherwise from 1. None may be missing, apart from
-    the `unused_positions`, each a text and a number that a published corpus passes over.
-    """
-    distinct = rows[list(WORD_COLUMNS)].drop_duplicates()
-    if (clashes := distinct.duplicated(["text_id", "position"], keep=False)).any():
-        one, other = distinct[clashes].sort_values(["text_id", "position"]).head(2).itertuples()
+
+def in_reading_order(words: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Texts go by their ids, with numbers as numbers. No place may have two words."""
+    if (clashes := words.duplicated(["text_id", "position"], keep=False)).any():
+        one, other = words[clashes].sort_values(["text_id", "position"]).head(2).itertuples()
         raise InputError(
             f"{source}, row {other.Index}: word {other.position} of text {other.text_id} is "
             f"'{other.word}', but row {one.Index} has '{one.word}'."
         )
-    ranks = _ranks(distinct["text_id"])
-    ordered = distinct.iloc[np.lexsort(np.array([distinct["position"], ranks]))]
+    return words.iloc[np.lexsort(np.array([words["position"], _ranks(words["text_id"])]))]
+
+
+def whole_texts(
+    words: pd.DataFrame, source: str, unused_positions: Collection[tuple[str, int]] = ()
+) -> pd.DataFrame:
+    """The distinct `words`, in reading order.
+
+    Positions count from 0 if any text's do, and otherwise from 1. None may be missing, apart from
+    the `unused_positions`, each a text and a number that a published corpus passes over.
+    """
+    ordered = in_reading_order(words[list(WORD_COLUMNS)], source)
     before_first = min(ordered["position"].min(), 1) - 1
     previous = ordered.groupby("text_id", sort=False)["position"].shift(fill_value=before_first)
     is_gap = ordered["position"] - previous > 1

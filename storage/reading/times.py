@@ -6,27 +6,32 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from cuebank.errors import InputError, listing
 from cuebank.storage.files import Location
 from cuebank.storage.inputs import InputFile
+from cuebank.storage.reading.copies import mended
 from cuebank.storage.reading.layouts import (
+    COPIES,
+    MEASURE_COLUMNS,
+    MEASURE_ROLES,
     PLAIN_ROLES,
     PUBLISHED,
-    SELF_PACED,
+    REGRESSIONS,
     SKIP_COLUMNS,
     Layout,
     plain_layout,
     renamed,
 )
+from cuebank.storage.reading.measures import read_measures
 from cuebank.storage.reading.texts import refuse_repeats, word_rows
 from cuebank.storage.reading.versions import align_versions
+from cuebank.storage.tables.codes import Numbers
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.numbers import TRUTH
 from cuebank.storage.tables.roles import columns_by_role
-from cuebank.storage.tables.table import Table, spelling
+from cuebank.storage.tables.table import RowNames, Table, spelling
 
 NATURAL_STORIES_QUESTIONS = 6  # its column `correct` counts right answers to a story's questions
 SHIFTED_TRIALS = "97068b67a8ef2d11b20e2c8b2752aef907621436"
@@ -35,19 +40,25 @@ _ANSWERS = {**TRUTH, "c": 1.0, "e": 0.0, "-": np.nan}
 
 @dataclass(frozen=True)
 class Times:
-    """`rows` has text_id, position, word and rt, and perhaps reader, correct and other numbers.
+    """`rows` has text_id, position and word, and perhaps reader, correct and other numbers.
 
-    In a corpus with versions, `is_unmatched` marks the times that belong to no whole word.
+    Its texts are categories. In a corpus with versions, `is_unmatched` marks the times that belong
+    to no whole word.
     """
 
     rows: pd.DataFrame
+    measures: dict[str, Numbers]  # each row's value: 0 for a skip, and NaN if it is missing
+    namer: RowNames
     layout: Layout
-    measure: str
+    measure: str  # the primary one
     source: str
     sha256: str
     left_out: dict[str, int]  # rows, by reason
     is_shifted: bool
-    ignores_surprisal: bool  # it has a column of that name, which was not asked for
+    notes: list[str]
+
+    def row_name(self, row: int | np.intp) -> str:
+        return self.namer(np.array([row]))[0]
 
 
 def read_times(
@@ -60,58 +71,67 @@ def read_times(
     with_answers: bool = False,
 ) -> Times:
     """`extra` names columns of numbers that are wanted if the table has them."""
-    names = columns_by_role(columns, [*PLAIN_ROLES, "surprisal"])
-    plain = plain_layout(names)
+    names = columns_by_role(columns, [*PLAIN_ROLES, "surprisal", *MEASURE_ROLES])
     wanted = {name: name for name in extra}
     if "surprisal" in names:
         wanted["surprisal"] = names["surprisal"]
-    known = ["surprisal", *wanted.values(), *SKIP_COLUMNS.values()]
-    known += [name for each in (plain, *PUBLISHED) for name in each.columns]
-    needed = [each.needed for each in (plain, *PUBLISHED)]
-    table = read_table(source, Wanted(needed, known, only=True), encoding=encoding, sheet=sheet)
-    measure = measure and measure.strip().lower()
-    layout = _layout(table, plain, names, measure)
+    measure = measure and measure.strip().lower().replace("_", "-")
+    table = read_table(source, _wanted(names, wanted), encoding=encoding, sheet=sheet)
+    layout = _layout(table, names, measure, extra)
     for name in [*layout.needed, *(wanted[role] for role in names if role in wanted)]:
         if table.find(name) is None:
             raise InputError(
                 f"{table.source} has no column '{name}', and is not a corpus that cuebank knows. "
                 "It needs text_id, position, word and rt; name others with --column rt=NAME."
             )
-    measure = measure or next(iter(layout.times))
-    if measure not in layout.times:
-        raise InputError(
-            f"{table.source} has no measure '{measure}', only: {listing(layout.times)}. In a table "
-            "of your own, choose one with --column rt=NAME."
-        )
+    measure = _primary(table, layout, measure)
 
     table, left_out = _counted_rows(table, layout)
+    table, lost = mended(table, layout)
     rows = word_rows(table, list(layout.text), layout.position, layout.word)
     rows["position"] += 1 - layout.first_position
     given = {role: name for role, name in {**layout.given, **wanted}.items() if table.find(name)}
     if reader := layout.reader or given.pop("reader", None):
-        rows["reader"] = table.texts(reader)
+        rows["reader"] = table.categories(reader)
         if (is_empty := rows["reader"] == "").any():
-            raise InputError(f"{table.source}, row {is_empty.idxmax()}: '{reader}' is empty.")
+            row = table.row_name(int(is_empty.argmax()))
+            raise InputError(f"{table.source}, row {row}: '{reader}' is empty.")
     if not with_answers:
         given.pop("correct", None)
-    rows["rt"] = _times(table, layout, measure)
+    measures, notes = read_measures(table, layout, measure, rows)
     for role, name in given.items():
-        rows[role] = table.numbers(name, _ANSWERS if role == "correct" else {})
+        rows[role] = table.narrow_numbers(name, _ANSWERS if role == "correct" else {})
     if given.get("frequency") == "freq" and layout.name.startswith("pimentel-meister"):
         rows["frequency"] *= -1  # theirs is a surprisal; the sign changes no model's fit
     if layout.name == "natural-stories" and "correct" in rows:
-        rows["correct"] /= NATURAL_STORIES_QUESTIONS
-    _refuse_repeated_words(rows, table.source)
+        rows["correct"] = rows["correct"].astype(float) / NATURAL_STORIES_QUESTIONS
+    if layout.name == "table" and "surprisal" not in names and table.find("surprisal"):
+        notes.append("The table's surprisal is used only with --column surprisal=surprisal.")
+    table = replace(table, frame=table.frame[[]])  # its cells are no longer needed
+    _refuse_repeated_words(rows, table)
     if layout.has_versions:
         rows = align_versions(rows, [role for role in given if role != "correct"])
     is_shifted = layout.shifted or (layout.name == "natural-stories" and _is_old_trial_file(source))
-    ignored = layout is plain and "surprisal" not in names and bool(table.find("surprisal"))
-    return Times(rows, layout, measure, table.source, table.sha256, left_out, is_shifted, ignored)
+    return Times(
+        rows, measures, table.namer, layout, measure, table.source, table.sha256,
+        left_out | lost, is_shifted, notes,
+    )  # fmt: skip
 
 
-def _layout(table: Table, plain: Layout, names: Mapping[str, str], measure: str | None) -> Layout:
+def _wanted(names: Mapping[str, str], further: Mapping[str, str]) -> Wanted:
+    offered = [column for _, column in MEASURE_COLUMNS]
+    layouts = [plain_layout(names, [column]) for column in ("rt", *offered)]
+    layouts += [*PUBLISHED, *COPIES]
+    known = ["surprisal", *further.values(), *SKIP_COLUMNS.values()]
+    known += [name for layout in layouts for name in layout.columns]
+    return Wanted([layout.needed for layout in layouts], known, only=True)
+
+
+def _layout(
+    table: Table, names: Mapping[str, str], measure: str | None, predictors: Sequence[str]
+) -> Layout:
     """A published one if the table has its columns, and `names` does not contradict it."""
-    for layout in PUBLISHED:
+    for layout in (*PUBLISHED, *COPIES):
         published = {
             "text_id": layout.text[0],
             "position": layout.position,
@@ -124,29 +144,33 @@ def _layout(table: Table, plain: Layout, names: Mapping[str, str], measure: str 
         )
         if agrees and all(map(table.find, layout.needed)):
             return renamed(layout, names, measure)
-    return plain
+    tested = set(map(spelling, predictors))
+    return plain_layout(names, (one for one in table.frame.columns if spelling(one) not in tested))
 
 
-def _times(table: Table, layout: Layout, measure: str) -> NDArray[np.float64]:
-    """A skip is 0, and a time that is missing for another reason is NaN."""
-    column = layout.times[measure]
-    times = table.numbers(column)
-    if layout.reader and measure != SELF_PACED:  # an eye tracker leaves a skip empty
-        times = np.nan_to_num(times)
-    flags = {spelling(name): flag for name, flag in SKIP_COLUMNS.items()}
-    if (flag := flags.get(spelling(column))) and table.find(flag):
-        skipped = table.numbers(flag, TRUTH)
-        times = np.select([skipped == 1, (skipped == 0) & (times == 0)], [0, np.nan], times)
-    return times
+def _primary(table: Table, layout: Layout, measure: str | None) -> str:
+    times = [name for name in layout.times if name != REGRESSIONS]
+    present = [name for name in times if table.find(layout.times[name])] or times
+    if measure == REGRESSIONS:
+        raise InputError(
+            f"--measure chooses a time, and {table.source} has: {listing(present)}. Regressions "
+            "out are read along with it."
+        )
+    if measure and measure not in present:
+        raise InputError(
+            f"{table.source} has no measure '{measure}', only: {listing(present)}. In a table "
+            "of your own, choose one with --column rt=NAME."
+        )
+    return measure or present[0]
 
 
-def _refuse_repeated_words(rows: pd.DataFrame, source: str) -> None:
+def _refuse_repeated_words(rows: pd.DataFrame, table: Table) -> None:
     if "reader" in rows:
         remedy = " Two conditions of an item are two texts, and need two ids."
-        refuse_repeats(rows, ["reader", "text_id", "position"], source, remedy)
+        refuse_repeats(rows, ["reader", "text_id", "position"], table, remedy)
     else:
         remedy = " If rows are single trials, name the participants with --column reader=NAME."
-        refuse_repeats(rows, ["text_id", "position"], source, remedy)
+        refuse_repeats(rows, ["text_id", "position"], table, remedy)
 
 
 def _is_old_trial_file(source: Location | pd.DataFrame) -> bool:
@@ -170,4 +194,4 @@ def _counted_rows(table: Table, layout: Layout) -> tuple[Table, dict[str, int]]:
         kept &= is_wanted
     if not kept.any():
         raise InputError(f"{table.source} has only rows where {' or '.join(left_out)}.")
-    return replace(table, frame=table.frame[kept]), left_out
+    return table.rows(kept), left_out

@@ -11,6 +11,10 @@ from difflib import SequenceMatcher
 import numpy as np
 import pandas as pd
 
+from cuebank.storage.reading.texts import WORD_COLUMNS
+from cuebank.storage.tables.codes import codes_of, distinct_rows
+from cuebank.storage.tables.table import recoded
+
 LEAST_ALIKE = 0.5  # versions that share fewer of their words are different texts
 
 Version = tuple[tuple[int, str], ...]  # each interest area's position and label
@@ -25,13 +29,15 @@ def align_versions(rows: pd.DataFrame, word_columns: list[str]) -> pd.DataFrame:
     The new column `is_unmatched` marks half words, and words that only another version has.
     `word_columns` describe a word in its context, and are kept from the commonest version only.
     """
-    spellings = rows[["text_id", "position", "word"]].drop_duplicates()
+    _, firsts = distinct_rows([codes_of(rows[name]) for name in WORD_COLUMNS])
+    spellings = rows.iloc[firsts]
     varied = spellings.loc[spellings.duplicated(["text_id", "position"]), "text_id"]
-    positions, words = rows["position"].to_numpy().copy(), rows["word"].to_numpy(object).copy()
+    positions, words = (codes_of(rows[name]).astype(np.int32) for name in ("position", "word"))
+    known = {word: code for code, word in enumerate(rows["word"].cat.categories)}
     is_unmatched, is_other_version = np.zeros((2, len(rows)), bool)
-    numbered = rows.reset_index(drop=True)
-    in_order = numbered[numbered["text_id"].isin(varied)].sort_values("position")
-    for _, text in in_order.groupby("text_id"):
+    for text_id in varied.unique():
+        text = rows.iloc[np.flatnonzero(rows["text_id"] == text_id)]
+        text = text.astype({"word": object}).sort_values("position")
         trials = [
             (trial.index, tuple(zip(trial["position"], trial["word"], strict=True)))
             for _, trial in text.groupby("reader")
@@ -41,16 +47,16 @@ def align_versions(rows: pd.DataFrame, word_columns: list[str]) -> pd.DataFrame:
         if not _is_whole(commonest):
             continue
         whole_words = [word for word, _ in _joined(commonest)]
+        codes = np.array([known.setdefault(word, len(known)) for word in whole_words])
         matches = {version: _matches(version, whole_words) for version in counts}
         for numbers, version in trials:
             if (places := matches[version]) is not None:
                 at = np.array([place for place, _ in places])
                 positions[numbers] = commonest[0][0] + at
-                words[numbers] = np.array(whole_words, object)[at]
+                words[numbers] = codes[at]
                 is_unmatched[numbers] = [not is_match for _, is_match in places]
                 is_other_version[numbers] = version != commonest
-    spelt = pd.Series(words, rows.index, dtype=rows["word"].dtype)
-    aligned = rows.assign(position=positions, word=spelt)
+    aligned = rows.assign(position=positions, word=recoded(words, list(known)))
     aligned.loc[is_other_version | is_unmatched, word_columns] = np.nan
     return aligned.assign(is_unmatched=is_unmatched)
 

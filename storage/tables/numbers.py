@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import median
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError
@@ -20,8 +19,11 @@ _LIKE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _LIKE_A_NUMBER = re.compile(r"[-+−(]?\d[\d.,\s'’]*[-)%]?")
 
 
-def looks_numeric(cells: Sequence[str]) -> bool:
-    """Whether most filled cells are numbers, so that the others are slips and not levels."""
+def looks_numeric(cells: Sequence[str] | Mapping[str, int]) -> bool:
+    """Whether most filled cells are numbers, so that the others are slips and not levels.
+
+    A mapping gives each cell's number of rows.
+    """
     filled = {cell: count for cell, count in Counter(cells).items() if cell.lower() not in MISSING}
     numeric = (c for c in filled if _LIKE_A_NUMBER.fullmatch(c) or _WITH_POINT.fullmatch(c))
     return 2 * sum(filled[cell] for cell in numeric) > sum(filled.values())
@@ -51,19 +53,16 @@ def has_decimal_commas(cells: Iterable[str]) -> bool:
 
 def parse_numbers(
     cells: Sequence[str],
-    labels: pd.Index,
-    source: str,
+    where: Callable[[int], str],
     column: str,
     mark: str | None,
     known: Mapping[str, float],
     remedy: str,
 ) -> NDArray[np.float64]:
-    """`mark` is the likelier decimal mark, and `known` gives words values."""
+    """`where` places a cell, `mark` is the likelier decimal mark, and `known` values words."""
 
     def refuse(cell: str, reason: str) -> InputError:
-        return InputError(
-            f"{source}, row {labels[cells.index(cell)]}: '{cell}' in the column '{column}' {reason}"
-        )
+        return InputError(f"{where(cells.index(cell))}: '{cell}' in the column '{column}' {reason}")
 
     distinct = {cell: known.get(cell.lower(), np.nan) for cell in dict.fromkeys(cells)}
     texts = {

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 
 from cuebank.errors import InputError, suggestion
 from cuebank.limits import LONGEST_WORD
+from cuebank.storage.tables.codes import Codes, Mask, Numbers, code_type, counts, narrowed
 from cuebank.storage.tables.numbers import has_decimal_commas, looks_numeric, parse_numbers
 
 # R writes `text id` as text.id, and gensim's lists put their header behind a #.
 _NOT_SPELT = re.compile(r"^\s*#|[\s_\u200b\ufeff]+|(?<=[^\W\d])[.-](?=\w)")
 _ZERO_WIDTH = re.compile("[\u200b\u2060\ufeff]")
 _WHOLE = re.compile(r"-?[0-9]+([.,]00?)?")  # not three zeros, which may be thousands
+
+RowNames = Callable[[NDArray[np.intp]], list[str]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,27 @@ class Table:
     default_cue: str | None = None  # one of those
     decimal_mark: str | None = "."  # the likelier one, for a column that could be read either way
     arranged: tuple[str, ...] = ()  # R's factors whose levels are not in alphabetical order
+    named_rows: RowNames | None = None  # in place of the index, where rows are too many for one
+
+    def row_name(self, row: int) -> str:
+        return self.namer(np.array([row]))[0]
+
+    @property
+    def namer(self) -> RowNames:
+        """What messages call the rows at some places. It does not hold on to the cells."""
+        index = self.frame.index
+        return self.named_rows or (lambda rows: list(map(str, index[rows])))
+
+    def rows(self, kept: Mask) -> "Table":
+        """Those rows, under the names that they had."""
+        if kept.all():
+            return self
+        namer, columns = self.namer, {name: one.array[kept] for name, one in self.frame.items()}
+        return replace(
+            self,
+            frame=pd.DataFrame(columns, copy=False),
+            named_rows=lambda rows: namer(np.flatnonzero(kept)[rows]),
+        )
 
     def find(self, name: str) -> str | None:
         """The column of that name; failing that, of that name in another case or spacing."""
@@ -69,19 +93,35 @@ class Table:
 
     def texts(self, name: str) -> list[str]:
         """A column's cells as text, without the spaces around them, and each spelt in one way."""
-        column = self.frame[self.column(name)]
-        if column.dtype.kind not in "iufb" and column.dtype != "str":  # may not be hashable
-            column = pd.Series(list(map(cell_text, column.tolist())), dtype=object)
-        codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        texts = _as_first_spelt([cell_text(cell).strip() for cell in distinct.tolist()])
+        codes, texts = self._distinct(name)
         return np.array(texts, object)[codes].tolist()
+
+    def categories(self, name: str) -> pd.Categorical:
+        """The same texts, each held once."""
+        return recoded(*self._distinct(name))
+
+    def _distinct(self, name: str) -> tuple[Codes, list[str]]:
+        """The texts in the order of their first rows, and each row's place among them."""
+        column = self.frame[self.column(name)]
+        if isinstance(column.array, pd.Categorical):
+            used = pd.unique(column.array.codes)
+            places = np.zeros(len(column.array.categories) + 1, code_type(len(used)))
+            places[used] = np.arange(len(used))
+            codes = places[column.array.codes]
+            cells = np.array([*column.array.categories.tolist(), None], object)[used].tolist()
+        else:
+            if column.dtype.kind not in "iufb" and column.dtype != "str":  # may not be hashable
+                column = pd.Series(list(map(cell_text, column.tolist())), dtype=object)
+            codes, distinct = pd.factorize(column, use_na_sentinel=False)
+            cells = distinct.tolist()
+        return codes, _as_first_spelt([cell_text(cell).strip() for cell in cells])
 
     def rows_with(self, name: str, values: Sequence[str]) -> tuple[NDArray[np.bool_], list[str]]:
         """The rows that hold any of the values, and the values that none holds.
 
         They match in any case, and 7 as 7.0 too.
         """
-        codes, distinct = pd.factorize(np.array(self.texts(name), object))
+        codes, distinct = self._distinct(name)
         texts = _as_first_spelt([text.strip().casefold() for text in (*values, *distinct)])
         sought, held = texts[: len(values)], texts[len(values) :]
         found = set(sought) & set(held)
@@ -99,25 +139,47 @@ class Table:
         return []
 
     def looks_numeric(self, name: str) -> bool:
-        is_typed = self.frame[self.column(name)].dtype.kind in "iuf"
-        return is_typed or looks_numeric(self.texts(name))
+        if self.frame[self.column(name)].dtype.kind in "iuf":
+            return True
+        cells = self.categories(name)
+        rows = counts(cells.codes, len(cells.categories)).tolist()
+        return looks_numeric(dict(zip(cells.categories, rows, strict=True)))
 
     def numbers(
         self, name: str, words: Mapping[str, float] | None = None, remedy: str = ""
     ) -> NDArray[np.float64]:
         """Missing cells are NaN. `words`, in lower case, are those that stand for a number."""
-        column, labels = self.frame[self.column(name)], self.frame.index
+        return self.narrow_numbers(name, words, remedy).astype(np.float64)
+
+    def narrow_numbers(
+        self, name: str, words: Mapping[str, float] | None = None, remedy: str = ""
+    ) -> Numbers:
+        """The same numbers, in four bytes each if that changes none."""
+        column = self.frame[self.column(name)]
         if column.dtype.kind not in "iuf":
-            return parse_numbers(
-                self.texts(name), labels, self.source, name, self.decimal_mark, words or {}, remedy
-            )
-        numbers = column.to_numpy(float, na_value=np.nan)
+            codes, cells = self._distinct(name)
+
+            def where(cell: int) -> str:
+                return f"{self.source}, row {self.row_name(int((codes == cell).argmax()))}"
+
+            values = parse_numbers(cells, where, name, self.decimal_mark, words or {}, remedy)
+            return narrowed(values)[codes]
+        is_narrow = column.dtype == np.float32
+        numbers = column.to_numpy() if is_narrow else column.to_numpy(float, na_value=np.nan)
         if (endless := np.isinf(numbers)).any():
             raise InputError(
-                f"{self.source}, row {labels[endless.argmax()]}: '{name}' is infinite. Correct or "
-                "empty the cell."
+                f"{self.source}, row {self.row_name(int(endless.argmax()))}: '{name}' is infinite. "
+                "Correct or empty the cell."
             )
         return numbers
+
+
+def recoded(codes: Codes, texts: Sequence[str]) -> pd.Categorical:
+    """The text at each code. Some of the `texts` may be equal."""
+    places, distinct = pd.factorize(pd.Index(texts, dtype="str"))
+    if len(distinct) < len(texts):
+        codes = places.astype(code_type(len(distinct)))[codes]
+    return pd.Categorical.from_codes(codes, distinct, validate=False)
 
 
 def _as_first_spelt(texts: list[str]) -> list[str]:

@@ -10,13 +10,17 @@ import pandas as pd
 from cuebank.errors import InputError, listing
 from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 from cuebank.models.texts import letters, sentence_spans
-from cuebank.pipeline.studies.reading import word_columns
-from cuebank.pipeline.studies.reading.exclusions import Selection, exclude
+from cuebank.pipeline.studies.reading import exclusions, word_columns
+from cuebank.pipeline.studies.reading.exclusions import Selection
 from cuebank.pipeline.studies.reading.settings import CorpusSection
 from cuebank.pipeline.texts import as_read, read_texts
 from cuebank.storage.files import Json, Location
-from cuebank.storage.reading.texts import Texts, read_provo_texts, whole_texts
+from cuebank.storage.reading import copies
+from cuebank.storage.reading.layouts import FIRST_PASS, GECO_COPY, GO_PAST, MEASURES, REGRESSIONS
+from cuebank.storage.reading.measures import unusable
+from cuebank.storage.reading.texts import Texts, distinct_words, read_provo_texts, whole_texts
 from cuebank.storage.reading.times import Times, read_times
+from cuebank.storage.tables.codes import Codes, Mask, Numbers, code_type, counts, means
 from cuebank.storage.tables.files import is_table
 
 KEY = ["text_id", "position"]
@@ -24,11 +28,41 @@ SHORTEST_MEDIAN = 10  # times with a smaller median are seconds or logarithms, n
 
 
 @dataclass(frozen=True)
+class SingleTrials:
+    """An entry for each row of the file, in a few bytes."""
+
+    readers: pd.Categorical
+    words: Codes
+    values: dict[str, Numbers]  # by measure, and NaN where the row is left out
+
+
+@dataclass(frozen=True)
 class Corpus:
     texts: Texts
     words: pd.DataFrame  # each word's sentence and mean rt, and any numbers that the table gives
-    trials: pd.DataFrame | None  # reader, word (a row of `words`) and rt
+    single: SingleTrials | None
     record: Json
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """Those of the single trials, if there are any."""
+        return tuple(self.single.values) if self.single else ()
+
+    @property
+    def trials(self) -> pd.DataFrame | None:
+        """Those of the primary measure. The frame is made anew each time."""
+        return self.trials_of(self.record["measure"]) if self.single else None
+
+    def trials_of(self, measure: str) -> pd.DataFrame:
+        """The columns reader, word (a row of `words`) and rt, which is 0 or 1 for regressions."""
+        if self.single is None:
+            raise KeyError(measure)
+        kept = ~np.isnan(values := self.single.values[measure])
+        readers = self.single.readers[kept]
+        if not (sizes := counts(readers.codes, len(readers.categories))).all():
+            readers = readers.remove_categories(readers.categories[sizes == 0])
+        words, rt = self.single.words[kept].astype(np.int32), values[kept].astype(float)
+        return pd.DataFrame({"reader": readers, "word": words, "rt": rt}, copy=False)
 
 
 def read_corpus(
@@ -47,16 +81,19 @@ def read_corpus(
         section.sheet,
         section.min_accuracy is not None,
     )
-    texts = _texts(times, section, convention)
+    places, named = distinct_words(times.rows, times.namer)
+    texts, notes = _texts(times, named, section, source, convention)
     shown = list(as_read(texts, convention).values())
     words = texts.words.assign(sentence=_sentences(shown))
-    if section.texts is None:
+    if section.texts is None and times.layout.name != GECO_COPY:
         _check_first_words(words.assign(word=list(chain.from_iterable(shown))), times.source)
-    selection = Selection(times.rows.assign(word=_joined(times, texts)), dict(times.left_out))
-    words, notes = _with_word_columns(words, selection.rows, section, times.source)
+    places = _joined(named, times, texts).astype(code_type(len(words)))[places]
+    words = _with_word_columns(words, times, places, section, notes)
 
+    shared = Selection(np.ones(len(places), bool), dict(times.left_out))
     if times.is_shifted and section.repair:
-        _repair_shift(selection, words)
+        shared.drop("the shift leaves it no word", _has_no_next_word(words)[places])
+        places = np.minimum(places + 1, len(words) - 1)
         notes.append(
             "Natural Stories' times in this file are listed one word too early. Each was moved "
             "to the next word. To leave them as they are, add --no-repair."
@@ -65,38 +102,105 @@ def read_corpus(
         notes.append(
             "Natural Stories' times in this file are listed one word too early, and were not moved."
         )
-    exclude(selection, words, section, times)
-    if times.ignores_surprisal:
-        notes.append("The table's surprisal is used only with --column surprisal=surprisal.")
+    exclusions.exclude_rows(shared, section, times)
+    notes += times.notes
 
-    rows = selection.rows
-    words["rt"] = rows.groupby("word")["rt"].mean()
-    trials = rows[["reader", "word", "rt"]] if "reader" in rows else None
+    unfit = _unfit_words(words, section, times)
+    values, kept, left_out = {}, {}, {}
+    for measure in _measures(times):
+        selection = shared.copy()
+        try:
+            if measure == REGRESSIONS:
+                found = exclusions.regressions(selection, section, times)
+            else:
+                exclusions.exclude_times(selection, measure, section, times)
+                found = times.measures[measure]
+        except InputError as error:
+            if measure == times.measure:
+                raise
+            notes.append(unusable(measure, error))
+            continue
+        for reason, is_unfit in unfit.items():
+            selection.drop(reason, is_unfit[places])
+        if measure == times.measure:
+            notes += selection.notes
+        elif not selection.kept.any():
+            continue
+        values[measure], kept[measure] = np.where(selection.kept, found, np.nan), selection.kept
+        left_out[measure] = {reason: count for reason, count in selection.left_out.items() if count}
+
+    rt, is_kept = values[times.measure], kept[times.measure]
+    words["rt"] = means(rt, places, len(words), is_kept)
+    single, readers = None, None
+    if "reader" in times.rows:
+        single = SingleTrials(pd.Categorical(times.rows["reader"]), places, values)
+        sizes = counts(single.readers.codes, len(single.readers.categories), is_kept)
+        readers = int(np.count_nonzero(sizes))
     record = {
         "source": times.source,
         "sha256": times.sha256,
         "layout": times.layout.name,
         "measure": times.measure,
         "texts_source": texts.source,
-        "readers": None if trials is None else trials["reader"].nunique(),
-        "times": len(rows),
-        "in_milliseconds": not rows["rt"][rows["rt"] > 0].median() < SHORTEST_MEDIAN,
+        "readers": readers,
+        "times": int(is_kept.sum()),
+        "in_milliseconds": not exclusions.median(rt, rt > 0) < SHORTEST_MEDIAN,
         "has_own_length": "length" in words,
-        "left_out": {reason: count for reason, count in selection.left_out.items() if count},
-        "notes": notes + selection.notes,
+        "left_out": left_out[times.measure],
+        "measures": {
+            name: {"trials": int(kept[name].sum()), "left_out": left_out[name]}
+            for name in (values if single else ())
+        },
+        "notes": notes,
     }
-    return Corpus(texts, words, trials, record)
+    return Corpus(texts, words, single, record)
 
 
-def _texts(times: Times, section: CorpusSection, convention: Convention) -> Texts:
+def _measures(times: Times) -> list[str]:
+    derived = [REGRESSIONS] if {FIRST_PASS, GO_PAST} <= times.measures.keys() else []
+    return [measure for measure in MEASURES if measure in (*times.measures, *derived)]
+
+
+def _unfit_words(words: pd.DataFrame, section: CorpusSection, times: Times) -> dict[str, Mask]:
+    """The words whose times are left out, by reason."""
+    unfit = {}
+    if times.layout.name == GECO_COPY:
+        previous = words.groupby("text_id")["position"].shift(fill_value=0)
+        unfit["the copy lacks the word before"] = (words["position"] - previous > 1).to_numpy()
+    if section.drop_edges:
+        is_inner = words["sentence"].duplicated() & words["sentence"].duplicated(keep="last")
+        unfit["the word begins or ends a sentence"] = ~is_inner.to_numpy()
+    return unfit
+
+
+def _texts(
+    times: Times,
+    named: pd.DataFrame,
+    section: CorpusSection,
+    source: Location | pd.DataFrame,
+    convention: Convention,
+) -> tuple[Texts, list[str]]:
+    """The texts, and notes on them. `named` are the distinct words that the times name."""
+    saved = section.encoding, section.texts_sheet
+    if times.layout.name == GECO_COPY and (
+        section.texts is None or copies.is_material(section.texts, *saved)
+    ):
+        note = (
+            "This copy of GECO has no punctuation, and lacks some words. cuebank put a full stop "
+            "after each sentence, and left out the times of each word that follows a missing one."
+        )
+        if material := section.texts or copies.material_beside(source):
+            return copies.read_material(material, named["text_id"], *saved), [note]
+        lower = f"Its names are in lower case. For their capitals, add --texts {copies.MATERIAL}."
+        words = named[[*KEY, "word", "sentence"]]
+        return copies.lower_case_texts(words, times.source, times.sha256), [f"{note} {lower}"]
     if section.texts is None:
-        words = whole_texts(times.rows, times.source, times.layout.unused_positions)
-        return Texts(words, times.source, times.sha256)
+        words = whole_texts(named, times.source, times.layout.unused_positions)
+        return Texts(words, times.source, times.sha256), []
     if times.layout.name == "provo" and is_table(section.texts):
-        return read_provo_texts(section.texts, section.encoding, section.texts_sheet)
+        return read_provo_texts(section.texts, *saved), []
     # Words that were shown together, such as `folk_dancer`, have one time and must stay one row.
-    as_typed = replace(convention, markup="keep")
-    return read_texts(section.texts, None, section.encoding, section.texts_sheet, as_typed)
+    return read_texts(section.texts, None, *saved, replace(convention, markup="keep")), []
 
 
 def _sentences(texts: list[list[str]]) -> np.ndarray:
@@ -130,9 +234,9 @@ def _check_first_words(words: pd.DataFrame, source: str) -> None:
         )
 
 
-def _joined(times: Times, texts: Texts) -> np.ndarray:
+def _joined(rows: pd.DataFrame, times: Times, texts: Texts) -> np.ndarray:
     """Each row's place among the texts' words, which must be the word that the row names."""
-    rows, words, layout = times.rows, texts.words, times.layout.name
+    words, layout = texts.words, times.layout.name
     places = pd.MultiIndex.from_frame(words[KEY])
     # These two corpora are published with some letters garbled.
     spelt = _ascii_letters if layout in ("provo", "pimentel-meister") else letters
@@ -158,14 +262,14 @@ def _ascii_letters(word: str) -> str:
 
 
 def _with_word_columns(
-    words: pd.DataFrame, rows: pd.DataFrame, section: CorpusSection, source: str
-) -> tuple[pd.DataFrame, list[str]]:
-    """The words with the table's length, frequency and predictors, and notes on their use."""
-    names = rows.columns.drop(
-        [*KEY, "word", "rt", "reader", "correct", "is_unmatched"], errors="ignore"
+    words: pd.DataFrame, times: Times, places: Codes, section: CorpusSection, notes: list[str]
+) -> pd.DataFrame:
+    """The words with the table's length, frequency and predictors. It adds notes on their use."""
+    others = [*KEY, "word", "sentence", "reader", "correct", "is_unmatched"]
+    names = times.rows.columns.drop(others, errors="ignore")
+    words = words.assign(
+        **{name: word_columns.by_word(times, name, places, len(words)) for name in names}
     )
-    words = words.assign(**{name: word_columns.by_word(rows, name, source) for name in names})
-    notes = []
     is_length_named = "length" in (role.strip().lower() for role in section.columns)
     if "length" in words and not is_length_named and not word_columns.is_word_length(words):
         words = words.drop(columns="length")
@@ -174,18 +278,14 @@ def _with_word_columns(
             "cuebank counted the letters itself. To use the column all the same, add --column "
             "length=length."
         )
-    if "frequency" in words and word_columns.needs_logarithm(words, source):
+    if "frequency" in words and word_columns.needs_logarithm(words, times.source):
         words["frequency"] = word_columns.log_frequency(words["frequency"])
         notes.append("The table's frequencies are counts or rates, so their logarithm was used.")
-    return words, notes
+    return words
 
 
-def _repair_shift(selection: Selection, words: pd.DataFrame) -> None:
+def _has_no_next_word(words: pd.DataFrame) -> Mask:
     """RT(zone) = file(zone - 1). Story 3's zones 229 to 231 follow no such rule."""
-    rows = selection.rows
-    next_word = words.shift(-1).iloc[rows["word"]].set_axis(rows.index)
-    is_odd = (next_word["text_id"] == "3") & next_word["position"].between(229, 231)
-    selection.rows = rows.assign(word=rows["word"] + 1)
-    selection.drop(
-        "the shift leaves it no word", (next_word["text_id"] != rows["text_id"]) | is_odd
-    )
+    following = words.shift(-1)
+    is_odd = (following["text_id"] == "3") & following["position"].between(229, 231)
+    return ((following["text_id"] != words["text_id"]) | is_odd).to_numpy()

@@ -7,8 +7,17 @@ import pandas as pd
 
 from cuebank.errors import InputError, listing
 from cuebank.pipeline.studies.reading.settings import CorpusSection
-from cuebank.storage.reading.layouts import SELF_PACED
+from cuebank.storage.reading.layouts import FIRST_PASS, GO_PAST, REGRESSIONS, SELF_PACED
 from cuebank.storage.reading.times import Times
+from cuebank.storage.tables.codes import (
+    Mask,
+    Numbers,
+    codes_of,
+    counts,
+    distinct_rows,
+    means,
+    pieces,
+)
 
 MISSING_CODES = (9999, 32767)
 LONGEST_TIME = 200  # medians, which is about a minute on one word
@@ -16,108 +25,143 @@ LONGEST_TIME = 200  # medians, which is about a minute on one word
 
 @dataclass
 class Selection:
-    """`rows` has rt and word (a row of the words), and perhaps reader and correct."""
+    """The rows of a file of times that are still in."""
 
-    rows: pd.DataFrame
-    left_out: dict[str, int]
+    kept: Mask
+    left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def drop(self, reason: str, is_out: "pd.Series[bool] | np.ndarray") -> None:
-        self.left_out[reason] = int(is_out.sum())
-        self.rows = self.rows[~is_out]
+    def drop(self, reason: str, is_out: Mask) -> None:
+        self.left_out[reason] = int(np.count_nonzero(self.kept & is_out))
+        self.kept = self.kept & ~is_out
+
+    def copy(self) -> "Selection":
+        return Selection(self.kept, dict(self.left_out), list(self.notes))
 
 
-def exclude(
-    selection: Selection, words: pd.DataFrame, options: CorpusSection, times: Times
-) -> None:
+def exclude_rows(selection: Selection, options: CorpusSection, times: Times) -> None:
+    """Those that no measure may use."""
     if options.min_accuracy is not None:
-        _drop_inaccurate_readers(selection, options.min_accuracy, times.source)
+        _drop_inaccurate_readers(selection, options.min_accuracy, times)
     if times.layout.has_versions:
         reason = "the word was broken over two lines, or differs between versions of the text"
-        selection.drop(reason, selection.rows["is_unmatched"])
-    selection.drop("the time is missing", selection.rows["rt"].isna())
-    _drop_impossible_times(selection, options, times.source)
-    _drop_zeros(selection, options, times)
+        selection.drop(reason, times.rows["is_unmatched"].to_numpy())
+
+
+def exclude_times(selection: Selection, measure: str, options: CorpusSection, times: Times) -> None:
+    rt = times.measures[measure]
+    _drop_impossible_times(selection, rt, options, times)
+    _drop_zeros(selection, measure, options, times)
     if options.min_rt is not None:
-        rt = selection.rows["rt"]
         selection.drop(f"the time is below {options.min_rt:g}", (rt < options.min_rt) & (rt != 0))
     if options.max_rt is not None:
-        rt = selection.rows["rt"]
         selection.drop(f"the time is above {options.max_rt:g}", rt > options.max_rt)
     if options.outlier_sd is not None:
-        rows = selection.rows
-        by_reader = rows["rt"].groupby(rows["reader"] if "reader" in rows else np.zeros(len(rows)))
-        distance = (rows["rt"] - by_reader.transform("mean")).abs()
-        is_far = distance > options.outlier_sd * by_reader.transform("std")
+        is_far = _is_outlier(rt, selection.kept, options.outlier_sd, times.rows)
         selection.drop(f"the time is over {options.outlier_sd:g} SD from the mean", is_far)
-    if options.drop_edges:
-        is_inner = words["sentence"].duplicated() & words["sentence"].duplicated(keep="last")
-        is_edge = ~is_inner.to_numpy()[selection.rows["word"]]
-        selection.drop("the word begins or ends a sentence", is_edge)
 
 
-def _drop_inaccurate_readers(selection: Selection, least: float, source: str) -> None:
-    rows = selection.rows
+def regressions(selection: Selection, options: CorpusSection, times: Times) -> Numbers:
+    """1 where the first pass ended in a look back, at the words that have a first-pass time.
+
+    Long go-past times are not trimmed here, since they are the regressions.
+    """
+    found = times.measures
+    if FIRST_PASS in found:
+        exclude_times(selection, FIRST_PASS, options.model_copy(update={"skips": "drop"}), times)
+    if REGRESSIONS in found:
+        selection.drop("the value is missing", np.isnan(found[REGRESSIONS]))
+        return found[REGRESSIONS]
+    possible = Selection(selection.kept)
+    _drop_impossible_times(possible, found[GO_PAST], options, times)
+    is_usable = possible.kept & (found[GO_PAST] >= found[FIRST_PASS])
+    selection.drop("the go-past time is missing, or shorter than the first pass", ~is_usable)
+    return (found[GO_PAST] > found[FIRST_PASS]).astype(np.float32)
+
+
+def _drop_inaccurate_readers(selection: Selection, least: float, times: Times) -> None:
+    rows = times.rows
     if not {"reader", "correct"} <= set(rows.columns) or rows["correct"].isna().all():
         raise InputError(
             "--min-accuracy needs the participants' answers to comprehension questions, which "
-            f"{source} lacks."
+            f"{times.source} lacks."
         )
-    if (is_odd := (rows["correct"] < 0) | (rows["correct"] > 1)).any():
+    correct, readers = rows["correct"].to_numpy(), codes_of(rows["reader"])
+    if (is_odd := (correct < 0) | (correct > 1)).any():
         raise InputError(
-            f"{source}, row {is_odd.idxmax()}: 'correct' must be from 0 to 1. Leave it empty "
-            "where no question was asked."
+            f"{times.source}, row {times.row_name(is_odd.argmax())}: 'correct' must be from 0 to "
+            "1. Leave it empty where no question was asked."
         )
-    accuracy = rows.groupby(["reader", "text_id"])["correct"].mean().groupby("reader").mean()
-    selection.drop(
-        f"the participant's accuracy is below {least:g}", rows["reader"].map(accuracy) < least
-    )
-    if unchecked := accuracy.index[accuracy.isna()].tolist():
+    trials, firsts = distinct_rows([readers, codes_of(rows["text_id"])])
+    of_trials = means(correct, trials, len(firsts), selection.kept & ~np.isnan(correct))
+    names = rows["reader"].cat.categories
+    accuracy = means(of_trials, readers[firsts], len(names), ~np.isnan(of_trials))
+    is_below = accuracy.round(12) < least  # so that a share of just `least` is not rounded out
+    selection.drop(f"the participant's accuracy is below {least:g}", is_below[readers])
+    if unchecked := sorted(names[np.isnan(accuracy)]):
         selection.notes.append(
             "These participants answered no question, so --min-accuracy keeps them: "
             f"{listing(unchecked, 5)}."
         )
 
 
-def _drop_impossible_times(selection: Selection, options: CorpusSection, source: str) -> None:
-    rt = selection.rows["rt"]
-    negative = rt[rt < 0]
+def _drop_impossible_times(
+    selection: Selection, rt: Numbers, options: CorpusSection, times: Times
+) -> None:
+    selection.drop("the time is missing", np.isnan(rt))
+    timed = selection.kept
+    is_negative, count = timed & (rt < 0), np.count_nonzero(timed)
+    negative = np.count_nonzero(is_negative)
     # Dropping the faster half of residual times would bias every effect.
     is_asked_for = options.min_rt is not None and options.min_rt >= 0
-    if negative.nunique() > 5 and len(negative) > 0.05 * len(rt) and not is_asked_for:
+    if negative > 0.05 * count and not is_asked_for and len(np.unique(rt[is_negative])) > 5:
         raise InputError(
-            f"{source}: {len(negative):,} of {len(rt):,} times are negative, the first in row "
-            f"{negative.index[0]}, so they look like residuals or centred times. Give the times as "
-            "they were measured. The baseline already allows for word length."
+            f"{times.source}: {negative:,} of {count:,} times are negative, the first in row "
+            f"{times.row_name(is_negative.argmax())}, so they look like residuals or centred "
+            "times. Give the times as they were measured. The baseline already allows for word "
+            "length."
         )
-    is_code = rt.isin(MISSING_CODES)
+    is_code = np.logical_or.reduce([rt == code for code in MISSING_CODES])
     # 999 ms is a possible time, so it is a code only if it outnumbers all the times around it.
-    if (rt == 999).sum() >= max(3, (rt.between(900, 1100) & (rt != 999)).sum()):
+    around = rt[timed & (rt >= 900) & (rt <= 1100)]
+    if (around == 999).sum() >= max(3, (around != 999).sum()):
         is_code |= rt == 999
-    longest = LONGEST_TIME * rt[(rt > 0) & ~is_code].median()
-    faults = {
-        "the time is negative": rt < 0,
-        "the time is a code for a missing value": is_code,
-        f"the time is over {LONGEST_TIME} times the median": (rt > longest) & ~is_code,
-    }
-    for reason, is_out in faults.items():
-        selection.drop(reason, is_out[selection.rows.index])
-    if len(dropped := rt.drop(selection.rows.index)):
-        examples = listing((f"{time:g}" for time in dropped.unique()), 3)
+    longest = LONGEST_TIME * median(rt, timed & (rt > 0) & ~is_code)
+    selection.drop("the time is negative", is_negative)
+    selection.drop("the time is a code for a missing value", is_code)
+    selection.drop(f"the time is over {LONGEST_TIME} times the median", rt > longest)
+    if (is_dropped := timed & ~selection.kept).any():
+        examples = listing((f"{time:g}" for time in pd.unique(rt[is_dropped])), 3)
         selection.notes.append(
             f"Values that cannot be reading times ({examples}) were treated as missing: "
-            f"{len(dropped):,} in all, the first in row {dropped.index[0]}."
+            f"{is_dropped.sum():,} in all, the first in row {times.row_name(is_dropped.argmax())}."
         )
 
 
-def _drop_zeros(selection: Selection, options: CorpusSection, times: Times) -> None:
+def median(values: Numbers, where: Mask) -> float:
+    return float(np.median(values[where], overwrite_input=True)) if where.any() else np.nan
+
+
+def _drop_zeros(selection: Selection, measure: str, options: CorpusSection, times: Times) -> None:
     """A time of 0 is a skip only where a word can be skipped, and the text was read at all."""
-    rows = selection.rows
-    if times.measure == SELF_PACED:
-        selection.drop("the time is 0, which self-paced reading cannot give", rows["rt"] == 0)
+    rows, is_zero = times.rows, times.measures[measure] == 0
+    if measure == SELF_PACED:
+        selection.drop("the time is 0, which self-paced reading cannot give", is_zero)
     elif options.skips == "drop":
-        selection.drop("the word was skipped", rows["rt"] == 0)
+        selection.drop("the word was skipped", is_zero)
     elif "reader" in rows:
-        trials = rows.groupby(["reader", "text_id"])["rt"]
-        is_unread = (trials.transform("max") == 0) & (trials.transform("size") > 1)
-        selection.drop("no word of the trial has a time", is_unread)
+        trials, firsts = distinct_rows([codes_of(rows["reader"]), codes_of(rows["text_id"])])
+        words = counts(trials, len(firsts), selection.kept)
+        zeros = counts(trials, len(firsts), selection.kept & is_zero)
+        selection.drop("no word of the trial has a time", ((zeros == words) & (words > 1))[trials])
+
+
+def _is_outlier(rt: Numbers, kept: Mask, deviations: float, rows: pd.DataFrame) -> Mask:
+    readers = codes_of(rows["reader"]) if "reader" in rows else np.zeros(len(rt), np.int8)
+    size = int(readers.max()) + 1
+    squares = means(rt, readers, size, kept)[readers]
+    np.square(np.subtract(squares, rt, out=squares), out=squares)
+    times = counts(readers, size, kept)
+    variances = means(squares, readers, size, kept) * times / np.maximum(times - 1, 1)
+    limits = deviations**2 * variances
+    return np.concatenate([squares[piece] > limits[readers[piece]] for piece in pieces(len(rt))])

@@ -26,7 +26,7 @@ class CorpusSettings(groups.TableSettings, groups.ParseFileSettings):
     measure: Annotated[
         str | None,
         Option(
-            "Which eye-tracking measure of a published corpus to use: first-pass, first-fixation, "
+            "Which eye-tracking measure gives each word's mean time: first-pass, first-fixation, "
             "go-past or total.",
             "NAME",
         ),

@@ -2,23 +2,39 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cuebank.errors import InputError
 from cuebank.models.missing_codes import CODES, isolated_code
+from cuebank.storage.reading.times import Times
+from cuebank.storage.tables.codes import Codes, pieces
 
 LARGEST_LOG = 64  # no frequency on a log scale is larger, not even a unigram surprisal in bits
 
 
-def by_word(rows: pd.DataFrame, name: str, source: str) -> "pd.Series[float]":
-    """The column's value for each word, which all of the word's rows must agree on."""
-    _refuse_missing_codes(rows[name].dropna(), name, source)
-    first = rows.groupby("word")[name].transform("first")
-    if (differs := rows[name].notna() & ~np.isclose(rows[name], first)).any():
+def by_word(times: Times, name: str, places: Codes, words: int) -> NDArray[np.float64]:
+    """The column's value for each word, which all of the word's rows must agree on.
+
+    `places` has each row's word.
+    """
+    values, firsts = times.rows[name].to_numpy(), np.full(words, len(places))
+    for piece in pieces(len(places)):
+        filled = piece.start + np.flatnonzero(~np.isnan(values[piece]))
+        np.minimum.at(firsts, places[filled], filled)
+    has_value, found = firsts < len(places), np.full(words, np.nan)
+    found[has_value] = values[firsts[has_value]]
+    differs = np.concatenate(
+        [~np.isclose(values[piece], found[places[piece]]) for piece in pieces(len(places))]
+    ) & ~np.isnan(values)
+    rows = np.sort(np.r_[firsts[has_value], np.flatnonzero(differs)[:words]])
+    _refuse_missing_codes(pd.Series(values[rows], rows, float), name, times)
+    if differs.any():
         raise InputError(
-            f"{source}, row {differs.idxmax()}: '{name}' differs from an earlier row of the same "
-            "word. It must be a property of the word, the same for every participant."
+            f"{times.source}, row {times.row_name(differs.argmax())}: '{name}' differs from an "
+            "earlier row of the same word. It must be a property of the word, the same for every "
+            "participant."
         )
-    return rows.groupby("word")[name].first()
+    return found
 
 
 def is_word_length(words: pd.DataFrame) -> bool:
@@ -59,7 +75,7 @@ def log_frequency(counts: "pd.Series[float]") -> "pd.Series[float]":
     return pd.Series(np.log10(floored), counts.index, name=counts.name)
 
 
-def _refuse_missing_codes(values: "pd.Series[float]", name: str, source: str) -> None:
+def _refuse_missing_codes(values: "pd.Series[float]", name: str, times: Times) -> None:
     """A code such as -999 is known by lying far from every other value of the column."""
     code, negative = isolated_code(np.asarray(values, np.float64)), values[values < 0].unique()
     # -1 is near enough to any length or count, but no word has it.
@@ -67,9 +83,9 @@ def _refuse_missing_codes(values: "pd.Series[float]", name: str, source: str) ->
     if is_never_negative and len(negative) == 1 and negative[0] in CODES:
         code = float(negative[0])
     if code is not None:
-        others = values[values != code]
+        others, row = values[values != code], times.row_name(int((values == code).idxmax()))
         raise InputError(
-            f"{source}, row {(values == code).idxmax()}: '{name}' is {code:g}, while its other "
+            f"{times.source}, row {row}: '{name}' is {code:g}, while its other "
             f"values are from {others.min():g} to {others.max():g}. That looks like a code for "
             "a missing value. Leave such cells empty."
         )

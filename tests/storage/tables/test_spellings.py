@@ -87,7 +87,7 @@ def people(path, **options):
 def times(layout, path, **options):
     read = read_times(path, {}, **options)
     assert read.layout.name == layout
-    return read.rows[["position", "word", "rt"]].to_numpy().tolist()
+    return read.rows[["position", "word"]].assign(rt=read.measures[read.measure]).values.tolist()
 
 
 def reading_times(layout):
