@@ -12,6 +12,7 @@ from cuebank.models.retrieval.locality import OF_TREES
 from cuebank.models.retrieval.memory import named_memory
 from cuebank.models.retrieval.predictors import split_model
 from cuebank.pipeline.commands.check.properties import DISTANCE, LENGTH, ROLE_WORDS, Property
+from cuebank.storage.files import Json
 
 PROPORTION, INFORMATION = "proportion", "information"
 LENGTH_IS_HARMLESS = "The conditions differ in length, but what is tested does not depend on it."
@@ -311,6 +312,21 @@ def define_memory(memory: Memory, convention: Convention) -> list[str]:
         "half-life between them, in every head of the language model, and the weights are rescaled "
         f"to sum to 1; {spared} does not decay."
     ]
+
+
+def cuts_in_words(manifest: Json) -> list[str]:
+    """Sentences on the cuts that a manifest of scores records."""
+    said = []
+    for cut in manifest.get("cuts", ()):
+        selection = cut["name"].partition("@")[2].strip()
+        where = heads_in_words(selection if split_files(selection)[0] else selection.lower())
+        said.append(f"The {cut['role']} was cut in {where}.")
+    meaning = (
+        "In a head that is cut, every later token gives the role's tokens no weight, and the "
+        "softmax is taken over the rest. This holds for surprisal and for all measures of "
+        "attention heads."
+    )
+    return [*dict.fromkeys(said), meaning] if said else []
 
 
 def define(

@@ -70,6 +70,10 @@ class Stimuli:
         """The row of the sheet, and so of its store, whose words this row has."""
         return row
 
+    def marked(self, row: int, scored: Sentence) -> Sentence:
+        """A row's sentence with the roles that its author gave, whatever is scored as its cue."""
+        return scored
+
     def without(self, rows: Collection[int]) -> Table:
         """The table without some rows. The others keep their labels."""
         if not rows:

@@ -19,6 +19,7 @@ def score(
     *,
     output: Location | None = None,
     regions: bool = False,
+    cut: Names = (),
     model: Location | Sequence[Location] | None = None,
     weights: Weights | None = None,
     tags: Location | None = None,

@@ -250,6 +250,16 @@ class SideBySideSettings(PredictorListSettings, ModelsSettings):
     """Predictors, for each of several language models."""
 
 
+class CutSettings(HeadFileSettings):
+    cut: Annotated[
+        Texts,
+        Option(
+            "Hide a role from all later tokens in some attention heads, as in distractor@4.3.",
+            "ROLE@HEADS",
+        ),
+    ] = []
+
+
 class JobHeadsSettings(Settings):
     # The job's heads and layers are GPT-2 small's, so another model takes their counterparts.
     gpt2_heads: bool = False

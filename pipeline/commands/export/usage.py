@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cuebank.models.conventions import CONVENTIONS, Convention, as_typed, resolve_convention
 from cuebank.models.retrieval.heads import split_files
 from cuebank.pipeline.commands.fit.result import FitResult
-from cuebank.pipeline.glossary import Named, define_memory, is_one_head
+from cuebank.pipeline.glossary import Named, cuts_in_words, define_memory, is_one_head
 from cuebank.storage.files import Json
 
 
@@ -74,6 +74,10 @@ class Usage:
             for one in sources
         )
         return list(dict.fromkeys(named))
+
+    @property
+    def cuts(self) -> list[str]:
+        return cuts_in_words(self.manifest)
 
     @property
     def pools_heads(self) -> bool:

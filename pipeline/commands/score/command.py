@@ -7,6 +7,7 @@ import pandas as pd
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention, resolve_convention
 from cuebank.models.retrieval.predictors import Predictor
+from cuebank.pipeline.commands.score.cuts import read_cuts
 from cuebank.pipeline.commands.score.notes import filler_notes, score_warnings
 from cuebank.pipeline.commands.score.predictions import PredictionsPlan, plan_predictions
 from cuebank.pipeline.commands.score.regions import REGION_COLUMNS, with_users_columns
@@ -62,6 +63,11 @@ def prepare(settings: ScoreSettings) -> Plan[pd.DataFrame]:
     source: StoredStimuli | None = None
     if isinstance(settings.stimuli, str) and is_any_store(locate(settings.stimuli)):
         source = open_stored(locate(settings.stimuli))
+        if settings.cut:
+            raise InputError(
+                "For --cut the model must read the sentences again, and the store "
+                f"{source.store.root} holds only what it gave uncut. Score the stimuli directly."
+            )
         for name in settings.model:
             source.check_model(name)
         source.check_read_as_seen(settings.choices)
@@ -108,6 +114,7 @@ def _scoring(
         settings.skip_bad_rows,
         settings.weights,
         optional_tags(settings.tags, settings.encoding),
+        cuts=read_cuts(settings, predictors, by_region=settings.regions),
     )
 
 

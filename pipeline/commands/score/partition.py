@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from operator import not_
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from upath import UPath
 
 from cuebank.models.language.masks import UNLIMITED, Memory
@@ -61,7 +63,7 @@ class Row:
     cue_tokens: int
     for_model: ModelInput | None
     for_retrievers: WordInput | None
-    for_parser: ParserInput | None = None
+    for_parser: Annotated[ParserInput | None, Field(exclude_if=not_)] = None
 
 
 @dataclass(frozen=True)

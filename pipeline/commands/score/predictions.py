@@ -1,7 +1,7 @@
 """A sheet's predictors under one or more language models, at its cues and in its regions."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -84,7 +84,7 @@ class PredictionsPlan:
             for model, search in self._searches.items()
         }
         return {
-            model: self.scoring.only(found[model].put_into(group) if model in found else group)
+            model: _with_heads(self.scoring.only(group), found.get(model))
             for model, group in self._groups.items()
         }
 
@@ -138,7 +138,7 @@ class PredictionsPlan:
         return self._stages(self.scorings())
 
     def _selections(self, model: str) -> list[str]:
-        return [predictor.selection for predictor in self._groups[model]]
+        return [p.selection for p in self._groups[model]] + [c.selection for c in self.scoring.cuts]
 
     def _working(self, model: str) -> UPath:
         return self.folder if model == next(iter(self.sources)) else self.folder / "models" / model
@@ -149,8 +149,8 @@ class PredictionsPlan:
         as_cues = RegionStimuli.of(stimuli, self.regions or {})
         for model, scoring in scorings.items():
             source, working = self.sources[model], self._working(model)
-            # Without cues, a predictor that needs a role is refused there.
-            if has_cues or not all(map(needs_no_role, scoring.predictors)):
+            # Without cues, a cut or a predictor that needs a role is refused there.
+            if has_cues or scoring.cuts or not all(map(needs_no_role, scoring.predictors)):
                 stages.at_cues.append(_stage(stimuli, source, scoring, working))
             anywhere = [p for p in scoring.predictors if needs_no_role(p) and self._is_wanted(p)]
             if anywhere and as_cues.rows:
@@ -200,6 +200,8 @@ class PredictionsPlan:
             merged["coverage"] = {}
         if saved := {k: v for one in every for k, v in one.get("saved_heads", {}).items()}:
             merged["saved_heads"] = saved
+        if cuts := [cut for manifest in of_cues for cut in manifest.get("cuts", ())]:
+            merged["cuts"] = cuts
         if len(self.sources) > 1:
             merged["models"] = [
                 asdict(one.info) | {"short_name": name} for name, one in self.sources.items() if one
@@ -237,6 +239,13 @@ def models_for(
 ) -> Mapping[str, PlannedModel | None]:
     """By short name. None is loaded for predictors that need none."""
     return plan_models(names, scoring.convention) if scoring.uses_language_model else {"": None}
+
+
+def _with_heads(scoring: Scoring, found: FoundHeads | None) -> Scoring:
+    if found is None:
+        return scoring
+    cuts = [replace(cut, selection=found.selection(cut.selection)) for cut in scoring.cuts]
+    return replace(scoring, predictors=found.put_into(scoring.predictors), cuts=cuts)
 
 
 def _stand_in(source: Source) -> Head:

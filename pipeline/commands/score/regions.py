@@ -23,6 +23,7 @@ class RegionStimuli(Stimuli):
 
     cues: Sequence[Sentence] = field(default_factory=list)
     rows: Sequence[int] = ()  # of the sheet
+    regions: Mapping[int, Regions] = field(default_factory=dict)
 
     @classmethod
     def of(cls, stimuli: Stimuli, regions: Mapping[int, Regions]) -> "RegionStimuli":
@@ -34,7 +35,7 @@ class RegionStimuli(Stimuli):
             if span
         ]
         table = replace(stimuli.table, frame=pd.DataFrame(index=stimuli.table.frame.index[rows]))
-        return cls(table, {}, stimuli.convention, cues, rows)
+        return cls(table, {}, stimuli.convention, cues, rows, regions)
 
     @cached_property
     def fillers(self) -> frozenset[int]:
@@ -48,6 +49,9 @@ class RegionStimuli(Stimuli):
 
     def origin(self, row: int) -> int:
         return self.rows[row]
+
+    def marked(self, row: int, scored: Sentence) -> Sentence:
+        return self.regions[self.rows[row]].sentence
 
 
 def needs_no_role(predictor: Predictor) -> bool:

@@ -14,6 +14,7 @@ from cuebank.models.retrieval.predictors import Predictor, saved_heads
 from cuebank.models.retrieval.retrievers import Retriever
 from cuebank.models.retrieval.tagged import Tags
 from cuebank.models.roles import ROLES
+from cuebank.pipeline.commands.score.cuts import RoleCut
 from cuebank.pipeline.commands.score.unknown import unknown_columns
 from cuebank.pipeline.grammar.tagging import encoder_record
 from cuebank.pipeline.weights.trained import Trained, find_weights, weights_by_kind
@@ -52,6 +53,7 @@ class Scoring:
     # The cues are regions that nobody chose as cues, and the punctuation after one is part of it.
     of_regions: bool = False
     has_own_trees: bool = False  # the input brings them, so spaCy's English parser is not needed
+    cuts: Sequence[RoleCut] = ()
 
     def __post_init__(self) -> None:
         weights_by_kind(self.weights)
@@ -93,7 +95,8 @@ class Scoring:
     def roles(self) -> set[str]:
         if self.reads_features:
             return set(ROLES)
-        return {role for predictor in self.predictors for role in predictor.roles}
+        needed = {role for predictor in self.predictors for role in predictor.roles}
+        return needed | {cut.role for cut in self.cuts}
 
     @property
     def uses_actr(self) -> bool:
@@ -162,7 +165,8 @@ class Scoring:
     def suits_a_store(self) -> bool:
         """A store holds neither value vectors nor word boundaries, and was read without a mask."""
         corrects = self.convention.surprisal == "corrected" and self.wants("surprisal")
-        return not (corrects or any(p.weighting or any(p.memory) for p in self.predictors))
+        is_masked = self.cuts or any(any(predictor.memory) for predictor in self.predictors)
+        return not (corrects or is_masked or any(p.weighting for p in self.predictors))
 
     def narrowed(self, predictors: Sequence[Predictor]) -> "Scoring":
         """For a stage that computes only these, and so should not rerun when others change."""

@@ -8,6 +8,7 @@ from cuebank.pipeline.settings.paths import StreamedTable
 
 
 class ScoreSettings(
+    groups.CutSettings,
     groups.SideBySideSettings,
     groups.TagsSettings,
     groups.PairingSettings,

@@ -34,14 +34,17 @@ def score_work(scoring: Scoring, names: Sequence[str]) -> Work:
     models = plan_models(names, scoring.convention) if scoring.uses_language_model else {}
     for name, predictors in by_model(scoring.predictors, list(models)).items() if models else ():
         check_heads_exist(predictors, models[name].info)
+        for cut in (cut for cut in scoring.cuts if cut.selection not in BY_FUNCTION):
+            cut.heads(models[name].info)
     infos = [model.info for model in models.values()]
     seconds = SECONDS_PER_WORD + (tagging.SECONDS_PER_TOKEN if scoring.uses_tags else 0)
     # A corpus gives its sites.
     revisions = REVISION, partition.REVISION, tagging.REVISION, SITES_REVISION
+    if_used = filter(None, [scoring.parser, *scoring.cuts])
     return Work(
         "score",
         partial(score_slice, scoring, infos),
-        [scoring.key(), scoring.skip_bad_rows, scoring.parser, infos, revisions],
+        [scoring.key(), scoring.skip_bad_rows, infos, revisions, *if_used],
         seconds + sum(info.seconds(1, info.layers, 0) / 2 for info in infos),
         needs_of(scoring, list(models.values())),
         score_warnings,

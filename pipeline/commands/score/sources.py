@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from operator import not_
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from cuebank.errors import CuebankError
 from cuebank.models.language.info import ModelInfo
-from cuebank.models.language.masks import UNLIMITED, Mask, Memory
+from cuebank.models.language.masks import UNLIMITED, Cut, Mask, Memory
 from cuebank.models.language.tree import Request, View, layer_of
 from cuebank.models.retrieval.attention import Passage
 from cuebank.pipeline.language import PlannedModel
@@ -66,11 +68,12 @@ class Predictions:
 class ModelInput(Passage):
     predictions: Predictions = field(default_factory=Predictions)
     first_token: int = 0  # its place in a store
+    cuts: Annotated[tuple[Cut, ...], Field(exclude_if=not_)] = ()
 
     def request(
         self, start: list[int], positions: Sequence[int], memory: Memory = UNLIMITED
     ) -> Request:
-        wanted, mask = self.predictions, Mask(memory)
+        wanted, mask = self.predictions, Mask(memory, self.cuts)
         return Request.after(start, self.ids, positions, wanted.predicts, wanted.boundaries, mask)
 
 

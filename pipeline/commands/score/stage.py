@@ -18,6 +18,7 @@ from cuebank.models.retrieval.predictors import Predictor, memories, saved_heads
 from cuebank.models.words import core_span
 from cuebank.pipeline import trees
 from cuebank.pipeline.commands.score.cautions import cautions, sheet_cautions
+from cuebank.pipeline.commands.score.cuts import cut_notes, hidden_tokens
 from cuebank.pipeline.commands.score.features import feature_notes, plan_features
 from cuebank.pipeline.commands.score.locality import ParserInput
 from cuebank.pipeline.commands.score.pairs import pair_rows, with_partners
@@ -109,18 +110,22 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
         words, is_cue = at_cues[row].up_to_cue, not scoring.of_regions
         return WordInput(words, roles, target, tags.get(row), features.get(row), is_cue)
 
+    cuts = [(cut.role, cut.heads(source.info)) for cut in scoring.cuts] if source else []
+
+    def model_input(row: int, source: PlannedModel | StoredStimuli) -> ModelInput:
+        given = _model_input(stimuli.origin(row), sentences[row], pieces[row], source, scoring)
+        marked = stimuli.marked(row, sentences[row])
+        hidden = tuple(one for cut in cuts for one in hidden_tokens(*cut, marked, pieces[row]))
+        return replace(given, cuts=hidden) if hidden else given
+
     rows, has_retrievers = {}, bool(scoring.retrievers)
     for row, sentence in sentences.items():
         if row not in problems:
-            cue, origin = sentence.roles["cue"], stimuli.origin(row)
-            for_model = (
-                _model_input(origin, sentence, pieces[row], source, scoring) if source else None
-            )
             rows[row] = Row(
-                sentence.words[: cue + 1],
+                sentence.words[: sentence.roles["cue"] + 1],
                 _cue_words(sentence, scoring),
                 len(_cue_tokens(sentence, pieces[row], scoring)) if source else 0,
-                for_model,
+                model_input(row, source) if source else None,
                 word_input(row) if has_retrievers else None,
                 ParserInput.of(sentence) if scoring.uses_trees else None,
             )
@@ -128,6 +133,11 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
         scoring.try_retrievers(next(iter(rows.values())).words, models)
     notes = cautions(scoring) + sheet_cautions(stimuli, sentences, scoring)
     notes += feature_notes(stimuli, [features[row] for row in rows if row in features], scoring)
+    for role in dict.fromkeys(role for role, _ in cuts if role != "cue" and not scoring.of_regions):
+        read = [
+            (sentences[n], pieces[n], row.for_model) for n, row in rows.items() if row.for_model
+        ]
+        notes += cut_notes(role, read, scoring.convention)
     return Alignment(rows, sentences, at_cues, pairs, problems, foreign, columns, notes, fillers)
 
 
@@ -174,6 +184,7 @@ def plan_score(
         frame = frame.join(pd.DataFrame(notes, columns=scoring.note_columns, dtype="str"))
         if scoring.skip_bad_rows:
             frame[REASON_COLUMN] = [str(problems.get(row, "")) for row in range(len(frame))]
+        cuts = [cut.record(source.info) for cut in scoring.cuts] if source else []
         scored = [row for row in alignment.rows if row not in problems]
         frame.attrs["cuebank"] = {
             **provenance(),
@@ -191,6 +202,7 @@ def plan_score(
             "convention": scoring.choices,
             "predictors": key.predictors,
             **saved_heads(scoring.predictors),
+            **({"cuts": cuts} if cuts else {}),
             "roles": sorted(scoring.roles),
             "contrast": scoring.contrast,
             "pair_by": list(scoring.pair_by),

@@ -23,6 +23,12 @@ def for_each_model(job: Job) -> Job:
     """Fits, claims and figures are repeated, and tables get a column for each model."""
     score, report = job.score, job.report
     each = renamings(read_predictors(score.predictors, score), score.model, score.gpt2_heads)
+    for one in each:
+        if any(one.retriever(heads := cut.partition("@")[2]) != heads for cut in score.cut):
+            raise InputError(
+                f"gpt2_heads does not carry a cut over to '{one.info.name}'. Cut subject_head, "
+                "syntactic or all, or set gpt2_heads = false and name that model's own heads."
+            )
     if not any(one.names for one in each):
         return job
     first = each[0]

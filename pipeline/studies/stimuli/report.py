@@ -5,6 +5,7 @@ from upath import UPath
 
 from cuebank.errors import listing
 from cuebank.pipeline.commands.score.notes import skipped_row_notes, unknown_word_notes
+from cuebank.pipeline.glossary import cuts_in_words
 from cuebank.pipeline.report import common, prose
 from cuebank.pipeline.report.checks import check_sections
 from cuebank.pipeline.report.fits import fit_tables
@@ -83,9 +84,14 @@ def report_of(analysis: Analysis) -> Report:
         job.report.question or narrative.question(results),
         common.language_models(common.models_of(scoring)),
         narrative.answer(analysis),
-        job.report.introduction,
+        prose.sentences(job.report.introduction, *_on_cuts(results)),
         _warnings(analysis),
     )
+
+
+def _on_cuts(results: Results) -> list[str]:
+    uncut = "The explorer, the figures of weights and any comparison of keys show the uncut model."
+    return [*said, uncut] if (said := cuts_in_words(results.scoring)) else []
 
 
 def _warnings(analysis: Analysis) -> list[str]:

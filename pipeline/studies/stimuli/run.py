@@ -14,6 +14,7 @@ from cuebank.pipeline.commands.attend.settings import Keeping
 from cuebank.pipeline.commands.attend.stage import plan_attend
 from cuebank.pipeline.commands.explain.stage import plan_explain
 from cuebank.pipeline.commands.fit.stage import FitRequest, constant_outcome, plan_fits
+from cuebank.pipeline.commands.score.cuts import read_cuts
 from cuebank.pipeline.commands.score.predictions import PredictionsPlan, models_for
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.stage import align
@@ -154,11 +155,12 @@ def plan_in_draft(job: Job, place: Folder, draft: RunFolder, text: str) -> Stimu
 def _scoring(job: Job) -> Scoring:
     score = job.score
     return Scoring(
-        read_predictors(score.predictors, score),
+        predictors := read_predictors(score.predictors, score),
         resolve_convention(score.convention, score.choices),
         score.contrast,
         score.pair_by,
         job.stimuli.skip_bad_rows,
         score.weights,
         optional_tags(job.stimuli.tags, job.stimuli.encoding),
+        cuts=read_cuts(score, predictors),
     )

@@ -16,7 +16,9 @@ class StimuliSection(groups.StimuliSettings, groups.TagsSettings):
     path: InputTable
 
 
-class ScoreSection(groups.SideBySideSettings, groups.JobHeadsSettings, groups.PairingSettings):
+class ScoreSection(
+    groups.CutSettings, groups.SideBySideSettings, groups.JobHeadsSettings, groups.PairingSettings
+):
     pass
 
 
