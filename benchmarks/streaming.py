@@ -4,7 +4,7 @@ python -m benchmarks.streaming [annotate] [score] [attend]
 
 The text is the English Web Treebank, repeated under new ids, or the parsed corpus that
 CUEBANK_CORPUS names. GPT-2 would take a working day, so the predictors need no language model, and
-`attend` runs one with a single small layer.
+`attend` runs the smallest one that it can.
 """
 
 import os
@@ -25,11 +25,13 @@ from cuebank.pipeline.parsed import Parsed
 from cuebank.storage.corpus import Corpus, open_corpus, part_name, read_part, seal, write_part
 from cuebank.storage.files import locate
 
-RUNS = {  # the smaller number of words, and the options
-    "annotate": (1_000_000, ["-p", "length", "-p", "site"]),
-    "score": (200_000, ["-p", "relret@recency", "--skip-bad-rows"]),
-    "attend": (50_000, ["--max-lag", "8"]),
+WORDS = (1_000_000, 10_000_000)
+OPTIONS = {
+    "annotate": ["-p", "length", "-p", "site"],
+    "score": ["-p", "relret@recency", "--skip-bad-rows"],
+    "attend": ["--max-lag", "8"],
 }
+KNOWN_TOKENS = 300
 
 
 def corpus_of(words: int, base: Corpus, folder: Path) -> Path:
@@ -49,11 +51,24 @@ def corpus_of(words: int, base: Corpus, folder: Path) -> Path:
 
 
 def small_model(folder: Path) -> Path:
+    """GPT-2 with one head, a short context and a few tokens, whose prediction is then cheap."""
+    import tokenizers
     import transformers
 
-    config = transformers.GPT2Config(n_layer=1, n_head=1, n_embd=8)
+    tokens = transformers.AutoTokenizer.from_pretrained("openai-community/gpt2")
+    known = [*tokens.convert_ids_to_tokens(range(KNOWN_TOKENS - 2)), "other", tokens.bos_token]
+    model = tokenizers.models.WordLevel({token: n for n, token in enumerate(known)}, "other")
+    (
+        tokenizer := tokenizers.Tokenizer(model)
+    ).pre_tokenizer = tokens.backend_tokenizer.pre_tokenizer
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, bos_token=tokens.bos_token
+    ).save_pretrained(folder)
+    ends = dict.fromkeys(("bos_token_id", "eos_token_id"), KNOWN_TOKENS - 1)
+    config = transformers.GPT2Config(
+        vocab_size=KNOWN_TOKENS, n_positions=128, n_layer=1, n_head=1, n_embd=8, **ends
+    )
     transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-    transformers.AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(folder)
     return folder
 
 
@@ -82,12 +97,12 @@ def main(folder: Path, wanted: list[str]) -> None:
             return
         cuebank.parse(treebank, given := folder / "treebank", workers=0)
     for name in wanted:
-        least, options = RUNS[name]
+        options = OPTIONS[name]
         if name == "attend":
             options = [*options, "--model", small_model(folder / "model")]
         heading(f"{name} on a corpus, with one worker")
         found = []
-        for words in (least, 10 * least):
+        for words in WORDS:
             corpus = corpus_of(words, open_corpus(given), folder / f"{name}-{words}")
             found.append(measure([name, corpus, *options, "-o", f"{corpus}-out"], folder / "log"))
             shown = "driver {:,.0f} MB, worker {:,.0f} MB, {:,.1f} CPU-s".format(*found[-1])
@@ -99,4 +114,4 @@ def main(folder: Path, wanted: list[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), sys.argv[1:] or list(RUNS))
+        main(Path(scratch), sys.argv[1:] or list(OPTIONS))
