@@ -5,53 +5,30 @@ verified, and given again as the output of the command that made it.
 """
 
 import json
-import pkgutil
-import re
-import shutil
-import tarfile
-import tomllib
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import safetensors
 import xarray as xr
-from experiments import agreement_items, simulated_trials
 from pytest import approx  # noqa: PT013
-from surface import check_listed, returned
+from stored_examples import ARCHIVES, WRITTEN_IN, call, copy_example, members
 
 import cuebank
-import cuebank.storage
 from cuebank.models.regression.arviz_import import import_arviz
 from cuebank.pipeline.parsed import read_parsed
-from cuebank.pipeline.studies import STUDIES
 from cuebank.pipeline.weights.lexical import load_lexical
 from cuebank.storage.corpus import open_corpus
 from cuebank.storage.files import locate
-from cuebank.storage.formats import Format
 from cuebank.storage.service.attempts import Attempts
 from cuebank.storage.service.history import History
 from cuebank.storage.service.profiles import find_profile
-from cuebank.storage.settings.toml import JOB_VERSION
 from cuebank.storage.sources.chunks import read_chunk
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 
-HERE = Path(__file__).parent
-ARCHIVES = sorted((HERE / "stored").glob("*.tar.xz"))
-WRITTEN_IN = "/tmp/cuebank-examples"
 ON_TARGET = [0.74345, 0.89663, 0.90242, 0.91577, 0.54030, 0.79055, 0.82522, 0.86451]  # head 4.3
-
-
-@cache
-def members(archive):
-    with tarfile.open(archive) as packed:
-        return {name.removeprefix("./") for name in packed.getnames()}
 
 
 def each(name):
@@ -59,21 +36,6 @@ def each(name):
     found = {archive.name: (archive, name) for archive in ARCHIVES if name in members(archive)}
     assert found
     return pytest.mark.parametrize("example", found.values(), ids=list(found), indirect=True)
-
-
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    folders = {archive: tmp_path_factory.mktemp("stored") for archive in ARCHIVES}
-    for archive, folder in folders.items():
-        shutil.unpack_archive(archive, folder, filter="data")
-    return folders
-
-
-def copy_example(source, name, folder):
-    """With the inputs that it was made from."""
-    for path in source.iterdir():
-        if path.is_file() or path.name in (name, "corpus", "state"):
-            (shutil.copy if path.is_file() else shutil.copytree)(path, folder / path.name)
 
 
 @pytest.fixture
@@ -84,113 +46,10 @@ def example(request, unpacked, tmp_path, monkeypatch):
     return Path(name)
 
 
-def call(label, *arguments, **options):
-    """The public function that `label` starts with. Its result must have the promised names."""
-    result = getattr(cuebank, name := label.partition("(")[0])(*arguments, **options)
-    label = f"{name}()" if label == name else label
-    check_listed(HERE / "results.toml", returned(label, result), is_complete=False)
-    return result
-
-
 def assert_whole(output):
     faults = call("verify", output)
     assert faults.to_dict("records") == []
     assert faults.attrs["cuebank"]["files"] > 0
-
-
-def stamp(file):
-    if file.suffix == ".json":
-        found = json.loads(file.read_bytes())
-        found = found.get("attributes", found)
-    elif file.suffix == ".safetensors":
-        with safetensors.safe_open(file, "np") as opened:
-            found = opened.metadata() or json.loads(opened.get_tensor("about").tobytes())
-    elif file.suffix in (".parquet", ".arrow") and file.parent.parent.name != "data":
-        schema = (
-            pq.read_schema(file) if file.suffix == ".parquet" else pa.ipc.open_file(file).schema
-        )
-        found = {key.decode(): value.decode() for key, value in (schema.metadata or {}).items()}
-    elif file.suffix == ".toml":
-        found = tomllib.loads(file.read_text())
-        found["format"] = "Cluster profiles" if file.stem == "clusters" else "Job file"
-    else:
-        found = {}
-    return found.get("format"), int(found.get("version", 0))
-
-
-def formats_in_the_code():
-    found = {"Job file": JOB_VERSION, "Cluster profiles": JOB_VERSION}
-    found |= {study.layout.FORMAT.name: study.layout.FORMAT.version for study in STUDIES}
-    for module in pkgutil.walk_packages(cuebank.storage.__path__, "cuebank.storage."):
-        for value in vars(import_module(module.name)).values():
-            declared = getattr(value, "FORMAT", None) or getattr(value, "format", value)
-            held = value.values() if isinstance(value, dict) else [declared]
-            found |= {format.name: format.version for format in held if isinstance(format, Format)}
-    return found
-
-
-def test_every_format_has_an_example_of_its_current_version(unpacked):
-    stored = {stamp(file) for folder in unpacked.values() for file in folder.rglob("*.*")}
-    assert set(formats_in_the_code().items()) - stored == set()
-
-
-def test_the_docs_list_every_format_with_its_version():
-    page = (HERE.parents[1] / "docs/formats.md").read_text("utf-8")
-    rows = re.findall(r"^\| (.+?) \| (\d+) \|", page, re.MULTILINE)
-    listed = {n.strip("`"): int(version) for names, version in rows for n in names.split(", ")}
-    assert listed == formats_in_the_code()
-
-
-def test_formats_are_declared_only_where_the_tests_look():
-    layers = (HERE.parents[1] / layer for layer in ("jobs", "models", "pipeline"))
-    sources = {file: file.read_text("utf-8") for layer in layers for file in layer.rglob("*.py")}
-    declaring = {file for file, text in sources.items() if 'Format("cuebank-' in text}
-    assert declaring == {Path(study.module("folder").__file__) for study in STUDIES}
-
-
-def test_the_examples_are_small_and_name_no_machine(unpacked):
-    assert max(archive.stat().st_size for archive in ARCHIVES) < 300_000
-    files = [file for folder in unpacked.values() for file in folder.rglob("*.json")]
-    text = "".join(file.read_text("utf-8") for file in files)
-    assert {path[: len(WRITTEN_IN)] for path in re.findall(r'"(/[^"]+)"', text)} == {WRITTEN_IN}
-    assert set(re.findall(r'"host": "(.*?)"', text)) == {"example"}
-
-
-NEWER = [  # a stamped file, and a command that reads it
-    ("store/zarr.json", "query store --text 1 --heads 4.3"),
-    ("store/.cuebank/plan.json", "verify store"),
-    ("store/.cuebank/done/*.json", "verify store"),
-    ("corpus/_manifest.json", "train lexical corpus -o new"),
-    ("lexical/model.safetensors", "lexical subjects slept --weights lexical"),
-    ("grammar/model.safetensors", "evaluate grammar trees.conllu --weights grammar"),
-    ("supertagger/model.safetensors", "supertag texts.txt --weights supertagger"),
-    ("studies/studies.json", "report studies"),
-    ("studies/first/run.json", "report studies/first"),
-    ("studies/first/scores.parquet.cuebank/manifest.json", "report studies/first"),
-    ("studies/first/fits/target/manifest.json", "report studies/first"),
-    ("studies/first/job-as-given.toml", "run studies/first/job-as-given.toml"),
-    ("reading/reading.json", "report reading"),
-    ("robustness/robustness.json", "report robustness"),
-    ("scoreboard/scoreboard.json", "report scoreboard"),
-    ("heads/best.json", "score items.csv -p target@heads/best.json"),
-    ("stages/stages.json", "report stages"),
-    ("stages/.cuebank/inventory.json", "verify stages"),
-    ("stages/.cuebank/job/0001/status.json", "status stages"),
-    ("data/*/receipt.json", "data list --cache data"),
-]
-
-
-@pytest.mark.parametrize(("pattern", "command"), NEWER, ids=[pattern for pattern, _ in NEWER])
-def test_a_newer_version_is_refused_and_left_as_it_is(pattern, command, unpacked, cli, tmp_path):
-    name = pattern.partition("/")[0]
-    copy_example(
-        next(unpacked[archive] for archive in ARCHIVES if name in members(archive)), name, tmp_path
-    )
-    (file,) = tmp_path.glob(pattern)
-    newer = re.sub(rb'(version"?(: | = ))1\b', rb"\g<1>9", file.read_bytes(), count=1)
-    file.write_bytes(newer)
-    assert re.search(r"version 9.* Upgrade cuebank", cli(*command.split()).refusal(), re.DOTALL)
-    assert file.read_bytes() == newer
 
 
 @each("scores")
@@ -305,12 +164,6 @@ def test_reading(example):
     assert cuebank.run(job, output=example, data=".", dry_run=True)["command"].tolist() == ["run"]
 
 
-def test_reading_anew(unpacked):
-    earlier = {"choices": {"position_terms": "no"}, "columns": {"length": "length"}}
-    gains = call("reading", unpacked[ARCHIVES[0]] / "times.csv", "planted", lags=0, **earlier)
-    assert gains["delta_ll"].tolist() == approx([2.99057], abs=1e-3)
-
-
 @each("compare")
 def test_compare(example):
     assert_whole(example)
@@ -318,12 +171,6 @@ def test_compare(example):
     assert ranking[["predictor", "direction"]].to_numpy().tolist() == [["planted", "slower"]]
     assert "slower in plural than in singular" in (example / "report.html").read_text("utf-8")
     assert "methods.txt" in call("export", example)["file"].tolist()
-
-
-def test_compare_anew():
-    items = agreement_items(8)
-    ranking = call("compare", simulated_trials(items, 8), items, "planted", mixed_model=False)
-    assert ranking["delta_ll"][0] > 0
 
 
 @each("corpus")
@@ -488,11 +335,3 @@ def test_clusters(example, monkeypatch):
 def test_data(example):
     listed = call("list_data", cache=example)
     assert listed["name"][listed["path"] != ""].tolist() == ["wikipedia-en-shard"]
-
-
-def test_check_gpu():
-    assert call("check_gpu", seconds=0)["check"][0] == "GPU"
-
-
-def test_init(tmp_path):
-    assert all((tmp_path / name).is_file() for name in call("init", tmp_path)["file"])
