@@ -38,20 +38,8 @@ def test_kills_during_the_atlas_lose_nothing(storage, calm, tmp_path, clusters, 
     cluster = DaskProcesses(tmp_path)
     clusters.write_text(f"[lab]\n{cluster.profile}")
 
-    def keep_going():
-        """What a supervisor and a user would do: restart the workers, and resume a stopped job."""
-        cluster.revive()
-        status = cuebank.status(run)
-        if status["state"] in ("failed", "dead"):
-            assert status["state"] == "dead" or "died again" in status["error"], status["error"]
-            try:
-                return cuebank.resume(run)
-            except cuebank.CuebankError as error:  # the cluster may restart the driver first
-                print(error)
-        return status
-
     def reached(stage):
-        status = keep_going()
+        status = cluster.keep_going(run)
         states = {entry["stage"]: entry["state"] for entry in status["stages"]}
         is_there = status["state"] == "running" and states[stage] != "waiting"
         return (is_there or status["state"] == "finished") and (status["pid"], states[stage])
@@ -67,7 +55,7 @@ def test_kills_during_the_atlas_lose_nothing(storage, calm, tmp_path, clusters, 
                 kill(victim)
                 struck[stage] += 1
                 time.sleep(chance.uniform(0, 1))
-        until(lambda: keep_going()["state"] == "finished", 900, 0.5)
+        until(lambda: cluster.keep_going(run)["state"] == "finished", 900, 0.5)
     finally:
         cluster.stop()
     print(f"Kills on {storage}, by the stage that had just begun: {dict(struck)}")

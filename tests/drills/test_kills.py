@@ -69,20 +69,8 @@ def test_fifty_kills_lose_nothing(tmp_path, clusters):
     cluster, struck, hit, runs = DaskProcesses(tmp_path), Counter(), Counter(), 0
     clusters.write_text(f"[lab]\n{cluster.profile}")
 
-    def keep_going(run):
-        """What a supervisor and a user would do: restart the daemons, and resume a stopped job."""
-        cluster.revive()
-        status = cuebank.status(run)
-        if status["state"] in ("failed", "dead"):
-            assert status["state"] == "dead" or "died again" in status["error"], status["error"]
-            try:
-                return cuebank.resume(run)
-            except cuebank.CuebankError as error:  # the cluster may restart the driver first
-                print(error)
-        return status
-
     def reached(run, stage):
-        status = keep_going(run)
+        status = cluster.keep_going(run)
         states = {entry["stage"]: entry["state"] for entry in status["stages"]}
         is_there = status["state"] == "running" and states[stage] != "waiting"
         return (is_there or status["state"] == "finished") and dict(status)
@@ -104,7 +92,7 @@ def test_fifty_kills_lose_nothing(tmp_path, clusters):
                     strike(victim, status, cluster, chance)
                     struck[victim] += 1
                     hit.update(busy)
-            until(lambda: keep_going(run)["state"] == "finished", 600, 0.5)  # noqa: B023
+            until(lambda: cluster.keep_going(run)["state"] == "finished", 600, 0.5)  # noqa: B023
             assert cuebank.verify(run).empty
             assert results(run) == results(calm)
             xr.testing.assert_allclose(

@@ -14,6 +14,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+import cuebank
+
 LOOPBACK = "127.0.0.1"
 ACCESS_KEY, SECRET_KEY = "cuebank-test-access", "cuebank-test-secret-7f3a"
 
@@ -150,6 +152,18 @@ class DaskProcesses:
                 options = ["--nthreads", 1, "--no-nanny", "--memory-limit", 0]
                 options += ["--local-directory", self._folder]
                 self.workers[number] = self._start("worker", self.address, *options)
+
+    def keep_going(self, run):
+        """Revive the cluster and resume a stopped job, as a user would. Returns its status."""
+        self.revive()
+        status = cuebank.status(run)
+        if status["state"] in ("failed", "dead"):
+            assert status["state"] == "dead" or "died again" in status["error"], status["error"]
+            try:
+                return cuebank.resume(run)
+            except cuebank.CuebankError as error:  # the cluster may restart the driver first
+                print(error)
+        return status
 
     def stop(self):
         for process in (*self.workers, self.scheduler):
