@@ -130,7 +130,7 @@ INPUT_CHOICES = ("start_token", "case", "precision", *TEXT_CHOICES)
 
 _CHOICES = {name: kind for name, kind in get_type_hints(Convention).items() if name != "name"}
 _NUMBER = re.compile(r"[-+]?(\d*\.)?\d+([eE][-+]?\d+)?")
-_SWITCH = {"yes": True, "no": False, "true": True, "false": False, "1": True, "0": False}
+SWITCH = {"yes": True, "no": False, "true": True, "false": False, "1": True, "0": False}
 
 
 def resolve_convention(
@@ -178,7 +178,7 @@ def _value(choice: str, text: str) -> str | float:
             return float(plain)
         raise InputError(f"'{choice}' cannot be '{text}'. Give a number from {least} to {most}.")
     options = get_args(_CHOICES[choice])
-    accepted = {option: option for option in options} or _SWITCH
+    accepted = {option: option for option in options} or SWITCH
     if text.lower() not in accepted:
         raise InputError(
             f"'{choice}' cannot be '{text}'. Choose from: {listing(options or ('yes', 'no'))}."

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from upath import UPath
 
 from cuebank.errors import InputError, suggestion
+from cuebank.models.conventions import SWITCH
 from cuebank.models.sites.nouns import ANIMACIES, CLASSES, NUMBERS
 from cuebank.models.sites.settings import RELATIONS
 from cuebank.pipeline.commands.sites.settings import SitesSettings
@@ -34,7 +35,6 @@ LEVELS = {
     "distractor_number": NUMBERS,
     "distractor_animacy": ANIMACIES,
 }
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WHOLE = re.compile(r"[0-9]{1,9}(\.0+)?")
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
@@ -108,14 +108,14 @@ def _condition(wanted: RowFilter) -> pc.Expression:
         values = [int(float(value)) for value in typed]
     else:
         is_flag = kind == pa.bool_()
-        known = tuple(_FLAGS) if is_flag else LEVELS.get(column, typed)
+        known = tuple(SWITCH) if is_flag else LEVELS.get(column, typed)
         if unknown := [value for value in typed if value not in known]:
             raise InputError(
                 f"--where gives {column} the value '{unknown[0]}', which it never has. "
                 f"{suggestion(unknown[0], known)}"
             )
         if is_flag:
-            values = [_FLAGS[value] for value in typed]
+            values = [SWITCH[value] for value in typed]
         else:
             field = pc.utf8_lower(field)
     return field.isin(values) if wanted.operator == "=" else field.is_valid() & ~field.isin(values)
