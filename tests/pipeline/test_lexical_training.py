@@ -2,7 +2,6 @@
 
 import shutil
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -199,6 +198,6 @@ def test_parts_without_pairs_are_passed_over(tmp_path):
 
 
 def test_a_model_too_large_for_the_worker_is_refused(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(replica.psutil, "virtual_memory", lambda: SimpleNamespace(total=1000))
+    monkeypatch.setattr("cuebank.memory.usable_memory", lambda: 1000)
     with pytest.raises(InputError, match="lower --dimensions"):
         train(corpus, tmp_path)

@@ -8,11 +8,11 @@ from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
-import psutil
 from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.memory import check_memory
 from cuebank.models.lexical.engines.base import (
     Block,
     Floats,
@@ -195,12 +195,11 @@ def publish_model(workspace: Workspace, key: str, task: PublishTask) -> tuple[li
 
 
 def _check_memory(rows: int, training: Training) -> None:
-    needed, present = PUBLISHED_COPIES * state_bytes(rows, training), psutil.virtual_memory().total
-    if needed > present:
-        raise InputError(
-            f"A model of {rows:,} words and contexts needs {needed / 1e9:.1f} GB, and this worker "
-            f"has {present / 1e9:.1f}. Raise --min-count, or lower --dimensions."
-        )
+    check_memory(
+        PUBLISHED_COPIES * state_bytes(rows, training),
+        f"A model of {rows:,} words and contexts",
+        "Raise --min-count, or lower --dimensions.",
+    )
 
 
 def _joined(bands: Iterable[exchange.Arrays], rows: int, training: Training) -> Floats:
