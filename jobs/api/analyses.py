@@ -85,7 +85,8 @@ def reading(
 
     Returns
     -------
-    A row for each predictor, with its gain over the baseline and over surprisal.
+    A row for each predictor, with its gain over the baseline, over surprisal, and on the top step
+    of a ladder of baselines. `bound` and `detectable` say in milliseconds what that rules out.
     `attrs["cuebank"]` counts what was left out.
 
     Examples

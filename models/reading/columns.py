@@ -1,9 +1,9 @@
-"""Columns of a regression of reading times: lags and splines."""
+"""Columns of a regression of reading times: lags, splines, and those that add nothing."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import interpolate
+from scipy import interpolate, sparse
 
 from cuebank.models.reading import Codes, Floats
 
@@ -55,14 +55,32 @@ def smooth_terms(values: Floats) -> Floats:
     return spline(inside) + (values - inside)[:, None] * spline(inside, 1)
 
 
+def intercept(rows: int) -> Floats:
+    """As a basis of one column."""
+    return np.full((rows, 1), 1 / np.sqrt(rows))
+
+
+def orthonormal(columns: Floats, basis: Floats) -> tuple[Floats, Codes]:
+    """What `columns` add to an orthonormal `basis`, and which of them add anything."""
+    rests = columns.T - (columns.T @ basis) @ basis.T
+    rests -= (rests @ basis) @ basis.T  # a second pass removes the rounding of the first
+    kept: list[int] = []
+    for number, size in enumerate(np.linalg.norm(columns, axis=0)):
+        rest, earlier = rests[number], rests[: len(kept)]
+        for _ in range(2):
+            rest -= (earlier @ rest) @ earlier
+        if (left := np.linalg.norm(rest)) > 1e-7 * size:
+            rests[len(kept)] = rest / left
+            kept.append(number)
+    return rests[: len(kept)].T, np.array(kept, np.intp)
+
+
 def independent_columns(design: Floats) -> Codes:
     """The columns that are neither constant nor collinear with the columns before them."""
-    centred = design - design.mean(axis=0)
-    basis, kept = np.empty((len(design), 0)), []
-    for number, column in enumerate(centred.T):
-        rest = column - basis @ (basis.T @ column)
-        rest -= basis @ (basis.T @ rest)  # a second pass removes the rounding of the first
-        if np.linalg.norm(rest) > 1e-7 * np.linalg.norm(design[:, number]):
-            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-            kept.append(number)
-    return np.array(kept, np.intp)
+    return orthonormal(design, intercept(len(design)))[1]
+
+
+def sum_by(clusters: Codes, values: Floats) -> Floats:
+    """The sum of each cluster's rows."""
+    rows = np.arange(len(clusters))
+    return sparse.csr_array((np.ones(len(rows)), (clusters, rows))) @ values

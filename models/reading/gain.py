@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import stats
 
 from cuebank.models.reading import Codes, Floats
-from cuebank.models.reading.columns import independent_columns
+from cuebank.models.reading.columns import intercept, orthonormal, sum_by
+from cuebank.models.reading.held_out import Regression
 
 FOLDS = 10
-LEAST_SHARE = 0.01  # of a term's variation, that the training folds must hold to estimate it
 FLIPS = 9999
 FLIPS_AT_ONCE = 4_000_000  # signs in memory
 
@@ -23,62 +23,82 @@ class Gain(NamedTuple):
     p: float
 
 
+class Slopes(NamedTuple):
+    """Least-squares slopes, each with the ends of its 95% interval."""
+
+    each: Floats  # columns x 3. NaN for a column that is constant, or collinear with earlier ones
+    total: Floats  # the same three for their sum
+
+    @property
+    def bound(self) -> float:
+        """The largest slope, of either sign, that any column's interval allows.
+
+        It needs no correction for the number of columns, since it fails only if the interval of
+        the one column with the largest true slope does. It is NaN if the first column has none.
+        """
+        return np.nan if np.isnan(self.each[0, 0]) else float(np.nanmax(np.abs(self.each)))
+
+
 def assign_folds(clusters: Codes, seed: int) -> Codes:
     """Whole clusters, which are numbered from 0, go into one fold."""
     return np.random.default_rng(seed).permutation(clusters.max() + 1)[clusters] % FOLDS
 
 
 def held_out_density(design: Floats, times: Floats, folds: Codes) -> Floats:
-    """Each time's Gaussian log density under least squares on the other folds.
-
-    A combination of columns that varies almost only in the held-out fold, such as a marker of one
-    word, cannot be estimated from the others. It is left out, since it would predict wildly.
-    """
-    columns = _with_intercept(stats.zscore(design[:, independent_columns(design)]))
-    basis = linalg.qr(columns, mode="economic")[0]
-    density = np.empty(len(times))
-    for fold in range(FOLDS):
-        held = folds == fold
-        centred = times - times[~held].mean()
-        # The basis is orthonormal, so the eigenvalues are the other folds' shares of the variation.
-        gram = np.eye(basis.shape[1]) - basis[held].T @ basis[held]
-        weights = linalg.pinvh(gram, atol=LEAST_SHARE) @ (basis.T @ np.where(held, 0, centred))
-        errors = centred - basis @ weights
-        density[held] = stats.norm.logpdf(errors[held], scale=np.sqrt(np.mean(errors[~held] ** 2)))
+    """Each time's Gaussian log density under least squares on the other folds."""
+    order, density = np.argsort(folds, kind="stable"), np.empty(len(times))
+    density[order] = Regression.of_intercept(folds).extended(design[order]).density(times[order])
     return density
 
 
 def assess_gain(gains: Floats, clusters: Codes, seed: int, tests: int = 1) -> Gain:
-    """The mean, its 95% interval, and a test by flipping signs, with clusters as the units.
+    """The mean, its 95% interval, and a test by flipping signs, with clusters as the units."""
+    return assess_totals(np.bincount(clusters, gains)[:, None], clusters, seed, tests)[0]
+
+
+def assess_totals(totals: Floats, clusters: Codes, seed: int, tests: int = 1) -> list[Gain]:
+    """The same for each column of `totals`, which are gains summed within each cluster.
 
     There are enough flips for a p to stay small when it is corrected for so many `tests`.
     """
-    flips = max(FLIPS, 199 * tests)
-    totals, mean = np.bincount(clusters, gains), float(gains.mean())
-    count, misses = len(totals), totals - mean * np.bincount(clusters)
-    error = np.linalg.norm(misses) * np.sqrt(count / (count - 1)) / len(gains)
-    reach = float(stats.t.ppf(0.975, count - 1) * error)
-    random, as_large, step = np.random.default_rng(seed), 0, max(1, FLIPS_AT_ONCE // count)
+    flips, count = max(FLIPS, 199 * tests), len(totals)
+    totals = np.where(np.abs(totals) < 1e-10, 0, totals)  # two equal models differ by rounding
+    means = totals.sum(axis=0) / len(clusters)
+    misses = totals - np.outer(np.bincount(clusters), means)
+    errors = np.linalg.norm(misses, axis=0) * np.sqrt(count / (count - 1)) / len(clusters)
+    reach = stats.t.ppf(0.975, count - 1) * errors
+    random, step = np.random.default_rng(seed), max(1, FLIPS_AT_ONCE // count)
+    as_large = np.zeros(len(means))
     for first in range(0, flips, step):
         flipped = random.integers(2, size=(min(step, flips - first), count), dtype=bool)
-        as_large += int((flipped @ totals <= 0).sum())  # flipping these did not lower the sum
-    return Gain(mean, mean - reach, mean + reach, (as_large + 1) / (flips + 1))
+        as_large += (flipped @ totals <= 0).sum(axis=0)  # flipping these did not lower the sum
+    found = np.column_stack([means, means - reach, means + reach, (as_large + 1) / (flips + 1)])
+    return [Gain(*row) for row in found.tolist()]
 
 
 def slopes(controls: Floats, added: Floats, times: Floats, clusters: Codes) -> Floats:
-    """For each added column, its slope and 95% interval, robust to clusters.
+    """For each added column, its slope and 95% interval, robust to clusters."""
+    constant = intercept(len(times))
+    basis = np.hstack([constant, orthonormal(controls, constant)[0]])
+    return robust_slopes(basis, added, times, clusters).each
 
-    They are NaN for a column that is constant, or collinear with those before it.
-    """
-    from statsmodels.regression.linear_model import OLS
 
-    design = np.hstack([controls, added])
-    kept = independent_columns(design)
-    model = OLS(times, _with_intercept(design[:, kept]))
-    fit = model.fit(cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True)
-    found = np.full((design.shape[1], 3), np.nan)
-    found[kept] = np.column_stack([fit.params, fit.conf_int()])[1:]
-    return found[controls.shape[1] :]
+def robust_slopes(basis: Floats, added: Floats, times: Floats, clusters: Codes) -> Slopes:
+    """Beside the controls of which `basis` is an orthonormal basis."""
+    new, kept = orthonormal(added, basis)
+    errors = times - basis @ (basis.T @ times) - new @ (new.T @ times)
+    rows, count = len(times), clusters.max() + 1
+    free = max(1, rows - basis.shape[1] - len(kept))
+    scores = sum_by(clusters, new * errors[:, None])
+    scores *= np.sqrt(count / (count - 1) * (rows - 1) / free)
+    found = np.full((added.shape[1] + 1, 3), np.nan)
+    if len(kept):
+        to_slopes = np.linalg.inv(new.T @ added[:, kept])
+        to_slopes = np.vstack([to_slopes, to_slopes.sum(axis=0)])
+        means = to_slopes @ (new.T @ times)
+        reach = stats.t.ppf(0.975, count - 1) * np.linalg.norm(scores @ to_slopes.T, axis=0)
+        found[[*kept, -1]] = np.column_stack([means, means - reach, means + reach])
+    return Slopes(found[:-1], found[-1])
 
 
 def holm(p: Floats) -> Floats:
@@ -92,7 +112,3 @@ def holm(p: Floats) -> Floats:
     corrected, order = p.copy(), np.argsort(p)[: np.sum(~np.isnan(p))]
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return corrected
-
-
-def _with_intercept(design: Floats) -> Floats:
-    return np.column_stack([np.ones(len(design)), design])

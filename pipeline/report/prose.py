@@ -17,6 +17,11 @@ def number(value: float) -> str:
     return _formatted(value, ",.0f" if abs(value) >= 99.95 else "#.3g")
 
 
+def rough(value: float) -> str:
+    """Two significant digits, or a whole number."""
+    return _formatted(value, ",.0f" if abs(value) >= 9.95 or not value else "#.2g")
+
+
 def tenths(value: float) -> str:
     return _formatted(value, "z.1f")
 

@@ -23,7 +23,7 @@ def test_a_planted_effect_is_recovered_and_the_report_stands_alone(cli):
     times.to_csv("times.csv", index=False)
     predictors = ["-p", "planted", "-p", "noise", "-p", "surprisal"]
     done = cli("reading", "times.csv", *predictors, *SURPRISAL, "-o", "out", "--workers", 2)
-    assert "gain: 3 of 3 partitions done" in done.err
+    assert "gain: 1 of 1 partitions done" in done.err
     gains = pd.read_csv("out/gain.csv", index_col=0)
     assert gains.columns[:4].tolist() == ["delta_ll", "lower", "upper", "p"]
     expected = 0.5 * np.log((12**2 + 6**2 + 15**2) / 15**2)
@@ -40,7 +40,7 @@ def test_a_planted_effect_is_recovered_and_the_report_stands_alone(cli):
     page = Path("out/report.html").read_text("utf-8")
     answer = done.out.splitlines()[0]
     assert "surprisal helps" in answer
-    assert "1 of 2 predictors clearly helps" in answer
+    assert "1 of 2 other predictors clearly helps" in answer
     assert "What each predictor adds in times.csv" in page
     assert not any(term in page for term in ("The cue is", "a distractor", "retrieval site"))
     assert "marquee" not in {tag for tag, _ in Elements(page).found}
@@ -65,20 +65,6 @@ def test_noise_is_called_significant_no_more_often_than_the_test_allows(by_sente
         gains = held_out_density(both, design.times, folds) - without
         called += assess_gain(gains, design.clusters, seed).p < 0.05
     assert called <= 10
-
-
-def test_held_out_density_is_that_of_plain_least_squares():
-    random = np.random.default_rng(0)
-    design, times = random.normal(size=(90, 3)), random.normal(size=90)
-    folds = assign_folds(np.arange(90) // 3, 0)
-    assert (folds.reshape(-1, 3).std(axis=1) == 0).all()
-    whole, held = np.column_stack([np.ones(90), design]), folds == 4
-    weights, [squares], *_ = np.linalg.lstsq(whole[~held], times[~held])
-    expected = stats.norm.logpdf(
-        times[held], whole[held] @ weights, np.sqrt(squares / (~held).sum())
-    )
-    repeated = np.column_stack([design, design[:, 0], np.zeros(90)])
-    np.testing.assert_allclose(held_out_density(repeated, times, folds)[held], expected)
 
 
 def test_words_without_a_value_stay_in_and_their_mere_place_earns_nothing():

@@ -6,7 +6,7 @@ import pytest
 
 import cuebank
 from cuebank.models.reading.gain import assess_gain, assign_folds, held_out_density, slopes
-from cuebank.pipeline.studies.reading.baseline import baseline_label, describe_baseline
+from cuebank.pipeline.studies.reading.baseline import describe_baseline
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 
 WORDS = ["the", "harbour", "was", "quiet", "when", "several", "boats", "returned", "to", "it"]
@@ -136,7 +136,6 @@ def test_punctuation_that_experiment_software_encoded_still_marks_wrap_up():
 
 def test_a_study_is_described_by_the_terms_that_it_recorded():
     unrecorded = {"corpora": {"times": {}}}
-    assert baseline_label(unrecorded) == "length and frequency"
     assert describe_baseline(unrecorded, 0).endswith("no term for word position or wrap-up.")
     terms = [*BY_WORD, "sentence_position", "sentence_final", "before_comma"]
     two = {"corpora": {"a": {"baseline": [*terms, "text_position"]}, "b": {"baseline": terms}}}

@@ -1,5 +1,9 @@
 """The terms of the baseline model, and how reports describe those that a study used."""
 
+from collections.abc import Iterable
+from itertools import chain
+
+from cuebank.pipeline.report import prose
 from cuebank.storage.files import Json
 
 WORD_TERMS = {
@@ -30,11 +34,36 @@ def baseline_terms(corpus: Json) -> list[str]:
     return corpus.get("baseline", list(WORD_TERMS))
 
 
-def baseline_label(record: Json) -> str:
-    """A few words for a heading, from a study's stored record."""
-    if _has_position(record):
-        return "length, frequency, position and wrap-up"
-    return "length and frequency"
+def controlled(steps: Iterable[str]) -> str:
+    """What a model with these steps holds, for a sentence."""
+    had = set(steps)
+    labels = (label.split(" and ") for step, label in STEPS.items() if step in had)
+    return prose.joined(chain.from_iterable(labels))
+
+
+def describe_ladder(record: Json, steps: Iterable[str]) -> str:
+    """Whole sentences, on the `steps` that were climbed and on any that a corpus lacked."""
+    had = set(steps)
+    labels = [label for step, label in STEPS.items() if step in had]
+    listed = "; ".join(f"({number}) {label}" for number, label in enumerate(labels, 1))
+    said = [f"The baseline is a ladder, in which each step keeps the terms before it: {listed}."]
+    if "smooth" in had:
+        said.append("The smooth terms let the effects of length, frequency and surprisal curve.")
+    if "locality" in had:
+        said.append(
+            "Locality is dependency length, integration cost, storage cost and depth of embedding."
+        )
+    said.append("A predictor's top step is the highest one that does not hold it.")
+    reasons: dict[str, list[str]] = {}
+    for name, corpus in record["corpora"].items():
+        for step, why in corpus.get("missing_steps", {}).items():
+            reasons.setdefault(f"step of {STEPS[step]} is left out, since {why}", []).append(name)
+    for reason, names in reasons.items():
+        is_everywhere = len(names) == len(record["corpora"])
+        said.append(
+            f"The {reason}." if is_everywhere else f"In {prose.joined(names)}, the {reason}."
+        )
+    return " ".join(said)
 
 
 def describe_baseline(record: Json, lags: int) -> str:
@@ -42,7 +71,7 @@ def describe_baseline(record: Json, lags: int) -> str:
     earlier = f" and the {lags} before it in its text" if lags else ""
     sentences = [f"The baseline had length, frequency and their product for the word{earlier}."]
     terms = WORD_TERMS
-    if _has_position(record):
+    if has_position(record):
         terms = WORD_TERMS | POSITION_TERMS
         sentences.append(
             "For word position and wrap-up, it had natural cubic splines of log position in the "
@@ -51,6 +80,12 @@ def describe_baseline(record: Json, lags: int) -> str:
         )
     else:
         sentences.append("It had no term for word position or wrap-up.")
+    had = {step for corpus in record["corpora"].values() for step in corpus.get("ladder", ())}
+    if "smooth" in had:
+        sentences.append(
+            "The smooth terms were natural cubic splines with up to five knots at quantiles. They "
+            f"and the other terms of the higher steps entered for the word{earlier}."
+        )
     for name, corpus in record["corpora"].items():
         where = f"In {name}, these" if len(record["corpora"]) > 1 else "These"
         if unused := [text for term, text in terms.items() if term not in baseline_terms(corpus)]:
@@ -61,6 +96,6 @@ def describe_baseline(record: Json, lags: int) -> str:
     return " ".join(sentences)
 
 
-def _has_position(record: Json) -> bool:
+def has_position(record: Json) -> bool:
     used = {term for corpus in record["corpora"].values() for term in baseline_terms(corpus)}
     return not used.isdisjoint(POSITION_TERMS)

@@ -3,10 +3,11 @@
 from upath import UPath
 
 from cuebank.models.reading.gain import FLIPS, FOLDS
+from cuebank.models.reading.planting import POWER, SIMULATIONS
 from cuebank.pipeline.commands.export.contents import Methods, Part
 from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.commands.fit.result import FitResult
-from cuebank.pipeline.studies.reading.baseline import describe_baseline
+from cuebank.pipeline.studies.reading.baseline import describe_baseline, describe_ladder
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.further import accounts
 from cuebank.pipeline.studies.reading.report import report_of
@@ -29,6 +30,9 @@ def export_parts(root: UPath) -> list[Part]:
         "sections": {section.name: section for section in job.corpus},
         "usage": Usage.of([corpus["annotation"] for corpus in record["corpora"].values()]),
         "baseline": baseline,
+        "ladder": describe_ladder(record, results.ladder["step"]),
+        "power": f"{POWER:.0%}",
+        "simulations": SIMULATIONS,
         "gains": results.gains.to_dict("records"),
         "fits": list(fits.values()),
         "fitted": fitted.to_dict("records"),

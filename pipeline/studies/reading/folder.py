@@ -17,6 +17,7 @@ from cuebank.storage.workspace import Workspace
 TABLES = (
     "gain",
     "effects",
+    "ladder",
     "mixed",
 )
 _LABELS = ("predictor", "corpus", "controls", "fit", "problems")

@@ -1,6 +1,5 @@
 """The report of a study of reading times."""
 
-import pandas as pd
 from upath import UPath
 
 from cuebank.models.conventions import Convention
@@ -8,29 +7,27 @@ from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import common, prose
 from cuebank.pipeline.report.fits import POSTERIOR
 from cuebank.pipeline.report.model import (
-    FINDINGS,
     Block,
     Bullets,
-    Definitions,
-    Notes,
     Paragraph,
     Passage,
     Report,
     Section,
     Span,
     Table,
-    Text,
 )
 from cuebank.pipeline.report.result import StudyResult, publish
-from cuebank.pipeline.studies.reading.baseline import baseline_label, describe_baseline
+from cuebank.pipeline.studies.reading.answer import answer, question
 from cuebank.pipeline.studies.reading.figures import draw_figures
+from cuebank.pipeline.studies.reading.findings import (
+    bounds_section,
+    corpora_section,
+    findings_section,
+)
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.further import accounts
-from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
-from cuebank.pipeline.studies.reading.results import LEVEL, Results
+from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.files import Json
-
-MOST_NAMED = 3
 
 
 def build_report(root: UPath) -> Report:
@@ -58,10 +55,12 @@ def report_of(results: Results) -> Report:
     defined = [*job.reading.predictors, "surprisal"]
     given = [name for name in defined if name not in annotation["predictors"]]
     sections = [
-        common.predictors_section(defined, convention, _terms(results), given),
-        Section("Findings", _findings(results), FINDINGS),
-        Section("Figures", draw_figures(results), "figures"),
+        findings_section(results, _has_sites(results)),
+        bounds_section(results),
         *(account.section(results) for account in accounts(results)),
+        common.predictors_section(defined, convention, _terms(results), given),
+        corpora_section(results),
+        Section("Figures", draw_figures(results), "figures"),
         Section("Passages", _passages(results), "passages"),
         Section("Single trials", _trial_tables(results), "tables"),
         Section(
@@ -81,9 +80,9 @@ def report_of(results: Results) -> Report:
         common.byline(
             ", ".join(map(results.label, corpora)), annotation, bool(job.reading.choices), record
         ),
-        job.report.question or _question(results),
+        job.report.question or question(results),
         common.language_models(corpus["annotation"]["model"] for corpus in corpora.values()),
-        [*_answer(results), *(account.answer(results) for account in accounts(results))],
+        [*answer(results), *(account.answer(results) for account in accounts(results))],
         job.report.introduction,
         warnings,
     )
@@ -108,120 +107,6 @@ def _terms(results: Results) -> str:
 def _has_sites(results: Results) -> bool:
     annotations = (corpus["annotation"] for corpus in results.record["corpora"].values())
     return any(annotation["parse"] or annotation["sites"] for annotation in annotations)
-
-
-def _question(results: Results) -> str:
-    names = results.gains["predictor"].unique()
-    subject = f"any of {len(names)} predictors"
-    if len(names) <= MOST_NAMED:
-        subject = prose.joined((Named.of(name).phrase for name in names), "or")
-    beyond = baseline_label(results.record)
-    return f"Does {subject} predict how long people take to read a word, beyond {beyond}?"
-
-
-def _answer(results: Results) -> list[str]:
-    """The first line covers all that was asked, since the terminal shows no other."""
-    is_surprisal = results.verdicts["predictor"] == "surprisal"
-    first = _finding(results, "surprisal") if is_surprisal.any() else ""
-    if is_surprisal.all():
-        return [first]
-    second, *rest = _over_surprisal(results, results.verdicts[~is_surprisal])
-    return [prose.sentences(first, second), *rest]
-
-
-def _over_surprisal(results: Results, others: pd.DataFrame) -> list[str]:
-    corpora = len(results.words)
-    helps = others.groupby("predictor", sort=False)["helps_over_surprisal"].sum()
-    helping = [Named.of(name).labelled() for name in helps.index[helps > 0]]
-    if len(helps) == 1:
-        found = _help(results, others, "helps_over_surprisal", with_direction=True)
-        return [f"Over and above surprisal, {Named.of(helps.index[0]).labelled()} {found}."]
-    share = f"{len(helping) or 'none'} of {len(helps)} predictors"
-    said = f"Over and above surprisal, {share} clearly {'help' if helping[1:] else 'helps'}"
-    if corpora > 1 and helping:
-        said += f" in some corpus, and {(helps == corpora).sum() or 'none'} in all {corpora}"
-    if not 0 < len(helping) <= MOST_NAMED:
-        return [f"{said}."]
-    return [f"{said}.", f"{'Those are' if helping[1:] else 'That is'} {prose.joined(helping)}."]
-
-
-def _findings(results: Results) -> list[Block]:
-    job, gains = results.job, results.gains
-    blocks: list[Block] = [Definitions([(name, _finding(results, name)) for name in results.shown])]
-    if hidden := gains["predictor"].nunique() - len(results.shown):
-        blocks.append(Paragraph(f"The {hidden} predictors with less gain are in the tables only."))
-    blocks += [_gain_table(results, name) for name in results.words]
-    notes = [
-        "A predictor's gain says how much better a regression predicts the mean times of words "
-        "that it was not fitted to, once that predictor is added to the baseline. The predictor "
-        f"helps when its gain has p < {LEVEL}. No clear gain does not show that there is none: "
-        "read the interval.",
-        describe_baseline(results.record, job.reading.lags),
-        "Within a corpus, every regression has the same words and the same ten folds.",
-    ]
-    if (gains["defined"] < 1).any():
-        example = ", as at a word that is no retrieval site" if _has_sites(results) else ""
-        notes.append(
-            f"Where a predictor has no value{example}, it is coded as its mean, and a marker of "
-            "those words joins its baseline. So it gets no credit for merely marking them."
-        )
-    return [*blocks, Notes([*notes, *job.report.notes])]
-
-
-def _finding(results: Results, name: str) -> str:
-    verdicts = results.verdicts[results.verdicts["predictor"] == name]
-    found = _help(results, verdicts, "helps", with_direction=name == "surprisal")
-    said = f"Beyond {baseline_label(results.record)}, {Named.of(name).phrase} {found}."
-    if name == "surprisal":
-        return said
-    found = _help(results, verdicts, "helps_over_surprisal", with_direction=True)
-    return f"{said} Beyond surprisal as well, it {found}."
-
-
-def _help(results: Results, verdicts: pd.DataFrame, column: str, with_direction: bool) -> str:
-    """Where one predictor helps. A study of one corpus does not name it."""
-    places = [
-        prose.sentences(
-            f"in {corpus}" if len(results.words) > 1 else "",
-            f"(a higher value goes with {'slower' if slows else 'faster'} reading)"
-            if with_direction
-            else "",
-        )
-        for corpus, slows in verdicts.loc[verdicts[column], ["corpus", "slows"]].to_numpy()
-    ]
-    return f"helps {prose.joined(places)}".strip() if places else "gives no clear gain"
-
-
-def _gain_table(results: Results, corpus: str) -> Table:
-    gains = results.gains[results.gains["corpus"] == corpus]
-
-    def column(suffix: str) -> list[Text]:
-        values = 1000 * gains[[name + suffix for name in ("delta_ll", "lower", "upper")]]
-        return [
-            Span(prose.bracketed(gain, lower, upper, prose.tenths), "clear" if p < LEVEL else "")
-            for (gain, lower, upper), p in zip(
-                values.to_numpy(float), gains[f"p{suffix}"], strict=True
-            )
-        ]
-
-    beside = gains[["predictor", "controls"]].to_numpy()
-    return Table(
-        f"What each predictor adds in {results.label(corpus)}",
-        {"Predictor": [f"{name} (beside {more})" if more else name for name, more in beside]},
-        {
-            "Words scored": prose.cells(gains["defined"], prose.percent),
-            "Gain over the baseline": column(""),
-            "p": prose.cells(gains["p"], prose.probability),
-            "Gain over surprisal too": column(OVER_SURPRISAL),
-            "p over surprisal": prose.cells(gains[f"p{OVER_SURPRISAL}"], prose.probability),
-        },
-        f"The gain is in held-out log-likelihood, in thousandths of a nat a word, on "
-        f"{gains['words'].iloc[0]:,} words. The 95% intervals are uncorrected, and p has Holm's "
-        "correction for the number of predictors.",
-        name=f"gain-{corpus}",
-        file="gain.csv",
-        layout="stacked",
-    )
 
 
 def _trial_tables(results: Results) -> list[Table]:

@@ -7,14 +7,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cuebank.models.reading.gain import Gain
+from cuebank.pipeline.studies.reading.baseline import has_position
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
-from cuebank.pipeline.studies.reading.gain import OVER_SURPRISAL
+from cuebank.pipeline.studies.reading.gain import LEVEL, OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.settings import UNNAMED, ReadingJob
 from cuebank.storage.files import Json
 
-LEVEL = 0.05
-MOST_SHOWN = 16
+MOST_SHOWN = 24
 PASSAGE_WORDS = 90
+
+_KEYS = ["corpus", "predictor"]
+_SLOWER, _FASTER = (f"a higher value goes with {way} reading" for way in ("slower", "faster"))
+_NEITHER = "summed over the word and its spillover, the effect has no clear direction"
 
 
 @dataclass(frozen=True)
@@ -43,22 +48,48 @@ class Results:
         return self.tables["mixed"]
 
     @cached_property
+    def ladder(self) -> pd.DataFrame:
+        """A row for each corpus, predictor and step. Without that table, the gains give two."""
+        if "ladder" in self.tables:
+            return self.tables["ladder"]
+        steps = {"": "position" if has_position(self.record) else "words"}
+        steps[OVER_SURPRISAL] = "surprisal"
+        rows = [
+            self.gains[_KEYS].assign(
+                step=step, **{name: self.gains[name + suffix] for name in Gain._fields}
+            )
+            for suffix, step in steps.items()
+        ]
+        ladder = pd.concat(rows).dropna(subset="p").sort_index(kind="stable")
+        return ladder.assign(is_top=~ladder.duplicated(_KEYS, keep="last")).reset_index(drop=True)
+
+    @cached_property
     def shown(self) -> list[str]:
         """The predictors with most gain, for figures and passages. The tables have all."""
-        best = self.gains.groupby("predictor")["delta_ll"].mean().nlargest(MOST_SHOWN).index
+        top = self.ladder[self.ladder["is_top"]]
+        best = top.groupby("predictor")["delta_ll"].mean().nlargest(MOST_SHOWN).index
         return [name for name in self.gains["predictor"].unique() if name in best]
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        """For each corpus and predictor, whether it clearly helps, and its direction."""
-        keys = ["corpus", "predictor"]
-        gains, totals = self.gains.set_index(keys), self.effects.groupby(keys)["mean"].sum()
-        verdicts = {
-            "helps": gains["p"] < LEVEL,
-            "helps_over_surprisal": gains[f"p{OVER_SURPRISAL}"] < LEVEL,
-            "slows": totals.reindex(gains.index) > 0,
-        }
-        return pd.DataFrame(verdicts).reset_index()
+        """The gains, with whether each `survives`, its `direction`, and the step it is `lost_at`.
+
+        That step follows the last one with a clear gain. It is empty if there is none.
+        """
+        gains, ladder = self.gains.set_index(_KEYS), self.ladder
+        ladder = ladder.assign(lost_at=ladder.groupby(_KEYS)["step"].shift(-1).fillna(""))
+        last = ladder[ladder["p"] < LEVEL].drop_duplicates(_KEYS, keep="last").set_index(_KEYS)
+        last = last.reindex(gains.index)
+        if "effect" in gains:
+            slows, speeds = gains["effect_lower"] > 0, gains["effect_upper"] < 0
+        else:
+            slows = self.effects.groupby(_KEYS)["mean"].sum().reindex(gains.index) > 0
+            speeds = ~slows
+        return gains.assign(
+            survives=last["is_top"].eq(True),
+            lost_at=last["lost_at"].fillna(""),
+            direction=np.select([slows, speeds], [_SLOWER, _FASTER], _NEITHER),
+        ).reset_index()
 
     def label(self, corpus: str) -> str:
         """What a reader knows it by: the name that a job gave it, or else its file's."""

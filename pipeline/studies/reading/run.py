@@ -17,20 +17,21 @@ from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.selections import read_predictors
 from cuebank.pipeline.settings.model import with_values
 from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
-from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
+from cuebank.pipeline.stage import Runner, Stage, provenance
 from cuebank.pipeline.studies.plan import StudyPlan
 from cuebank.pipeline.studies.reading import mixed
 from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
+from cuebank.pipeline.studies.reading.baseline import LOCALITY, SMOOTHED, STEPS
 from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
-from cuebank.pipeline.studies.reading.gain import plan_gains
+from cuebank.pipeline.studies.reading.gain import analyse_word_means
 from cuebank.pipeline.studies.reading.settings import CorpusSection, ReadingJob, ReadingSettings
 from cuebank.pipeline.studies.reading.shift import check_shift
+from cuebank.pipeline.studies.reading.steps import TOO_SMALL, missing_steps
 from cuebank.pipeline.studies.renaming import renamings
 from cuebank.storage.files import locate
 from cuebank.storage.sentences import read_sentences
-from cuebank.storage.workspace import Workspace
 
 BASELINE = ("length", "frequency")
 _RESERVED_COLUMNS = ("text_id", "position", "word", "sentence", "rt", "reader", "correct")
@@ -42,6 +43,7 @@ class _Prepared:
     corpus: Corpus
     annotation: Annotation
     tested: list[Candidate]
+    missing_steps: dict[str, str]  # of the ladder, with the reason for each
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class ReadingPlan(StudyPlan[ReadingFolder]):
         corpora = [_annotate(self.job, one, self.draft, runner) for one in self.corpora.values()]
         tables: dict[str, pd.DataFrame] = {}
         record = provenance()
-        for analyse in (_word_means, _mixed_models):
+        for analyse in (analyse_word_means, _mixed_models):
             findings = analyse(self.job, corpora, runner)
             tables |= findings.tables
             record |= findings.record
@@ -135,15 +137,17 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
                 f"{corpus.record['source']}."
             )
 
-    needed = [name for name in (*BASELINE, "surprisal", *names) if name not in corpus.words]
+    parse = (
+        None if section.parse is None else read_sentences(locate(section.parse), section.encoding)
+    )
+    missing = missing_steps(corpus.texts, parse, convention)
+    of_ladder = [*SMOOTHED, *(() if "locality" in missing else LOCALITY)]
+    needed = [name for name in (*of_ladder, *names) if name not in corpus.words]
     sums = convention.word_value == "sum" and any("@" in name for name in needed)
     controls = ("pieces",) if sums else ()  # a sum over a word's tokens grows with their number
     predictors = read_predictors([*needed, *controls, "length"], wanted, texts=True)
     scoring = Scoring(predictors, convention, weights=wanted.weights)
     model = PlannedModel(wanted.model, convention) if scoring.uses_language_model else None
-    parse = (
-        None if section.parse is None else read_sentences(locate(section.parse), section.encoding)
-    )
     annotation = Annotation.of(corpus.texts, scoring, model, parse)
 
     by_name: dict[str, Predictor] = {predictor.name: predictor for predictor in predictors}
@@ -157,7 +161,7 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
     stand_ins = {name: 0.0 for name in BASELINE if name not in corpus.words}
     design = Design.of(corpus.words.assign(**stand_ins), wanted.lags, convention)
     design.check(corpus.record["source"])
-    return _Prepared(section, corpus, annotation, tested)
+    return _Prepared(section, corpus, annotation, tested, missing)
 
 
 def _annotate(
@@ -177,19 +181,16 @@ def _annotate(
         "timed": int(words["rt"].count()),
         "compared": len(design.rows),
         "baseline": design.baseline_terms,
+        "ladder": list(design.ladder),
+        "missing_steps": {
+            step: prepared.missing_steps.get(step, TOO_SMALL)
+            for step in STEPS
+            if step not in design.ladder
+        },
         "notes": [*corpus.record["notes"], *manifest.pop("notes"), *shift_notes],
         "annotation": manifest,
     }
     return Annotated(section, corpus, annotation, prepared.tested, design, root, working, record)
-
-
-def _word_means(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:
-    found = {}
-    for one in corpora:
-        stage = plan_gains(one.design, one.tested, job.seed, Workspace(one.working / "gain"))
-        gains, effects = run_stage(stage, runner)
-        found[one.name] = {"gain": gains, "effects": effects}
-    return Findings.by_corpus(found)
 
 
 def _mixed_models(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:

@@ -1,0 +1,88 @@
+"""The smallest effect that the held-out test would detect, found by planting effects."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import stats
+
+from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.columns import sum_by
+from cuebank.models.reading.held_out import Regression
+
+POWER = 0.8
+SIMULATIONS = 200
+TIMES_AT_ONCE = 2_000_000  # simulated times in memory
+LARGEST_POWER_OF_TWO, HALVINGS = 8, 10  # the sizes that are tried, in standard errors
+
+
+def detectable_effect(
+    without: Regression,
+    with_it: Regression,
+    column: Floats,
+    times: Floats,
+    clusters: Codes,
+    level: float,
+    seed: int,
+) -> float:
+    """The slope of `column` at which the gain has p < `level` in 80% of simulated corpora.
+
+    A simulated corpus has the real held-out errors, with each cluster's sign drawn at random.
+    That removes any real effect, and keeps the noise as it is. The result is NaN if no slope would
+    do, or if the baseline already holds the column.
+    """
+    news = np.linalg.norm(without.residuals(column))
+    if news <= 1e-7 * np.linalg.norm(column):
+        return np.nan
+    # Residuals of a fit to all the rows would be smaller than the noise, and promise too much.
+    noise, random = with_it.fit(times[:, None]).errors[:, 0], np.random.default_rng(seed)
+    error = noise.std() / news
+    step, smallest = max(1, TIMES_AT_ONCE // len(times)), []
+    for first in range(0, SIMULATIONS, step):
+        count = min(step, SIMULATIONS - first)
+        signs = random.choice([-1.0, 1.0], (count, clusters.max() + 1)).T
+        simulated = noise[:, None] * signs[clusters]
+        before, after = (
+            _densities(model, simulated, error * column, clusters) for model in (without, with_it)
+        )
+        low, high = np.zeros(count), np.full(count, float(LARGEST_POWER_OF_TWO))
+        for _ in range(HALVINGS):
+            middle = (low + high) / 2
+            is_found = _is_clear(after(2**middle) - before(2**middle), level)
+            low, high = np.where(is_found, low, middle), np.where(is_found, middle, high)
+        smallest.append(high)
+    needed = np.quantile(np.concatenate(smallest), POWER, method="higher")
+    return float(error * 2**needed) if needed < LARGEST_POWER_OF_TWO else np.nan
+
+
+def _densities(
+    model: Regression, times: Floats, effect: Floats, clusters: Codes
+) -> Callable[[Floats], Floats]:
+    """Clusters x sets of held-out log densities, as a function of each set's multiple of `effect`.
+
+    Errors are linear in the times, so their squares are quadratic in the multiple, and one fit
+    serves every size. A constant that all models share is left out.
+    """
+    plain, planted = model.fit(times), model.fit(effect[:, None])
+    pairs = [(plain, plain), (plain, planted), (planted, planted)]
+    squares = [sum_by(clusters, first.errors * second.errors) for first, second in pairs]
+    variances = [model.covariances(*pair) for pair in pairs]
+    counts, folds = np.bincount(clusters)[:, None], np.empty(clusters.max() + 1, np.intp)
+    folds[clusters] = np.arange(len(model.sizes)).repeat(model.sizes)
+
+    def at(size: Floats) -> Floats:
+        square, variance = (a + size * (2 * b + size * c) for a, b, c in (squares, variances))
+        return -(counts * np.log(variance)[folds] + square / variance[folds]) / 2
+
+    return at
+
+
+def _is_clear(totals: Floats, level: float) -> np.ndarray:
+    """Whether flipping the signs of each column would give p < `level`.
+
+    The flipped sums are nearly normal. Cornish and Fisher's term allows for their short tails.
+    """
+    squares = totals**2
+    variance, z = squares.sum(axis=0), stats.norm.isf(level)
+    with np.errstate(invalid="ignore"):  # a gain of exactly 0 is not clear
+        kurtosis = -2 * (squares**2).sum(axis=0) / variance**2
+    return totals.sum(axis=0) > (z + kurtosis * (z**3 - 3 * z) / 24) * np.sqrt(variance)

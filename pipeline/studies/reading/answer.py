@@ -1,0 +1,145 @@
+"""The test on word means in sentences: what survives, what does not, and what remains possible."""
+
+import math
+from collections.abc import Collection
+
+import pandas as pd
+
+from cuebank.pipeline.glossary import Named
+from cuebank.pipeline.report import prose
+from cuebank.pipeline.studies.reading.baseline import STEPS, controlled
+from cuebank.pipeline.studies.reading.gain import LEVEL
+from cuebank.pipeline.studies.reading.results import Results
+
+MOST_NAMED = 3
+MOST_LISTED = 8
+
+
+def question(results: Results) -> str:
+    names = results.gains["predictor"].unique()
+    subject = f"any of {len(names)} predictors"
+    if len(names) <= MOST_NAMED:
+        subject = prose.joined((Named.of(name).phrase for name in names), "or")
+    beyond = controlled(results.ladder["step"])
+    return f"Does {subject} predict how long people take to read a word, beyond {beyond}?"
+
+
+def answer(results: Results) -> list[str]:
+    """The first line covers all that was asked, since the terminal shows no other."""
+    verdicts = results.verdicts
+    surprisal = verdicts[verdicts["predictor"] == "surprisal"]
+    others = verdicts.drop(surprisal.index)
+    first = ""
+    if len(surprisal):
+        first = f"Beyond {_controlled(results, surprisal)}, the word's surprisal "
+        first += f"{_helps(results, surprisal)}."
+    said = [first]
+    if len(others):
+        second, *rest = _of_others(results, others, "other " if first else "")
+        said = [prose.sentences(first, second), *rest]
+    return list(filter(None, [*said, _ruled_out(results, others if len(others) else surprisal)]))
+
+
+def finding(results: Results, name: str) -> str:
+    """How far up the ladder one predictor's gain lasts, in each corpus."""
+    rows = results.verdicts[results.verdicts["predictor"] == name]
+    said = [
+        f"It survives{_within(results, same['corpus'])} ({direction})."
+        for direction, same in rows[rows["survives"]].groupby("direction", sort=False)
+    ]
+    lost = rows[~rows["survives"]].groupby("lost_at")
+    said += [
+        f"Its gain disappears with {label}{_within(results, lost.get_group(step)['corpus'])}."
+        for step, label in STEPS.items()
+        if step in lost.groups
+    ]
+    if "" in lost.groups:
+        where = " in the other corpora" if said else ""
+        said.append(f"It has no clear gain on any step{where}.")
+    return " ".join(said)
+
+
+def _within(results: Results, corpora: Collection[str]) -> str:
+    """A study of one corpus does not name it."""
+    if len(results.words) == 1:
+        return ""
+    if len(corpora) == len(results.words):
+        return " in every corpus"
+    return f" in {prose.joined(corpora)}"
+
+
+def _controlled(results: Results, rows: pd.DataFrame) -> str:
+    ladder = results.ladder
+    return controlled(ladder.loc[ladder["predictor"].isin(rows["predictor"]), "step"])
+
+
+def _helps(results: Results, rows: pd.DataFrame) -> str:
+    """Where one predictor survives."""
+    groups = rows[rows["survives"]].groupby("direction", sort=False)
+    places = [f"{_within(results, same['corpus'])} ({direction})" for direction, same in groups]
+    return f"helps{' and'.join(places)}" if places else "gives no clear gain"
+
+
+def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
+    beyond, several = f"Beyond {_controlled(results, others)}", len(results.words) > 1
+    corpora = others.groupby("predictor", sort=False)["survives"].sum()
+    if len(corpora) == 1:
+        return [f"{beyond}, {Named.of(corpora.index[0]).labelled()} {_helps(results, others)}."]
+    helping = list(corpora.index[corpora > 0])
+    verb = "help" if helping[1:] else "helps"
+    headline = f"{beyond}, {len(helping) or 'none'} of {len(corpora)} {other}predictors "
+    headline += f"clearly {verb}"
+    if several and helping:
+        headline += f" in some corpus, and {(corpora > 1).sum() or 'none'} in two or more"
+    said = [f"{headline}."]
+    if len(helping) <= MOST_LISTED:
+        said += [
+            f"{prose.capitalised(Named.of(name).labelled())} "
+            f"{_helps(results, others[others['predictor'] == name])}."
+            for name in helping
+        ]
+    if several and helping and "p_all_corpora" in others:
+        strict = others[others["p_all_corpora"] < LEVEL].groupby("predictor", sort=False)
+        left = [f"{name}{_within(results, rows['corpus'])}" for name, rows in strict]
+        named = f": {'; '.join(left)}" if 0 < len(left) <= MOST_LISTED else ""
+        said.append(
+            f"With a correction for all {len(results.verdicts)} tests in all corpora at once, "
+            f"{len(left) or 'none'} of them still {'help' if left[1:] else 'helps'}{named}."
+        )
+    lost = others.loc[others["lost_at"] != "", "lost_at"].value_counts()
+    if len(lost):
+        counts = (f"{lost[step]} with {label}" for step, label in STEPS.items() if step in lost)
+        said.append(
+            f"Over a weaker baseline there {'are' if lost.sum() > 1 else 'is'} "
+            f"{prose.counted(lost.sum(), 'more clear gain')}, of which a stronger one takes away "
+            f"{prose.joined(counts)}."
+        )
+    return said
+
+
+def _ruled_out(results: Results, verdicts: pd.DataFrame) -> str:
+    if "bound" not in verdicts:
+        return ""
+    nulls = verdicts[~verdicts["survives"]].dropna(subset="bound")
+    if nulls.empty:
+        return ""
+    # A predictor of which no effect would be detected counts as the least detectable.
+    nulls = nulls.fillna({"detectable": math.inf})
+    typical = nulls.groupby("corpus", sort=False)[["bound", "detectable"]].median()
+
+    def sizes(column: str) -> str:
+        return prose.joined(
+            f"{prose.rough(size)} {results.time_unit}{_within(results, [corpus])}"
+            for corpus, size in zip(typical.index, typical[column], strict=True)
+            if size < math.inf
+        )
+
+    names = nulls["predictor"].unique()
+    subject = "the median predictor without one" if names[1:].size else names[0]
+    said = (
+        f"No clear gain does not mean no effect. For {subject}, one standard deviation may still "
+        f"change a word's time by up to {sizes('bound')}."
+    )
+    if detected := sizes("detectable"):
+        said += f" The test would have detected, four times in five, an effect of {detected}."
+    return said

@@ -1,0 +1,191 @@
+"""The sections of the report that give the test on word means."""
+
+import pandas as pd
+
+from cuebank.pipeline.report import prose
+from cuebank.pipeline.report.model import (
+    FINDINGS,
+    Block,
+    Definitions,
+    Notes,
+    Paragraph,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from cuebank.pipeline.studies.reading.answer import finding
+from cuebank.pipeline.studies.reading.baseline import STEPS, describe_baseline, describe_ladder
+from cuebank.pipeline.studies.reading.figures import draw_ladder
+from cuebank.pipeline.studies.reading.gain import AT_TOP, LEVEL
+from cuebank.pipeline.studies.reading.results import Results
+
+_UNIT = "The gain is in held-out log-likelihood, in thousandths of a nat a word"
+
+
+def findings_section(results: Results, has_sites: bool) -> Section:
+    job, gains, is_one = results.job, results.gains, len(results.words) == 1
+    blocks: list[Block] = [
+        Paragraph(
+            "A predictor's gain says how much better a regression predicts the mean times of "
+            "words that it was not fitted to, once that predictor is added to a baseline. "
+            f"{describe_ladder(results.record, results.ladder['step'])} A gain is clear when its "
+            f"corrected p is below {LEVEL}, and a predictor survives when its gain is clear on "
+            "its top step."
+        ),
+        draw_ladder(results),
+        Definitions([(name, finding(results, name)) for name in results.shown]),
+    ]
+    if hidden := gains["predictor"].nunique() - len(results.shown):
+        blocks.append(Paragraph(f"The {hidden} predictors with less gain are in the tables only."))
+    blocks += [_top_table(results, *results.words)] if is_one else survivors_table(results)
+    notes = [
+        describe_baseline(results.record, job.reading.lags),
+        "Within a corpus, every regression has the same words and the same ten folds.",
+    ]
+    if (gains["defined"] < 1).any():
+        example = ", as at a word that is no retrieval site" if has_sites else ""
+        notes.append(
+            f"Where a predictor has no value{example}, it is coded as its mean, and a marker of "
+            "those words joins its baseline. So it gets no credit for merely marking them."
+        )
+    return Section("Findings", [*blocks, Notes([*notes, *job.report.notes])], FINDINGS)
+
+
+def bounds_section(results: Results) -> Section:
+    blocks: list[Block] = []
+    if "bound" in results.gains:
+        blocks = [*map(Paragraph, describe_bounds(results.time_unit)), bounds_table(results)]
+    return Section("How large an effect remains possible", blocks, "bounds")
+
+
+def corpora_section(results: Results) -> Section:
+    blocks: list[Block] = []
+    for corpus in results.words:
+        if len(results.words) == 1:
+            blocks.append(_steps_table(results, corpus))
+        else:
+            tables = [_top_table(results, corpus), _steps_table(results, corpus)]
+            blocks.append(Section(corpus, tables, is_folded=True))
+    return Section("Gains in full", blocks, "gains")
+
+
+def describe_bounds(unit: str) -> list[str]:
+    return [
+        f"Both figures are in {unit} for one standard deviation of the predictor, on its top "
+        "step. The upper bound is the most that the predictor can plausibly change the time of "
+        "any one word, be it the word that has the value or one of those after it. It is the "
+        "farthest end of the 95% intervals of those slopes, so the data rule out a larger effect "
+        "of either sign.",
+        "The detectable effect is the smallest one that the test would have called clear in 80% "
+        "of corpora like this one, with its correction. It was found by planting effects on the "
+        "word that has the value, in simulated times with this corpus's own noise. It is often "
+        "above the bound, because a held-out gain needs more evidence than a slope does.",
+    ]
+
+
+def bounds_table(results: Results) -> Table:
+    gains = results.gains.set_index(["corpus", "predictor"])
+    names = list(results.gains["predictor"].unique())
+
+    def cell(corpus: str, name: str) -> Text:
+        if (corpus, name) not in gains.index:
+            return ""
+        row = gains.loc[[(corpus, name)]].iloc[0]
+        bound, detectable = (prose.rough(row[size]) or "–" for size in ("bound", "detectable"))
+        return Span(f"{bound} ({detectable})", "clear" if row[f"p{AT_TOP}"] < LEVEL else "")
+
+    return Table(
+        f"Upper bound, and in brackets the detectable effect, in {results.time_unit}",
+        {"Predictor": names},
+        {results.label(corpus): [cell(corpus, name) for name in names] for corpus in results.words},
+        "Bold marks a predictor that survives. A dash means that the corpus cannot tell the "
+        "predictor from the baseline. Large figures mean that it hardly can.",
+        name="bounds",
+        file="gain.csv",
+    )
+
+
+def survivors_table(results: Results) -> list[Table]:
+    rows = results.verdicts[results.verdicts["survives"]]
+    if rows.empty or "p_all_corpora" not in rows:
+        return []
+    order = list(results.gains["predictor"].unique())
+    rows = rows.sort_values("predictor", key=lambda names: names.map(order.index), kind="stable")
+    table = Table(
+        "Every gain that survives",
+        {"Predictor": prose.first_of_each(rows["predictor"]), "Corpus": list(rows["corpus"])},
+        {
+            "Gain": prose.cells(1000 * rows[f"delta_ll{AT_TOP}"], prose.tenths),
+            "p": prose.cells(rows[f"p{AT_TOP}"], prose.probability),
+            "p over all corpora": [
+                Span(prose.probability(p), "clear" if p < LEVEL else "")
+                for p in rows["p_all_corpora"]
+            ],
+            f"Effect ({results.time_unit})": _effects(rows),
+        },
+        f"{_UNIT}. The first p has Holm's correction for the corpus's predictors, and the second "
+        f"for all {len(results.gains)} tests. {_EFFECT}",
+        name="survivors",
+        file="gain.csv",
+    )
+    return [table]
+
+
+_EFFECT = (
+    "The effect is that of one standard deviation, summed over the word and its spillover, with "
+    "its 95% interval. A positive one means slower reading."
+)
+
+
+def _effects(rows: pd.DataFrame) -> list[str]:
+    sizes = rows.reindex(columns=["effect", "effect_lower", "effect_upper"])
+    return [prose.bracketed(mean, low, up, prose.rough) for mean, low, up in sizes.to_numpy(float)]
+
+
+def _gains(rows: pd.DataFrame) -> list[Text]:
+    return [
+        Span(
+            prose.bracketed(1000 * gain, 1000 * lower, 1000 * upper, prose.tenths),
+            "clear" if p < LEVEL else "",
+        )
+        for gain, lower, upper, p in rows[["delta_ll", "lower", "upper", "p"]].to_numpy(float)
+    ]
+
+
+def _top_table(results: Results, corpus: str) -> Table:
+    gains = results.gains[results.gains["corpus"] == corpus]
+    top = results.ladder[(results.ladder["corpus"] == corpus) & results.ladder["is_top"]]
+    beside = gains[["predictor", "controls"]].to_numpy()
+    return Table(
+        f"What each predictor adds in {results.label(corpus)}",
+        {"Predictor": [f"{name} (beside {more})" if more else name for name, more in beside]},
+        {
+            "Words scored": prose.cells(gains["defined"], prose.percent),
+            "Gain on the top step": _gains(top),
+            "p": prose.cells(top["p"], prose.probability),
+            f"Effect ({results.time_unit})": _effects(gains),
+        },
+        f"{_UNIT}, on {gains['words'].iloc[0]:,} words. The 95% intervals are uncorrected, and p "
+        f"has Holm's correction for the number of predictors. {_EFFECT}",
+        name=f"gain-{corpus}",
+        file="gain.csv",
+        layout="stacked",
+    )
+
+
+def _steps_table(results: Results, corpus: str) -> Table:
+    ladder = results.ladder[results.ladder["corpus"] == corpus].set_index("predictor")
+    names = ladder.index.unique()
+    return Table(
+        f"The gain on each step in {results.label(corpus)}",
+        {"Predictor": list(names)},
+        {
+            f"With {STEPS[str(step)]}": _gains(rows.reindex(names))
+            for step, rows in ladder.groupby("step", sort=False)
+        },
+        f"{_UNIT}, with its uncorrected 95% interval. Bold marks a clear gain.",
+        name=f"ladder-{corpus}",
+        file="ladder.csv" if "ladder" in results.tables else "gain.csv",
+        layout="stacked",
+    )
