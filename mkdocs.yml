@@ -87,6 +87,7 @@ nav:
           - reference/priors.md
           - reference/formulas.md
           - reference/reading-test.md
+          - reference/reading-trials.md
           - reference/compare.md
           - reference/store.md
           - reference/site-store.md

@@ -67,6 +67,8 @@ def reading(
     min_accuracy: float | None = None,
     lags: int = 3,
     mixed_model: bool = True,
+    single_trials: bool = True,
+    at_sites: bool = False,
     model: Location | None = None,
     weights: Weights | None = None,
     convention: str | None = None,

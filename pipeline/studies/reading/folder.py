@@ -13,14 +13,17 @@ from cuebank.storage.tables.files import write_table
 from cuebank.storage.tables.stored import read_stored_csv, read_stored_parquet
 from cuebank.storage.workspace import Workspace
 
+ON_TRIALS, AT_SITES = "single-trials", "at-sites"
 # A study has only the tables of the analyses that it ran.
 TABLES = (
     "gain",
     "effects",
     "ladder",
     "mixed",
+    ON_TRIALS,
+    AT_SITES,
 )
-_LABELS = ("predictor", "corpus", "controls", "fit", "problems")
+_LABELS = ("measure", "predictor", "corpus", "controls", "fit", "problems")
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,14 @@ from cuebank.models.regression.designs.design import Specification
 from cuebank.models.regression.sampling.settings import Sampling
 from cuebank.pipeline.commands.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.stage import Runner, run_stage
+from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
 from cuebank.pipeline.studies.reading.design import (
     Candidate,
     Design,
     by_lag_names,
     independent_names,
 )
+from cuebank.pipeline.studies.reading.settings import ReadingJob
 from cuebank.storage.files import digest
 from cuebank.storage.fits import StoredFit
 from cuebank.storage.tables.files import to_parquet
@@ -34,6 +36,38 @@ COLUMNS = [
     "problems",
 ]
 CHAINS, DRAWS, TUNE = 2, 600, 300
+MOST_TRIALS = 500_000  # the model has a row for each, with some fifty columns
+
+
+def fit_mixed_models(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:
+    return Findings.by_corpus({one.name: {"mixed": _fits(job, one, runner)} for one in corpora})
+
+
+def _fits(job: ReadingJob, annotated: Annotated, runner: Runner) -> pd.DataFrame:
+    corpus, design, notes = annotated.corpus, annotated.design, annotated.record["notes"]
+    named, nothing = job.reading.mixed_model, pd.DataFrame(columns=COLUMNS)
+    chosen = [
+        one for one in annotated.tested if (named if isinstance(named, bool) else one.name in named)
+    ]
+    if not (corpus.measures and chosen):
+        return nothing
+    if named is True and corpus.record["times"] > MOST_TRIALS:
+        notes.append(
+            f"There is no Bayesian mixed model, since there are over {MOST_TRIALS:,} times. To "
+            "fit one all the same, name its predictors under mixed_model in a job file."
+        )
+        return nothing
+    trials = corpus.trials_of(corpus.record["measure"])
+    if trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
+        notes.append("There is no mixed model, since a word has fewer than two times on average.")
+        return nothing
+    fits = fit_mixed(design, trials, chosen, job.seed, annotated.folder / "fits", runner)
+    notes += [
+        f"The mixed model of {name}: {problems}"
+        for name, problems in dict(zip(fits["predictor"], fits["problems"], strict=True)).items()
+        if problems
+    ]
+    return fits
 
 
 def fit_mixed(

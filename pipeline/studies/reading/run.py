@@ -19,13 +19,14 @@ from cuebank.pipeline.settings.model import with_values
 from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
 from cuebank.pipeline.stage import Runner, Stage, provenance
 from cuebank.pipeline.studies.plan import StudyPlan
-from cuebank.pipeline.studies.reading import mixed
-from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
+from cuebank.pipeline.studies.reading.analysis import Annotated
 from cuebank.pipeline.studies.reading.baseline import LOCALITY, SMOOTHED, STEPS
 from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.gain import analyse_word_means
+from cuebank.pipeline.studies.reading.mixed import fit_mixed_models
+from cuebank.pipeline.studies.reading.secondary import at_sites, on_single_trials
 from cuebank.pipeline.studies.reading.settings import CorpusSection, ReadingJob, ReadingSettings
 from cuebank.pipeline.studies.reading.shift import check_shift
 from cuebank.pipeline.studies.reading.steps import TOO_SMALL, missing_steps
@@ -62,7 +63,7 @@ class ReadingPlan(StudyPlan[ReadingFolder]):
         corpora = [_annotate(self.job, one, self.draft, runner) for one in self.corpora.values()]
         tables: dict[str, pd.DataFrame] = {}
         record = provenance()
-        for analyse in (analyse_word_means, _mixed_models):
+        for analyse in (analyse_word_means, on_single_trials, at_sites, fit_mixed_models):
             findings = analyse(self.job, corpora, runner)
             tables |= findings.tables
             record |= findings.record
@@ -141,6 +142,8 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
         None if section.parse is None else read_sentences(locate(section.parse), section.encoding)
     )
     missing = missing_steps(corpus.texts, parse, convention)
+    if wanted.at_sites and (reason := missing.get("locality")):
+        raise InputError(f"{corpus.record['source']}: --at-sites finds no sites, since {reason}.")
     of_ladder = [*SMOOTHED, *(() if "locality" in missing else LOCALITY)]
     needed = [name for name in (*of_ladder, *names) if name not in corpus.words]
     sums = convention.word_value == "sum" and any("@" in name for name in needed)
@@ -191,29 +194,3 @@ def _annotate(
         "annotation": manifest,
     }
     return Annotated(section, corpus, annotation, prepared.tested, design, root, working, record)
-
-
-def _mixed_models(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:
-    return Findings.by_corpus({one.name: {"mixed": _mixed(job, one, runner)} for one in corpora})
-
-
-def _mixed(job: ReadingJob, annotated: Annotated, runner: Runner) -> pd.DataFrame:
-    trials, design, notes = annotated.corpus.trials, annotated.design, annotated.record["notes"]
-    fits, named = pd.DataFrame(columns=mixed.COLUMNS), job.reading.mixed_model
-    chosen = [
-        one for one in annotated.tested if (named if isinstance(named, bool) else one.name in named)
-    ]
-    if trials is not None and chosen:
-        if trials["word"].isin(design.rows).sum() < 2 * len(design.rows):
-            notes.append(
-                "There is no mixed model, since a word has fewer than two times on average."
-            )
-        else:
-            folder = annotated.folder / "fits"
-            fits = mixed.fit_mixed(design, trials, chosen, job.seed, folder, runner)
-    notes += [
-        f"The mixed model of {name}: {problems}"
-        for name, problems in dict(zip(fits["predictor"], fits["problems"], strict=True)).items()
-        if problems
-    ]
-    return fits

@@ -69,9 +69,27 @@ class SpilloverSettings(Settings):
     ] = 3
 
 
+class SecondarySettings(Settings):
+    single_trials: Annotated[
+        bool,
+        Option(
+            "Whether to test each predictor on the single trials of go-past time, total time and "
+            "regressions out, or else of the times that the table has."
+        ),
+    ] = True
+    at_sites: Annotated[
+        bool,
+        Option(
+            "Test at verbs and the two words after them whether the nouns since the subject, or "
+            "the predictors, slow reading when distance is held constant."
+        ),
+    ] = False
+
+
 class ReadingSettings(
     groups.PredictorSettings,
     SpilloverSettings,
+    SecondarySettings,
     CorpusSettings,
     groups.SeedSettings,
     groups.ClusterSettings,
@@ -116,7 +134,9 @@ class CorpusSection(CorpusSettings):
     optional: bool = False
 
 
-class ReadingSection(groups.PredictorSettings, groups.JobHeadsSettings, SpilloverSettings):
+class ReadingSection(
+    groups.PredictorSettings, groups.JobHeadsSettings, SpilloverSettings, SecondarySettings
+):
     mixed_model: bool | list[str] = True  # for every predictor, for none, or for those named
 
 

@@ -1,0 +1,266 @@
+"""What a report and its methods say of the tests on single trials and at retrieval sites."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cuebank.models.reading.sites import FARTHEST
+from cuebank.models.reading.trials import FEWEST_SENTENCES
+from cuebank.models.scoreboard import Interval
+from cuebank.models.sites.counting import MATCHING, NOUNS
+from cuebank.pipeline.report import prose
+from cuebank.pipeline.report.figures import style
+from cuebank.pipeline.report.model import Block, Drawing, Notes, Paragraph, Section, Span, Table
+from cuebank.pipeline.studies.reading.folder import AT_SITES, ON_TRIALS
+from cuebank.pipeline.studies.reading.results import LEVEL, Results
+from cuebank.storage.reading.layouts import AS_GIVEN, REGRESSIONS
+
+MOST_DRAWN = 24
+MOST_NAMED = 5
+_ACROSS = 4
+_COUNTS = (NOUNS, *MATCHING)
+_MEASURES = {REGRESSIONS: "regressions out", AS_GIVEN: "reading time"}
+
+
+def trials_answer(results: Results) -> str:
+    return f"On single trials, {_verdict(_rows(results, ON_TRIALS))}"
+
+
+def sites_answer(results: Results) -> str:
+    counts, predictors = _at_sites(results)
+    return (
+        "At retrieval sites, with distance held constant, "
+        f"{_verdict(counts, 'of the number of distractors')} There, "
+        f"{_verdict(predictors, 'of a predictor at the cue')}"
+    )
+
+
+def trials_section(results: Results) -> Section:
+    rows, step = _rows(results, ON_TRIALS), "one standard deviation of a predictor"
+    introduction = (
+        "A hard retrieval may send the eyes back, and so may show only in late measures. Here "
+        "each predictor is tested on the participants' own trials, over its top step of the ladder."
+    )
+    return Section(
+        "Effects on single trials",
+        [
+            Paragraph(prose.sentences(introduction, trials_answer(results))),
+            *_summary(results, rows, ON_TRIALS, "Each predictor's effect on single trials", step),
+            *_tables(results, rows, ON_TRIALS, "Single trials", step),
+            Notes([trials_methods(results)]),
+        ],
+        ON_TRIALS,
+    )
+
+
+def sites_section(results: Results) -> Section:
+    counts, predictors = _at_sites(results)
+    introduction = (
+        "If memory interference slows reading, it should do so where something is retrieved. A "
+        "retrieval site is a verb, the cue, whose subject is an earlier word, and its distractors "
+        "are the nouns between the two. This test uses only the cue and the two words after it, "
+        "and compares sites at the same distance from their subjects."
+    )
+    noun, step = "one more distractor", "one standard deviation of a predictor at the cue"
+    return Section(
+        "Effects at retrieval sites",
+        [
+            Paragraph(prose.sentences(introduction, sites_answer(results))),
+            *_summary(results, counts, "distractors", "The effect of a distractor", noun),
+            *_summary(results, predictors, AT_SITES, "Each predictor's effect at the cue", step),
+            *_tables(
+                results, _rows(results, AT_SITES), AT_SITES, "Retrieval sites", f"{noun} or {step}"
+            ),
+            Notes([sites_methods(results)]),
+        ],
+        AT_SITES,
+    )
+
+
+def trials_methods(results: Results) -> str:
+    rows = _rows(results, ON_TRIALS)
+    return (
+        f"Each predictor was also tested on single trials ({_measures(results, rows)}), over its "
+        f"top step of the baseline and at the same lags. {_model(rows, True)}"
+    )
+
+
+def sites_methods(results: Results) -> str:
+    rows, corpora = _rows(results, AT_SITES), results.record["corpora"]
+    has_trials = [bool(corpora[name]["readers"]) for name in rows["corpus"].unique()]
+    return prose.sentences(
+        f"A further test was confined to verbs at most {FARTHEST} words after their subject, and "
+        f"the two words after each ({_measures(results, rows)}). It tested the number of nouns "
+        "between subject and verb; with that number held constant, how many of them were "
+        "subjects, were animate, or matched the subject in number; and each predictor's value at "
+        "the verb, with its values at other words held constant. Each had a slope at each of the "
+        "three words. The baseline had an indicator for every distance at each of the three "
+        "words, and left out the measures of locality, which count intervening nouns themselves.",
+        "" if all(has_trials) else "Word means stood in where a corpus had no single trials.",
+        _model(rows, any(has_trials)),
+    )
+
+
+def _model(rows: pd.DataFrame, has_readers: bool) -> str:
+    is_binary = (rows["measure"] == REGRESSIONS).any()
+    others = " and the other participants" if has_readers else ""
+    return prose.sentences(
+        "Each participant had an intercept, and each word a random intercept."
+        if has_readers
+        else "",
+        "Regressions out had a logistic model." if is_binary else "",
+        "Standard errors were clustered by sentence and by word form.",
+        "They were clustered by participant too, which allows for differing slopes."
+        if has_readers
+        else "",
+        "A term's slopes were tested together, with Holm's correction for all such tests in a "
+        "corpus. Its gain was the rise in log density when each time was predicted with the slopes "
+        f"from the other folds of sentences{others}, the "
+        f"baseline staying as fitted. An effect counted as clear if p < {LEVEL} and the gain was "
+        "positive.",
+    )
+
+
+def _rows(results: Results, table: str) -> pd.DataFrame:
+    rows = results.tables[table]
+    return rows.assign(is_clear=(rows["p"] < LEVEL) & (rows["delta_ll"] > 0))
+
+
+def _at_sites(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
+    rows = _rows(results, AT_SITES)
+    is_count = rows["predictor"].isin(_COUNTS)
+    return rows[is_count], rows[~is_count]
+
+
+def _panels(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """For each measure of each corpus: its name, its unit and its rows."""
+    for _, own in rows.groupby(["corpus", "measure"], sort=False):
+        corpus, measure = own[["corpus", "measure"]].iloc[0]
+        unit = "percentage points" if measure == REGRESSIONS else results.time_unit
+        yield f"{_MEASURES.get(measure, f'{measure} time')} in {results.label(corpus)}", unit, own
+
+
+def _measures(results: Results, rows: pd.DataFrame) -> str:
+    return prose.joined(name for name, _, _ in _panels(results, rows))
+
+
+def _verdict(rows: pd.DataFrame, of_what: str = "") -> str:
+    """The end of a sentence."""
+    if not (made := int(rows["p"].count())):
+        return prose.sentences("the texts allow no test", of_what) + "."
+    clear = rows.loc[rows["is_clear"], "predictor"]
+    tests = prose.sentences(f"{len(clear) or 'none'} of {prose.counted(made, 'test')}", of_what)
+    said = f"{tests} {'show' if len(clear) > 1 else 'shows'} a clear effect"
+    if not 0 < clear.nunique() <= MOST_NAMED:
+        return f"{said}."
+    return f"{said}, of {prose.joined(clear.unique())}."
+
+
+def _summary(
+    results: Results, rows: pd.DataFrame, name: str, title: str, step: str
+) -> Iterator[Block]:
+    """A figure, and a table of the clear effects and of what the other tests rule out."""
+    if rows["p"].isna().all():
+        return
+    yield _forest(results, rows, name, title, step)
+    lines = []
+    for label, unit, own in _panels(results, rows):
+        clear = [
+            f"{row['predictor']} ({_direction(row)})"
+            for _, row in own.iterrows()
+            if row["is_clear"]
+        ]
+        upper = own.loc[~own["is_clear"], "upper"].dropna()
+        found = ", ".join(clear) or ("none" if len(upper) else "no test was possible")
+        bounds = (
+            f"{prose.number(x)} {unit}" if len(upper) else "" for x in upper.quantile([0.5, 1])
+        )
+        lines.append((label, found, str(own["p"].count()), *bounds))
+    labels, clear_effects, tests, medians, largest = zip(*lines, strict=True)
+    yield Table(
+        f"{title}: what is found, and what is ruled out",
+        {"Measure": labels, "Clear effects": clear_effects},
+        {"Tests": tests, "Median bound": medians, "Largest bound": largest},
+        f"A bound is the upper end of the 95% interval for the effect of {step}. The median and "
+        "the largest are those of the tests without a clear effect.",
+        name=f"{name}-summary",
+        layout="stacked",
+    )
+
+
+def _direction(row: "pd.Series[Any]") -> str:
+    direction = Interval(row["mean"], row["lower"], row["upper"]).direction
+    if direction == "unclear":
+        return "no clear sign in total"
+    is_binary = row["measure"] == REGRESSIONS
+    return {"slower": "more", "faster": "fewer"}[direction] if is_binary else direction
+
+
+def _tables(
+    results: Results, rows: pd.DataFrame, table: str, title: str, step: str
+) -> Iterator[Table]:
+    def effects(own: pd.DataFrame, suffix: str) -> list[str]:
+        ends = own[[end + suffix for end in Interval._fields]].to_numpy(float)
+        return [prose.bracketed(mean, lower, upper) for mean, lower, upper in ends]
+
+    for name, unit, own in _panels(results, rows):
+        first, is_untested = own.iloc[0], own["p"].isna()
+        styles = np.where(own["is_clear"], "clear", "")
+        totals = [total or "not tested" for total in effects(own, "")]
+        yield Table(
+            f"{title}: {name}",
+            {"Predictor": list(own["predictor"])},
+            {
+                "Effect in total": list(map(Span, totals, styles.tolist())),
+                "At the word itself": effects(own, "_at_word"),
+                "Gain": prose.cells(1000 * own["delta_ll"], prose.hundredths),
+                "p": prose.cells(own["p"], prose.probability),
+            },
+            prose.sentences(
+                f"Effects are in {unit} for {step}, and the total includes the spillover. The 95% "
+                "intervals are uncorrected, and p is corrected. The gain is in thousandths of a "
+                f"nat an observation. There are {first['trials']:,} observations of "
+                f"{first['words']:,} words.",
+                "A term is not tested if the baseline determines it, if there are too few words "
+                f"for the baseline, or if in effect it varies in fewer than {FEWEST_SENTENCES} "
+                "sentences."
+                if is_untested.any()
+                else "",
+            ),
+            name=f"{table}-{first['corpus']}-{first['measure']}",
+            file=f"{table}.csv",
+            layout="folded",
+        )
+
+
+def _forest(results: Results, rows: pd.DataFrame, name: str, title: str, step: str) -> Drawing:
+    best = rows.groupby("predictor")["p_uncorrected"].min().fillna(1).nsmallest(MOST_DRAWN).index
+    shown = [one for one in rows["predictor"].unique() if one in best]
+    panels = list(_panels(results, rows[rows["predictor"].isin(shown) & rows["p"].notna()]))
+    with style.house_style():
+        height = math.ceil(len(panels) / _ACROSS) * (1.2 + 0.2 * len(shown))
+        figure = Figure(figsize=(8.4, height))
+        every = style.wrapped_panels(figure, len(panels), _ACROSS, sharey=True)
+        for axes, (label, unit, own) in zip(every, panels, strict=True):
+            places = own["predictor"].map(shown.index)
+            colours = np.where(own["is_clear"], style.ORANGE, style.BLUE).tolist()
+            faces = np.where(own["is_clear"], style.ORANGE, "white").tolist()
+            for row in range(0, len(shown), 2):
+                axes.axhspan(row - 0.5, row + 0.5, color="#f1f3f6", zorder=0)
+            axes.hlines(places, own["lower"], own["upper"], colours)
+            axes.scatter(own["mean"], places, 18, faces, edgecolors=colours, zorder=3)
+            style.against_zero(axes, unit)
+            axes.locator_params(axis="x", nbins=4)
+            axes.set_title(style.wrapped(label, 18 if len(panels) > 2 else 40), fontsize=10)
+        style.label_rows(every[0], shown)
+    caption = (
+        f"Each point is the effect of {step}, summed over the word and its spillover, with its "
+        "95% interval. To the right of zero, reading is slower or regressions are more frequent. "
+        "The right end of a line is the largest effect that the data allow. A filled orange point "
+        "is clear after correction, and an empty row could not be tested."
+    )
+    return Drawing(name, title, caption, figure)

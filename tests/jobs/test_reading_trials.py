@@ -1,0 +1,123 @@
+"""`reading` on single trials and at retrieval sites, with simulated times."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from reading_times import GIVEN, simulated_means
+from scipy.special import expit
+
+import cuebank
+from cuebank.models.grammar.tree import Node
+from cuebank.models.sites.counting import COUNTED, count_distractors
+from cuebank.pipeline.weights.trained import find_weights
+
+QUICK = {"columns": GIVEN, "mixed_model": False, "lags": 1, "workers": 0}
+
+# Subjects that are six words before their verb, with from none to three distractors, and others.
+SUBJECTS = [
+    "The/DET/2/det man/NOUN/0/nsubj " + between
+    for between in (
+        "who/PRON/4/nsubj left/VERB/2/acl:relcl so/ADV/6/advmod very/ADV/7/advmod "
+        "early/ADV/4/advmod",
+        "in/ADP/7/case the/DET/7/det big/ADJ/7/amod old/ADJ/7/amod rooms/NOUN/2/nmod",
+        "with/ADP/4/case dogs/NOUN/2/nmod in/ADP/7/case the/DET/7/det park/NOUN/2/nmod",
+        "whom/PRON/5/obj she/PRON/5/nsubj gave/VERB/2/acl:relcl boys/NOUN/5/iobj tea/NOUN/5/obj",
+        "in/ADP/4/case town/NOUN/2/nmod",
+        "",
+    )
+]
+
+
+def tree_of(subject):
+    cells = [token.split("/") for token in subject.split()]
+    verb = len(cells) + 1
+    cells = [(word, tag, int(head) or verb, label) for word, tag, head, label in cells]
+    cells += [("slept", "VERB", 0, "root")]
+    cells += [(word, "ADV", verb, "advmod") for word in ("soundly", "there", "again.")]
+    return [Node(word, "", tag, "", "", head, label) for word, tag, head, label in cells]
+
+
+def test_distractors_are_counted_by_the_cues_that_they_match():
+    lexicon, found = find_weights("animacy", None).load(), []
+    for tree in map(tree_of, SUBJECTS):
+        counts = count_distractors([(tree, range(len(tree)))], len(tree), lexicon)
+        found.append([counts[name][-4] for name in COUNTED])
+        assert np.isnan(counts[COUNTED[0]][-3:]).all()
+    assert found == [
+        [6, 0, 0, 0, 0],
+        [6, 1, 0, 0, 0],
+        [6, 2, 0, 1, 1],
+        [6, 3, 1, 2, 2],
+        [3, 1, 0, 0, 1],
+        [1, 0, 0, 0, 0],
+    ]
+
+
+def read_by(words, readers, random):
+    trials = words.merge(pd.DataFrame({"reader": range(readers)}), how="cross")
+    noise = random.normal(0, 30, readers)[trials["reader"]] + random.normal(0, 20, len(trials))
+    return trials.assign(rt=trials["rt"] + noise)
+
+
+def test_an_effect_that_only_late_measures_have_is_found_there(cli):
+    random = np.random.default_rng(0)
+    trials = read_by(simulated_means(texts=4), 12, random).rename(columns={"noise": "late"})
+    trials["go_past"] = trials["rt"] + 100 + 20 * trials["late"]
+    trials["regressions_out"] = 1 * (random.random(len(trials)) < expit(trials["late"] - 1))
+    trials["unrelated"] = random.normal(size=len(trials) // 12).repeat(12)
+    cuebank.reading(trials, ["late", "unrelated"], output="out", **QUICK)
+    found = pd.read_csv("out/single-trials.csv").set_index(["measure", "predictor"])
+    assert (found["p"] < 0.05).tolist() == [True, False, True, False]
+    assert found.loc[("go-past", "late"), "mean"] == pytest.approx(20, abs=4)
+    assert found.loc[("regressions-out", "late"), "mean"] == pytest.approx(18, abs=4)
+    assert found["p"].min() == pytest.approx(4 * found["p_uncorrected"].min(), abs=0)
+    page = Path("out/report.html").read_text("utf-8")
+    assert "2 of 4 tests show a clear effect, of late." in page
+    assert "percentage points" in page
+    assert not Path("out/at-sites.csv").exists()
+
+
+@pytest.mark.parametrize("readers", [0, pytest.param(6, marks=pytest.mark.slow)])
+def test_interference_is_found_at_sites_beside_an_effect_of_distance(cli, readers):
+    random = np.random.default_rng(0)
+    kinds = random.integers(len(SUBJECTS), size=150)
+    trees = [tree_of(SUBJECTS[kind]) for kind in kinds]
+    lines = (
+        "".join(
+            f"{at}\t{node.word}\t_\t{node.upos}\t_\t_\t{node.head}\t{node.relation}\t_\t_\n"
+            for at, node in enumerate(tree, 1)
+        )
+        for tree in trees
+    )
+    Path("trees.conllu").write_text("\n".join(lines) + "\n")
+    words = pd.DataFrame({"text_id": 1, "word": [node.word for tree in trees for node in tree]})
+    words["position"] = words.index + 1
+    for name in ("made_up", "frequency", "at_cue", "everywhere"):
+        words[name] = random.normal(size=len(words))
+    words["rt"] = 300 + 10 * words["everywhere"] + random.normal(0, 5, len(words))
+    is_cue = words["word"] == "slept"
+    slowing = 25 * np.array([0, 1, 2, 3, 1, 0]) + [80, 80, 80, 80, 10, 0]
+    words.loc[is_cue, "rt"] += slowing[kinds]
+    table = read_by(words, readers, random) if readers else words
+    options = QUICK | {"lags": 0, "parse": "trees.conllu", "single_trials": False}
+    cuebank.reading(table, ["everywhere", "at_cue"], output="out", at_sites=True, **options)
+
+    found = pd.read_csv("out/at-sites.csv").set_index("predictor")
+    assert found.loc["intervening nouns", "mean"] == pytest.approx(25, abs=6)
+    assert found.loc["everywhere", "mean"] == pytest.approx(10, abs=6)
+    assert found.index[found["p"] < 0.05].tolist() == ["intervening nouns", "everywhere"]
+    sites = pd.read_parquet("out/corpora/times/sites.parquet")
+    assert (sites["word"] == "slept").sum() == len(trees)
+    page = Path("out/report.html").read_text("utf-8")
+    assert "intervening nouns (slower)" in page
+    assert not Path("out/single-trials.csv").exists()
+
+
+def test_sites_are_refused_in_a_language_that_the_parser_does_not_know():
+    words = simulated_means(texts=4)
+    german = "Der Hund, den wir nicht gesehen haben, ist auch schon wieder weggelaufen."
+    words["word"] = np.resize(german.split(), len(words))
+    with pytest.raises(cuebank.InputError, match="finds no sites, since the texts are not English"):
+        cuebank.reading(words, "noise", at_sites=True, **QUICK)
