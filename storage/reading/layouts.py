@@ -152,7 +152,9 @@ def renamed(layout: Layout, names: Mapping[str, str], measure: str | None) -> La
         fallback = SELF_PACED if SELF_PACED in times else AS_GIVEN
         label = known.get(spelling(names["rt"]), measure if measure in times else fallback)
         times = _first(label or fallback, names["rt"], times)
-    return replace(layout, times=times, given={**layout.given, **given}, marks=(*names.values(),))
+    return replace(
+        layout, times=times, given={**layout.given, **given}, marks=(*layout.marks, *names.values())
+    )
 
 
 def plain_layout(names: Mapping[str, str], header: Iterable[str] = ()) -> Layout:

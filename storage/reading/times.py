@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError, listing
-from cuebank.storage.files import Location
+from cuebank.storage.files import Location, locate
 from cuebank.storage.inputs import InputFile
 from cuebank.storage.reading.copies import mended
 from cuebank.storage.reading.layouts import (
@@ -28,6 +28,7 @@ from cuebank.storage.reading.texts import refuse_repeats, word_rows
 from cuebank.storage.reading.versions import align_versions
 from cuebank.storage.tables.codes import Numbers
 from cuebank.storage.tables.files import read_table
+from cuebank.storage.tables.folders import is_several
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.numbers import TRUTH
 from cuebank.storage.tables.roles import columns_by_role
@@ -35,6 +36,7 @@ from cuebank.storage.tables.table import RowNames, Table, spelling
 
 NATURAL_STORIES_QUESTIONS = 6  # its column `correct` counts right answers to a story's questions
 SHIFTED_TRIALS = "97068b67a8ef2d11b20e2c8b2752aef907621436"
+_LONGER_THAN_SHIFTED_TRIALS = 200 * 10**6  # bytes; GitHub holds no file of over 100 MB
 _ANSWERS = {**TRUTH, "c": 1.0, "e": 0.0, "-": np.nan}
 
 
@@ -76,14 +78,27 @@ def read_times(
     if "surprisal" in names:
         wanted["surprisal"] = names["surprisal"]
     measure = measure and measure.strip().lower().replace("_", "-")
-    table = read_table(source, _wanted(names, wanted), encoding=encoding, sheet=sheet)
-    layout = _layout(table, names, measure, extra)
-    for name in [*layout.needed, *(wanted[role] for role in names if role in wanted)]:
-        if table.find(name) is None:
-            raise InputError(
-                f"{table.source} has no column '{name}', and is not a corpus that cuebank knows. "
-                "It needs text_id, position, word and rt; name others with --column rt=NAME."
-            )
+
+    def layout_of(table: Table) -> Layout:
+        layout = _layout(table, names, measure, extra)
+        for name in [*layout.needed, *(wanted[role] for role in names if role in wanted)]:
+            if table.find(name) is None:
+                raise InputError(
+                    f"{table.source} has no column '{name}', and is not a corpus that cuebank "
+                    "knows. It needs text_id, position, word and rt; name others with --column "
+                    "rt=NAME."
+                )
+        return layout
+
+    def chosen(header: Sequence[str], file: str) -> list[str]:
+        """Another layout's column may be a time stamp here, with a different text in each row."""
+        layout = layout_of(
+            Table(pd.DataFrame(columns=[*dict.fromkeys(map(str.strip, header))]), file, "")
+        )
+        return [*layout.columns, *wanted.values(), *SKIP_COLUMNS.values(), "surprisal"]
+
+    sought = replace(_wanted(names, wanted), chosen=chosen)
+    layout = layout_of(table := read_table(source, sought, encoding=encoding, sheet=sheet))
     measure = _primary(table, layout, measure)
 
     table, left_out = _counted_rows(table, layout)
@@ -107,7 +122,7 @@ def read_times(
         rows["correct"] = rows["correct"].astype(float) / NATURAL_STORIES_QUESTIONS
     if layout.name == "table" and "surprisal" not in names and table.find("surprisal"):
         notes.append("The table's surprisal is used only with --column surprisal=surprisal.")
-    table = replace(table, frame=table.frame[[]])  # its cells are no longer needed
+    table = replace(table, frame=table.frame[[]], decimals={})  # its cells are no longer needed
     _refuse_repeated_words(rows, table)
     if layout.has_versions:
         rows = align_versions(rows, [role for role in given if role != "correct"])
@@ -175,9 +190,11 @@ def _refuse_repeated_words(rows: pd.DataFrame, table: Table) -> None:
 
 def _is_old_trial_file(source: Location | pd.DataFrame) -> bool:
     """Natural Stories' corrected file has the same columns, so only git's id of it can tell."""
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source, pd.DataFrame) or is_several(locate(source)):
         return False
-    content = InputFile(source).content().replace(b"\r\n", b"\n")
+    if (file := InputFile(source)).size > _LONGER_THAN_SHIFTED_TRIALS:
+        return False
+    content = file.content().replace(b"\r\n", b"\n")
     blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
     return blob.hexdigest() == SHIFTED_TRIALS
 

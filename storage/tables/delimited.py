@@ -2,18 +2,21 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-
-import pandas as pd
+from functools import partial
+from itertools import chain, islice
 
 from cuebank.errors import InputError
-from cuebank.storage.tables.grid import Rows, frame_of
+from cuebank.storage.inputs import lines_of
+from cuebank.storage.tables.grid import Rows, RowsAndRuns, compact_table, frame_of
 from cuebank.storage.tables.header import HEADER_WITHIN, Header, Wanted, reads_as_prose
 from cuebank.storage.tables.limits import LONGEST_CELL, cell_too_long
 from cuebank.storage.tables.numbers import MISSING
 from cuebank.storage.tables.ragged import exactly_as_wide, squared
 from cuebank.storage.tables.row_names import has_row_names
+from cuebank.storage.tables.runs import Run, read_run
+from cuebank.storage.tables.table import Table
 from cuebank.storage.trials.recognition import refuse_raw_results
 
 _SEPARATORS = ",\t;|"
@@ -24,13 +27,19 @@ _QUOTED_NAMES = re.compile(r'"[^"]*+"(?: "[^"]++")++[\r\n]*')  # as R's write.ta
 # A row of a table of one column, after R's name for the row.
 _AFTER_ROW_NAME = re.compile(r'"[^"]+"([ ,;\t])"|\w+(\t)\S|\d+([,;])[^\d\s]')
 _PROSE = re.compile(r"[^\t]*[,;|] |[^\t ]*+ [^\t]*[.!?]\s*$")
+FIRST_ROWS = 2000  # are always read one by one, since later rows are judged by them
+_ROWS_WITH_NAMES = 200_000  # are enough to tell whether R named them
 
 Lines = Callable[[], Iterator[str]]  # from the start each time, so that no copy of them is kept
 Opening = Sequence[tuple[int, str]]
 
 
-def parse_delimited(lines: Lines, wanted: Wanted, source: str) -> tuple[pd.DataFrame, str]:
-    """The table, and its separator."""
+def parse_delimited(blocks: Lines, wanted: Wanted, source: str) -> tuple[Table, str]:
+    """The table, and its separator. Each of the `blocks` is some whole lines."""
+
+    def lines() -> Iterator[str]:
+        return chain.from_iterable(map(lines_of, blocks()))
+
     if (header := _find_header(_opening(lines()), wanted, source)) is None:
         raise InputError(f"{source} is empty.")
     header.check_is_only(source, "line")
@@ -38,7 +47,7 @@ def parse_delimited(lines: Lines, wanted: Wanted, source: str) -> tuple[pd.DataF
     def table() -> Iterator[str]:
         return islice(lines(), header.line - 1, None)
 
-    is_unquoted = _quotes_are_text(table, header, source)
+    is_unquoted = _quotes_are_text(table, _quoted_lines(blocks(), header.line), header, source)
 
     def body() -> Rows:
         return islice(_rows(table(), header, is_unquoted, source), header.is_written, None)
@@ -48,13 +57,74 @@ def parse_delimited(lines: Lines, wanted: Wanted, source: str) -> tuple[pd.DataF
         names = next(iter(_rows(table(), header, is_unquoted, source)))[1]
         top = [text for _, text in _opening(table())]
         written = header._replace(names=names)
-        if len(top) > 1 and has_row_names(written, body(), top[0], top[1], wanted, source):
+        rows_at_top = islice(body(), _ROWS_WITH_NAMES)
+        if len(top) > 1 and has_row_names(written, rows_at_top, top[0], top[1], wanted, source):
             names = ["", *names]  # as write.csv has it
+    places = wanted.places(names, source)
+    rows: RowsAndRuns = body()
+    if wanted.only:
+        as_run = partial(
+            read_run,
+            names=names,
+            places=places,
+            separator=header.separator,
+            is_unquoted=is_unquoted,
+        )
+        rows = _rows_and_runs(blocks(), header, is_unquoted, source, as_run)
     if header.is_spaced:
-        rows = exactly_as_wide(names, body(), source)
+        rows = exactly_as_wide(names, rows, source)
     else:
-        rows = squared(names, body(), lines(), header.separator, source)
-    return frame_of(names, rows, wanted.places(names), source), header.separator
+        rows = squared(names, rows, lines(), header.separator, source)
+    if wanted.only:
+        return compact_table(names, rows, places, source), header.separator
+    return Table(frame_of(names, rows, places, source), source, ""), header.separator
+
+
+def _rows_and_runs(
+    blocks: Iterator[str],
+    header: Header,
+    is_unquoted: bool,
+    source: str,
+    as_run: Callable[[str, int], Run | None],
+) -> RowsAndRuns:
+    """The rows under the header. A block that is no run is read until a row ends with a block."""
+    waiting, line = deque[str](), 1
+
+    def lines() -> Iterator[str]:
+        nonlocal line
+        while True:
+            if not waiting:
+                waiting.extend(lines_of(next(blocks, "")))
+            if not waiting:
+                return
+            line += 1
+            yield waiting.popleft()
+
+    unread = _tidied(islice(lines(), header.line - 1, None), header, is_unquoted)
+    first = _split(unread, header, is_unquoted, source)
+    for count, row in enumerate(islice(first, header.is_written, None)):
+        yield row
+        if count >= FIRST_ROWS and not waiting:
+            break
+    for block in blocks:
+        if run := as_run(block, line):
+            line += run.rows
+            yield run
+            continue
+        waiting.extend(lines_of(block))
+        for row in _split(unread, header._replace(line=line), is_unquoted, source):
+            yield row
+            if not waiting:
+                break
+
+
+def _quoted_lines(blocks: Iterator[str], first: int) -> Iterator[str]:
+    """Those that hold a quote, from line `first` on."""
+    top = list[str]()
+    while len(top) < first:
+        top += lines_of(next(blocks))
+    rest = chain.from_iterable(lines_of(block) for block in blocks if '"' in block)
+    yield from (line for line in chain(top[first - 1 :], rest) if '"' in line)
 
 
 def likely_header(
@@ -139,8 +209,16 @@ def _first_row(lines: Sequence[str], separator: str) -> list[str]:
 
 
 def _rows(lines: Iterable[str], header: Header, is_unquoted: bool, source: str) -> Rows:
+    return _split(_tidied(lines, header, is_unquoted), header, is_unquoted, source)
+
+
+def _tidied(lines: Iterable[str], header: Header, is_unquoted: bool) -> Iterable[str]:
+    return lines if is_unquoted or header.is_spaced else _without_spaces_after_quotes(lines)
+
+
+def _split(lines: Iterable[str], header: Header, is_unquoted: bool, source: str) -> Rows:
     reader = csv.reader(
-        lines if is_unquoted or header.is_spaced else _without_spaces_after_quotes(lines),
+        lines,
         delimiter=header.separator,
         quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
         skipinitialspace=not header.is_spaced,
@@ -180,7 +258,7 @@ def _without_spaces_after_quotes(lines: Iterable[str]) -> Iterator[str]:
         yield re.sub(r'" ++(?=[\r\n]*$)', '"', line) if '" ' in line and quotes % 2 == 0 else line
 
 
-def _quotes_are_text(table: Lines, header: Header, source: str) -> bool:
+def _quotes_are_text(table: Lines, quoted: Iterable[str], header: Header, source: str) -> bool:
     """Whether the file was written with no quoting, so that a `"` is part of a word.
 
     It was if each line with a quote splits into a whole row, and has quotes that no writer adds.
@@ -189,7 +267,7 @@ def _quotes_are_text(table: Lines, header: Header, source: str) -> bool:
     if header.is_written and any(map(_QUOTED_CELL.fullmatch, first.split(separator))):
         return False
     width, with_quotes = first.count(separator) + 1, dict[int, set[str]]()
-    for cells in (line.split(separator) for line in table() if '"' in line):
+    for cells in (line.split(separator) for line in quoted):
         # One cell more is a row name of R's, or follows an extra tab.
         if len(cells) != width and (separator != "\t" or len(cells) != width + 1):
             return False
@@ -236,6 +314,8 @@ def _are_quotation_marks(
             if at in with_quotes and not is_enclosed and cell.lower() not in MISSING:
                 with_bare_text.add(at)
                 has_bare_comma = has_bare_comma or "," in cell
+        if has_bare_comma and len(with_bare_text) == len(with_quotes):
+            break
     if any(len(cells) > 1 and at not in with_bare_text for at, cells in with_quotes.items()):
         return False
     if has_stray_quote:

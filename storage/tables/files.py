@@ -15,7 +15,7 @@ from upath import UPath
 from cuebank.errors import InputError, listing, warn_caller
 from cuebank.storage.files import Location, locate, write_bytes
 from cuebank.storage.inputs import R_SUFFIXES, InputFile
-from cuebank.storage.tables import folders
+from cuebank.storage.tables import folders, parquet
 from cuebank.storage.tables.delimited import likely_header, parse_delimited
 from cuebank.storage.tables.digests import frame_digest
 from cuebank.storage.tables.header import Wanted
@@ -57,7 +57,7 @@ def read_table(
     """A table that has the `wanted` columns. With `Wanted`, the caller says what is missing."""
     if isinstance(source, pd.DataFrame):
         name = "the data frame"
-        table = _table(_numbered(source, name), name, frame_digest(source))
+        table = _with_mark(Table(_numbered(source, name), name, frame_digest(source)))
     elif isinstance(source, Table):
         table = source
     else:
@@ -98,13 +98,13 @@ def list_tables(source: UPath) -> list["SourceFile"]:
 def _read_several(
     source: Location, wanted: Wanted, encoding: str | None, sheet: str | None
 ) -> Table:
-    tables = {
-        file.name: folders.with_path_columns(
-            read_file(file.url, wanted, encoding, sheet), file.name
-        )
-        for file in list_tables(locate(source))
-    }
-    if not (tables := {name: table for name, table in tables.items() if len(table.frame)}):
+    wanted = replace(wanted, chosen=None)  # a file's header lacks the columns that its path gives
+    files = list_tables(locate(source))
+    read = ((file.name, read_file(file.url, wanted, encoding, sheet)) for file in files)
+    filled = ((name, folders.with_path_columns(one, name)) for name, one in read if len(one.frame))
+    if wanted.only:
+        return folders.joined_compactly(filled, str(source))
+    if not (tables := dict(filled)):
         raise InputError(f"{source} has no rows.")
     kinds = folders.common_kinds((t.source, folders.kinds_of(t)) for t in tables.values())
     return folders.with_level_orders(folders.joined(tables, kinds, str(source)), tables.values())
@@ -113,12 +113,11 @@ def _read_several(
 def read_file(source: Location, wanted: Wanted, encoding: str | None, sheet: str | None) -> Table:
     """One file, which may have no rows."""
     table = _read_file(InputFile(source), wanted, encoding, sheet)
-    check_cells(table.frame, table.source)
+    check_cells(table.frame, table.source, table.row_name)
     return table
 
 
 def _read_file(file: InputFile, wanted: Wanted, encoding: str | None, sheet: str | None) -> Table:
-    separator = ""
     match file_format(file):
         case "json":
             return parse_json(file.text(encoding), file.source, file.sha256)
@@ -129,19 +128,22 @@ def _read_file(file: InputFile, wanted: Wanted, encoding: str | None, sheet: str
 
             frame = _numbered(r_tables.parse_r_table(file, wanted, encoding, sheet), file.source)
             arranged = r_tables.arranged_factors(frame)
-            return replace(_table(frame, file.source, file.sha256), arranged=arranged)
+            return _with_mark(Table(frame, file.source, file.sha256, arranged=arranged))
         case "parquet":
+            if wanted.only and (table := parquet.read_in_pieces(file, wanted)):
+                return _with_mark(replace(table, sha256=file.sha256))
             check_parquet(content := file.content(), file.source)
             frame = _numbered(from_parquet(content, file.source), file.source)
         case _:
-            frame, separator = parse_delimited(partial(file.lines, encoding), wanted, file.source)
-    return _table(frame, file.source, file.sha256, separator)
+            table, separator = parse_delimited(partial(file.blocks, encoding), wanted, file.source)
+            return _with_mark(replace(table, sha256=file.sha256), separator)
+    return _with_mark(Table(frame, file.source, file.sha256))
 
 
-def _table(frame: pd.DataFrame, source: str, sha256: str, separator: str = "") -> Table:
-    first = frame.iloc[:500, :200].to_numpy(object).T.tolist()
+def _with_mark(table: Table, separator: str = "") -> Table:
+    first = table.frame.iloc[:500, :200].to_numpy(object).T.tolist()
     mark = decimal_mark((list(map(cell_text, column)) for column in first), separator)
-    return Table(frame, source, sha256, decimal_mark=mark)
+    return replace(table, decimal_mark=mark)
 
 
 def file_format(file: InputFile) -> str | None:

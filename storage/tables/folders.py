@@ -8,14 +8,19 @@ from glob import has_magic
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from fsspec.utils import glob_translate
+from numpy.typing import NDArray
 from upath import UPath
 
 from cuebank.errors import InputError, listing
 from cuebank.storage.files import digest, read_bytes
 from cuebank.storage.inventory import read_inventory
-from cuebank.storage.tables.table import Table, cell_text, spelling
+from cuebank.storage.tables.compact import Gathered
+from cuebank.storage.tables.numbers import has_decimal_commas
+from cuebank.storage.tables.table import RowNames, Table, cell_text, spelling
 from cuebank.storage.workspace import Workspace
 
 MANIFEST = "_manifest.json"  # of the folders of parts that cuebank writes
@@ -151,6 +156,41 @@ def joined(tables: Mapping[str, Table], kinds: Kinds, source: str) -> Table:
         sha256=digest_of([table.sha256 for table in tables.values()]),
         decimal_mark=None if None in marks else ".",
     )
+
+
+def joined_compactly(tables: Iterable[tuple[str, Table]], source: str) -> Table:
+    """The same for columns of text, with one file held at a time."""
+    gathered, first, starts = None, ("", Kinds()), [0]
+    namers, digests, marks = list[tuple[str, RowNames]](), list[str](), set[str | None]()
+    for name, table in tables:
+        kinds = dict.fromkeys(table.frame.columns, "str")
+        if gathered is None:
+            gathered, first = Gathered(list(kinds), source), (table.source, kinds)
+        for own, column in _as_spelt_in(
+            common_kinds([first, (table.source, kinds)]), kinds
+        ).items():
+            cells = table.categories(own)
+            texts = cells.categories
+            if table.decimal_mark == "," and has_decimal_commas(texts):
+                texts = texts.str.replace(",", ".")
+            encoded = pa.DictionaryArray.from_arrays(cells.codes, list(texts))
+            gathered.add(column, encoded, table.decimals.get(own))
+        starts.append(starts[-1] + len(table.frame))
+        namers.append((name, table.namer))
+        digests.append(table.sha256)
+        marks.add(table.decimal_mark)
+    if gathered is None:
+        raise InputError(f"{source} has no rows.")
+
+    def namer(rows: NDArray[np.intp]) -> list[str]:
+        files, names = np.searchsorted(starts, rows, "right") - 1, np.empty(len(rows), object)
+        for at in np.unique(files):
+            name, of_file = namers[at]
+            names[files == at] = [f"{n} of {name}" for n in of_file(rows[files == at] - starts[at])]
+        return list(names)
+
+    mark = None if None in marks else "."
+    return replace(gathered.table(namer), sha256=digest_of(digests), decimal_mark=mark)
 
 
 def with_level_orders(whole: Table, tables: Collection[Table]) -> Table:

@@ -1,6 +1,6 @@
 """Telling a table's header from the titles and notes above it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -55,17 +55,22 @@ class Wanted:
 
     layouts: Sequence[Sequence[str]]  # it needs all the columns of one of these
     optional: Sequence[str] = ()
-    only: bool = False  # other columns are let go as they are read
+    only: bool = False  # other columns are let go, and these are held compactly
     unheaded: Sequence[str] = ()  # the columns of a list with no header: words, then a number
+    # With `only`: given a header and its file, the columns that are needed after all.
+    chosen: Callable[[Sequence[str], str], Iterable[str]] | None = None
 
     @cached_property
     def names(self) -> set[str]:
         return {name for names in (*self.layouts, self.optional) for name in names}
 
-    def places(self, header: Sequence[str]) -> list[int]:
+    def places(self, header: Sequence[str], source: str) -> list[int]:
         """Of the columns to keep."""
-        known = [at for at, name in enumerate(header) if spelling(name) in self._spelt]
-        return known if known and self.only else list(range(len(header)))
+        if not self.only:
+            return list(range(len(header)))
+        kept = set(map(spelling, self.chosen(header, source))) if self.chosen else self._spelt
+        known = [at for at, name in enumerate(header) if spelling(name) in kept]
+        return known or list(range(len(header)))[:1]
 
     def header_at(
         self, line: int, cells: list[str], separator: str = "", *, is_prose: bool = False

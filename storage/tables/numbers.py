@@ -15,7 +15,7 @@ TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 _WITH_POINT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _WITH_COMMA = re.compile(_WITH_POINT.pattern.replace(r"\.", ","))
-_LIKE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+LIKE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _LIKE_A_NUMBER = re.compile(r"[-+−(]?\d[\d.,\s'’]*[-)%]?")
 
 
@@ -39,7 +39,7 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None
         filled = {cell.strip() for cell in cells if cell.strip().lower() not in MISSING}
         for mark, number in ((".", _WITH_POINT), (",", _WITH_COMMA)):
             if all(map(number.fullmatch, filled)):
-                shown |= {mark for c in filled if mark in c and not _LIKE_THOUSANDS.fullmatch(c)}
+                shown |= {mark for c in filled if mark in c and not LIKE_THOUSANDS.fullmatch(c)}
     if not shown and separator == ";":
         return None
     return "," if shown == {","} and separator != "," else "."
@@ -97,7 +97,7 @@ def parse_numbers(
 
 def _could_be_thousands(marked: list[str], texts: dict[str, str], *, always: bool) -> bool:
     """Where no other cell settles it. With the likelier mark, only among far larger integers."""
-    if not marked or not all(_LIKE_THOUSANDS.fullmatch(texts[cell]) for cell in marked):
+    if not marked or not all(LIKE_THOUSANDS.fullmatch(texts[cell]) for cell in marked):
         return False
     if always:
         return True

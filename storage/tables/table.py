@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -33,6 +33,8 @@ class Table:
     decimal_mark: str | None = "."  # the likelier one, for a column that could be read either way
     arranged: tuple[str, ...] = ()  # R's factors whose levels are not in alphabetical order
     named_rows: RowNames | None = None  # in place of the index, where rows are too many for one
+    # Of a column with very many different numbers: those for which its cells were left empty.
+    decimals: Mapping[str, Numbers] = field(default_factory=dict)
 
     def row_name(self, row: int) -> str:
         return self.namer(np.array([row]))[0]
@@ -52,6 +54,7 @@ class Table:
             self,
             frame=pd.DataFrame(columns, copy=False),
             named_rows=lambda rows: namer(np.flatnonzero(kept)[rows]),
+            decimals={name: values[kept] for name, values in self.decimals.items()},
         )
 
     def find(self, name: str) -> str | None:
@@ -163,7 +166,9 @@ class Table:
                 return f"{self.source}, row {self.row_name(int((codes == cell).argmax()))}"
 
             values = parse_numbers(cells, where, name, self.decimal_mark, words or {}, remedy)
-            return narrowed(values)[codes]
+            if (decimals := self.decimals.get(self.column(name))) is None:
+                return narrowed(values)[codes]
+            return np.fmax(found := values[codes], decimals, out=found)
         is_narrow = column.dtype == np.float32
         numbers = column.to_numpy() if is_narrow else column.to_numpy(float, na_value=np.nan)
         if (endless := np.isinf(numbers)).any():

@@ -36,7 +36,7 @@ def parse_workbook(content: bytes, wanted: Wanted, source: str, sheet: str | Non
     refuse_raw_results([line for _, line in islice(_lines(chosen), HEADER_WITHIN)], source)
     header.check_is_only(source, "sheet row")
     rows = _body(chosen, survey, header.line + header.is_written)
-    places = wanted.places(header.names)
+    places = wanted.places(header.names, source)
     _check_computed_cells(chosen, survey, header, set(places), source)
     return frame_of(header.names, rows, places, source, "sheet row")
 
