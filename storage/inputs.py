@@ -19,7 +19,8 @@ from upath import UPath
 
 from cuebank.errors import InputError, amount, listing
 from cuebank.storage.decoding import as_text
-from cuebank.storage.files import Location, blocks_of, is_local, locate, read_bytes, reported
+from cuebank.storage.files import Location, blocks_of, is_local, locate, read_bytes
+from cuebank.storage.remote import reported
 
 ALWAYS_UNPACKED = 200 * 10**6  # bytes
 MOST_GROWTH = 200  # beyond those, times the packed size; text grows about fivefold

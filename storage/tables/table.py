@@ -179,7 +179,7 @@ class Table:
         return numbers
 
 
-def recoded(codes: Codes, texts: Sequence[str]) -> pd.Categorical:
+def recoded(codes: Codes, texts: list[str]) -> pd.Categorical:
     """The text at each code. Some of the `texts` may be equal."""
     places, distinct = pd.factorize(pd.Index(texts, dtype="str"))
     if len(distinct) < len(texts):

@@ -83,7 +83,7 @@ def _refuse_missing_codes(values: "pd.Series[float]", name: str, times: Times) -
     if is_never_negative and len(negative) == 1 and negative[0] in CODES:
         code = float(negative[0])
     if code is not None:
-        others, row = values[values != code], times.row_name(int((values == code).idxmax()))
+        others, row = values[values != code], times.row_name(values.index[values == code][0])
         raise InputError(
             f"{times.source}, row {row}: '{name}' is {code:g}, while its other "
             f"values are from {others.min():g} to {others.max():g}. That looks like a code for "
