@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -35,41 +36,57 @@ def real_sites(folder: Path):
     return pd.read_parquet(folder / "sites")
 
 
+@cache
+def gpt2_tokenizer():
+    import transformers
+
+    return transformers.AutoTokenizer.from_pretrained(GPT2, pad_token="<|endoftext|>")
+
+
+def up_to_cues(sites) -> list[str]:
+    typed = zip(sites["sentence"], sites["cue"], sites["cue_word"], strict=True)
+    return [" ".join([*text.split()[: cue - 1], word]) for text, cue, word in typed]
+
+
+def transformers_loop(model, sites, is_cut: bool = False, batch: int = BATCH) -> dict:
+    """Each cue's row over layers, heads and tokens. It sorts by length, and does not pool."""
+    import torch
+
+    tokenizer, rows = gpt2_tokenizer(), {}
+    texts = up_to_cues(sites) if is_cut else sites["sentence"].tolist()
+    cues = [len(ids) - 1 for ids in tokenizer(up_to_cues(sites))["input_ids"]]
+    order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
+    for start in range(0, len(order), batch):
+        chosen = order[start : start + batch]
+        given = tokenizer([texts[row] for row in chosen], padding=True, return_tensors="pt")
+        with torch.inference_mode():
+            layers = model(**given.to(model.device), output_attentions=True).attentions
+        places = [min(cues[row], layers[0].shape[2] - 1) for row in chosen]
+        at_cues = torch.stack([layer[range(len(chosen)), :, places] for layer in layers], 1)
+        rows |= dict(zip(chosen, at_cues.cpu().numpy(), strict=True))
+    return rows
+
+
 def speed(folder: Path, sites) -> None:
     import numpy as np
-    import torch
     import transformers
 
     import cuebank
 
     heading(f"Storing {TIMED_SITES} sites with GPT-2, on one core")
     sites, run, theirs = sites[:TIMED_SITES], count(), {}
-    tokenizer = transformers.AutoTokenizer.from_pretrained(GPT2, pad_token="<|endoftext|>")
     whole = transformers.AutoModelForCausalLM.from_pretrained(GPT2, attn_implementation="eager")
-    typed = zip(sites["sentence"], sites["cue"], sites["cue_word"], strict=True)
-    cut = [" ".join([*text.split()[: cue - 1], word]) for text, cue, word in typed]
-    prefixes = tokenizer(cut)["input_ids"]
-
-    @torch.inference_mode()
-    def loop(model, texts: list[str]) -> None:
-        """Sorted by length. It neither pools nor stores."""
-        order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
-        for start in range(0, len(order), BATCH):
-            rows = order[start : start + BATCH]
-            batch = tokenizer([texts[row] for row in rows], padding=True, return_tensors="pt")
-            layers = model(**batch, output_attentions=True).attentions
-            for at, row in enumerate(rows):
-                last = min(len(prefixes[row]), layers[0].shape[2]) - 1
-                theirs[row] = torch.stack([layer[at, :, last, 0] for layer in layers])
+    cut = up_to_cues(sites)
+    prefixes = gpt2_tokenizer()(cut)["input_ids"]
 
     def ours():
         return cuebank.attend(sites, folder / f"store-{next(run)}", at_cues=True, workers=0)
 
     cuebank.attend(sites[:2], folder / "warm", at_cues=True, workers=0)
     rivals = {
-        "transformers": lambda: loop(whole, sites["sentence"].tolist()),
-        "without its output layer": lambda: loop(whole.base_model, sites["sentence"].tolist()),
-        "and cut at the cue": lambda: loop(whole.base_model, cut),
+        "transformers": lambda: theirs.update(transformers_loop(whole, sites)),
+        "without its output layer": lambda: transformers_loop(whole.base_model, sites),
+        "and cut at the cue": lambda: transformers_loop(whole.base_model, sites, is_cut=True),
         "cuebank": ours,
     }
     seconds = cpu_seconds(rivals, rounds=int(os.getenv("ROUNDS", "2")))
@@ -87,7 +104,8 @@ def speed(folder: Path, sites) -> None:
     plain = [n for n, text in enumerate(cut) if text.split()[0] in ("The", "In", "He", "It")]
     ours_on_first = [attention[n][..., ~np.isnan(attention[n, 0, 0])][..., -1] for n in plain]
     agree = [
-        np.allclose(a, theirs[n], atol=1e-4) for a, n in zip(ours_on_first, plain, strict=True)
+        np.allclose(a, theirs[n][..., 0], atol=1e-4)
+        for a, n in zip(ours_on_first, plain, strict=True)
     ]
     figure("same weights on a one-token first word", f"{sum(agree)} of {len(agree)} sites")
 

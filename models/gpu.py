@@ -10,6 +10,7 @@ from functools import cache
 from importlib.metadata import version
 
 DEVICE = "cuda"
+ROOM_TO_WORK = 4e9  # bytes that a worker needs on a GPU besides its models
 
 
 def present_gpus() -> int:
@@ -31,6 +32,15 @@ def count_gpus() -> int:
     return present
 
 
+def count_gpu_workers(memory: float) -> int:
+    """How many workers have room on the GPUs, if each one's models take so many bytes.
+
+    A worker spends most of its time in Python, so one alone leaves a GPU idle.
+    """
+    gpus = count_gpus()
+    return gpus * max(1, int(_free_at_first() / (memory + ROOM_TO_WORK))) if gpus else 0
+
+
 def describe_gpu() -> str:
     import torch
 
@@ -44,6 +54,11 @@ def free_bytes() -> int:
 
     reserve = torch.cuda.memory_reserved(DEVICE) - torch.cuda.memory_allocated(DEVICE)
     return torch.cuda.mem_get_info(DEVICE)[0] + reserve
+
+
+@cache  # or a job's own workers would count against its later stages
+def _free_at_first() -> int:
+    return free_bytes()
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
-from cuebank.models.gpu import count_gpus
+from cuebank.models.gpu import count_gpu_workers
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo
 from cuebank.models.language.pieces import Pieces, align_pieces
 from cuebank.models.language.tree import BOUNDARY, NO_BOUNDARY
@@ -55,7 +55,7 @@ class PlannedModel:
         self.info = (
             name if isinstance(name, ModelInfo) else hub.describe_model(str(name or DEFAULT_MODEL))
         )
-        self.needs = Needs(self.info.memory, count_gpus(), uses_gpu=True)
+        self.needs = Needs(self.info.memory, count_gpu_workers(self.info.memory), uses_gpu=True)
         self._tokenizer = hub.load_tokenizer(self.info)
         self._limit = min(self.info.max_pieces, MOST_PIECES)
         self._adopt(convention)

@@ -50,7 +50,7 @@ class Needs:
     """What one worker needs, for sizing a local cluster and choosing among a joined one's."""
 
     memory: float = 1e9
-    local_gpus: int = 0  # how many this machine has that the stage could use
+    gpu_workers: int = 0  # how many this machine's GPUs have room for
     uses_gpu: bool = False  # if some workers have the resource GPU, only they are used
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from upath import UPath
 
+from cuebank.models.gpu import count_gpu_workers
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.typography import plain_form
 from cuebank.pipeline.stage import Needs, Stage, Task
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 REVISION = 1  # raise it when a change alters tags or features, so that no earlier part is reused
 PARTITION_TOKENS = 10_000
 SECONDS_PER_TOKEN = 1e-3
-NEEDS = Needs(memory=2e9)
+MEMORY = 2e9
 
 Words = Sequence[str]
 
@@ -34,6 +35,11 @@ class TaggingTask:
     sentences: list[list[str]]
     cues: list[list[int]]
     revision: int = REVISION
+
+
+def needs() -> Needs:
+    """A GPU helps the encoder, but the rest runs on the CPU, so workers without one take part."""
+    return Needs(MEMORY, count_gpu_workers(MEMORY))
 
 
 @lru_cache(maxsize=2)
@@ -112,7 +118,7 @@ def plan_tagging(
     def finalise(reports: list[Json]) -> list[list[str]]:
         return [line.split() for report in reports for line in report["tags"]]
 
-    return Stage("supertag", workspace, tasks, tag_partition, finalise, NEEDS)
+    return Stage("supertag", workspace, tasks, tag_partition, finalise, needs())
 
 
 def tag_partition(workspace: Workspace, key: str, task: TaggingTask) -> tuple[list[UPath], Json]:

@@ -136,14 +136,18 @@ def test_the_default_cluster_is_sized_to_the_machine_and_the_work(monkeypatch):
     assert local_size(batch(keys="a")) == 0
     assert local_size(batch(keys="abc")) == 3
     assert local_size(batch(memory=4e9)) == 4
-    assert local_size(batch(local_gpus=2)) == 2
+    assert local_size(batch(gpu_workers=2, uses_gpu=True)) == 2
+    assert local_size(batch(gpu_workers=14, uses_gpu=True)) == 6
+    assert local_size(batch(gpu_workers=14, uses_gpu=True, seconds=100)) == 0
+    assert local_size(batch(gpu_workers=2)) == 6
 
 
-def test_each_gpu_worker_gets_its_own_device(monkeypatch):
+def test_workers_share_the_gpus_evenly(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    options = worker_options(3, gpus=2, cores=12)
-    assert [o["env"]["CUDA_VISIBLE_DEVICES"] for o in options] == ["3", "5", ""]
-    assert [o["resources"] for o in options] == [{"GPU": 1}, {"GPU": 1}, {}]
+    monkeypatch.setattr("cuebank.jobs.cluster.local.count_gpus", lambda: 2)
+    options = worker_options(4, on_gpus=3, cores=16)
+    assert [o["env"]["CUDA_VISIBLE_DEVICES"] for o in options] == ["3", "5", "3", ""]
+    assert [o["resources"] for o in options] == [{"GPU": 1}] * 3 + [{}]
     assert options[0]["env"]["OMP_NUM_THREADS"] == "4"
 
 

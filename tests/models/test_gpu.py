@@ -32,6 +32,7 @@ def two_gpus(monkeypatch):
     monkeypatch.setattr(gpu, "DEVICE", STAND_IN)
     monkeypatch.setattr(gpu, "free_bytes", lambda: 10**10)
     remembered = (gpu.torch_fault, gpu.announce_cpu, choice.kernel_fault, readers._resident)
+    remembered += (gpu._free_at_first,)
     for function in remembered:
         function.cache_clear()
     yield
@@ -64,6 +65,10 @@ def test_a_gpu_that_works_is_chosen_in_silence(info, capsys):
     assert (gpu.count_gpus(), str(Reader(info).device)) == (2, STAND_IN)
     assert choice.choose_engine("torch", NOISE, 1).device == STAND_IN
     assert "GPU" not in capsys.readouterr().err
+
+
+def test_small_models_share_a_gpu_and_a_large_one_has_it_alone():
+    assert [gpu.count_gpu_workers(memory) for memory in (1e9, 2e9, 9e9)] == [4, 2, 2]
 
 
 def test_a_gpu_that_torch_cannot_reach_is_passed_over_with_one_notice(info, monkeypatch, capsys):

@@ -75,7 +75,7 @@ def plan_sentences(
             },
         )
 
-    needs = tagging.NEEDS if scoring.uses_tags else Needs()
+    needs = tagging.needs() if scoring.uses_tags else Needs()
     partition = partial(retrieve_in_sentences, predictors)
     return Stage("retrieve", workspace, tasks, partition, finalise, needs)
 

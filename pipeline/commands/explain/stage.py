@@ -73,7 +73,7 @@ def plan_explain(
         parts = [read_stored_parquet(file) for file in files]
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
-    return Stage("explain", workspace, tasks, explain_rows, finalise, tagging.NEEDS)
+    return Stage("explain", workspace, tasks, explain_rows, finalise, tagging.needs())
 
 
 def explain_rows(workspace: Workspace, key: str, task: ExplainTask) -> tuple[list[UPath], Json]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cuebank.models.gpu import count_gpu_workers
 from cuebank.pipeline import trees
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.grammar import tagging
@@ -10,9 +11,9 @@ from cuebank.pipeline.stage import Needs
 
 
 def needs_of(scoring: Scoring, models: Sequence[PlannedModel]) -> Needs:
-    each = [model.needs for model in models] + ([tagging.NEEDS] if scoring.uses_tags else [])
+    each = [model.needs for model in models] + ([tagging.needs()] if scoring.uses_tags else [])
     each += [trees.NEEDS] if scoring.uses_trees else []
     if not each:
         return Needs()
-    gpus = max(needs.local_gpus for needs in each)
-    return Needs(sum(needs.memory for needs in each), gpus, any(n.uses_gpu for n in each))
+    memory = sum(needs.memory for needs in each)
+    return Needs(memory, count_gpu_workers(memory), any(needs.uses_gpu for needs in each))

@@ -16,11 +16,11 @@ from cuebank.models.retrieval.attention import word_queries
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor, memories, saved_heads
 from cuebank.models.words import core_span
-from cuebank.pipeline import trees
 from cuebank.pipeline.commands.score.cautions import cautions, sheet_cautions
 from cuebank.pipeline.commands.score.cuts import cut_notes, hidden_tokens
 from cuebank.pipeline.commands.score.features import feature_notes, plan_features
 from cuebank.pipeline.commands.score.locality import ParserInput
+from cuebank.pipeline.commands.score.needs import needs_of
 from cuebank.pipeline.commands.score.pairs import pair_rows, with_partners
 from cuebank.pipeline.commands.score.partition import VALUES, Row, ScoreTask, WordInput, score_rows
 from cuebank.pipeline.commands.score.scoring import Scoring
@@ -31,7 +31,7 @@ from cuebank.pipeline.commands.score.unknown import coverage, unknown_columns
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.language import PlannedModel, without_a_token
 from cuebank.pipeline.problems import Problems
-from cuebank.pipeline.stage import Needs, Stage, Task, provenance
+from cuebank.pipeline.stage import Stage, Task, provenance
 from cuebank.pipeline.stimuli import Sentence, Stimuli, skipped_rows
 from cuebank.pipeline.stored import StoredStimuli
 from cuebank.storage.files import Json
@@ -147,11 +147,8 @@ def plan_score(
     """The result carries its manifest in `attrs["cuebank"]`."""
     alignment, key = align(stimuli, source, scoring), scoring.key()
     attention = AttentionSource.of(source) if source else None
-    needs = source.needs if isinstance(source, PlannedModel) else Needs()
-    if scoring.uses_tags:
-        needs = replace(needs, memory=needs.memory + tagging.NEEDS.memory)
-    if parser := scoring.parser:
-        needs = replace(needs, memory=needs.memory + trees.NEEDS.memory)
+    parser = scoring.parser
+    needs = needs_of(scoring, [source] if isinstance(source, PlannedModel) else [])
     partitions = list(_partitions(alignment, by_prefix=isinstance(source, PlannedModel)))
     numbers = [[row for unit in units for row in unit] for units in partitions]
     tasks = []

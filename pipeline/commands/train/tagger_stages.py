@@ -83,7 +83,7 @@ def plan_training(
         for part in parts
     ]
     workspace = Workspace(output.working / "features")
-    features = Stage("features", workspace, tasks, encode_part, list, tagging.NEEDS)
+    features = Stage("features", workspace, tasks, encode_part, list, tagging.needs())
 
     keys, lengths = [task.key for task in tasks], list(map(len, gold.words))
     task = NetworkTask(keys, lengths, list(map(" ".join, gold.tags)), training, about)
