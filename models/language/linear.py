@@ -18,9 +18,9 @@ def linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 class Linear(torch.nn.Linear):
-    """Stands in for a model's own layer, whose weights it takes over."""
+    """Stands in for a model's own layer, whose parameters it takes over."""
 
-    def __init__(self, weight: Parameter, bias: Parameter) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__(weight.shape[1], weight.shape[0], device="meta")
         self.weight, self.bias = weight, bias
 
