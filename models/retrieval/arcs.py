@@ -20,6 +20,11 @@ _NO_DEPENDENCY = word_set("punct dep reparandum")
 _CLAUSES = word_set("acl acl:relcl advcl ccomp csubj csubj:pass")
 _LOOSE = word_set("conj cc parataxis")  # what comes before them is complete without them
 _NO_REFERENT = word_set("aux aux:pass amod case mark compound fixed goeswith")
+# Penn tags call these nouns, and universal tags call them pronouns.
+_INDEFINITES = word_set(
+    "anybody anyone anything everybody everyone everything nobody none nothing somebody someone "
+    "something"
+)
 
 
 class Arc(NamedTuple):
@@ -158,7 +163,7 @@ def _from_the_top(heads: Sequence[int]) -> list[int]:
 
 def _is_noun_or_verb(node: Node) -> bool:
     """Some treebanks have Penn tags in the column of the universal ones."""
-    tag = node.upos or node.xpos
+    tag = "PRON" if node.word.lower() in _INDEFINITES else node.upos or node.xpos
     return tag in ("NOUN", "PROPN", "VERB", "AUX") or tag.startswith(("NN", "VB"))
 
 

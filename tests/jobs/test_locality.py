@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from experiments import agreement_items, simulated_trials
 from public_data import public
 
 import cuebank
@@ -52,6 +53,13 @@ def test_score_gives_a_cue_the_values_of_annotate():
     assert scores[ALL].to_numpy().tolist() == words[ALL].to_numpy().tolist()
 
 
+def test_clitics_and_punctuation_in_rows_of_their_own_change_nothing():
+    whole = annotated("The dog that we saw didn't bark.")
+    apart = annotated("The dog that we saw did n't bark .")
+    assert apart[ALL].drop(index=[6, 8]).to_numpy().tolist() == whole[ALL].to_numpy().tolist()
+    assert apart[ALL].loc[6].tolist() == [0, 0, 1, 0]
+
+
 def test_a_region_sums_its_costs_and_stores_what_its_last_word_does():
     sentence = "The reporter | who the senator attacked | disliked | the editor."
     regions = cuebank.score(pd.DataFrame({"sentence": [sentence]}), ALL, regions=True, workers=0)
@@ -61,6 +69,22 @@ def test_a_region_sums_its_costs_and_stores_what_its_last_word_does():
         "storage_cost": [2, 1, 1, 0],
         "embedding_depth": [0, 1, 0, 0],
     }
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
+def test_a_comparison_defines_and_cites_them(tmp_path):
+    items, folder = agreement_items(), tmp_path / "out"
+    trials = simulated_trials(items)
+    cuebank.compare(
+        trials, stimuli=items, predictors=ALL, output=folder, mixed_model=False, workers=0
+    )
+    assert set(pd.read_csv(folder / "ranking.csv")["predictor"]) >= set(ALL)
+    assert "Dependency Locality Theory" in (folder / "report.html").read_text("utf-8")
+    cuebank.export(folder, output=tmp_path / "paper")
+    methods = " ".join((tmp_path / "paper/methods.txt").read_text("utf-8").split())
+    assert "Gibson, 2000; Kajikawa et al., 2026" in methods
+    assert "Dependencies came from a parse by spaCy's en_core_web_sm" in methods
 
 
 def test_another_language_needs_its_own_trees(tmp_path):

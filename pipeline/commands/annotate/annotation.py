@@ -92,7 +92,7 @@ class Annotation:
         if trees is not None and (parse or any(p.needs_site for p in scoring.predictors)):
             given, sites = {"source": source}, sites_in(texts, trees)
         if trees is not None and scoring.uses_trees:
-            locality = measure_given(trees, len(texts.words), source, scoring)
+            locality = measure_given(trees, words, source, scoring)
         return cls(
             texts,
             words,
@@ -195,7 +195,7 @@ class Annotation:
         return plan_sites([self.words[n] for n in self._to_parse], Workspace(working / "sites"))
 
     def _plan_locality(self, working: UPath) -> Stage[Measured]:
-        return plan_locality(self.words, Workspace(working / "locality"))
+        return plan_locality(self.words, self.scoring.convention, Workspace(working / "locality"))
 
     def _of_trees(self, working: UPath, runner: Runner) -> tuple[dict[str, np.ndarray], Json]:
         """The columns of the predictors that need a tree, and the source of the trees."""

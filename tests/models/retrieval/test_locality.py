@@ -43,8 +43,9 @@ def test_integration_costs_of_gibsons_sentences(tokens, costs):
     assert values(tokens)["integration_cost"] == costs
 
 
-def test_a_pronoun_brings_in_no_referent():
-    with_pronoun = values(DOUBLY_NESTED.replace("John/NNP", "I/PRP"))["integration_cost"]
+@pytest.mark.parametrize("pronoun", ["I/PRP", "everyone/NN"])
+def test_a_pronoun_brings_in_no_referent(pronoun):
+    with_pronoun = values(DOUBLY_NESTED.replace("John/NNP", pronoun))["integration_cost"]
     assert with_pronoun[6:10] == [0, 2, 5, 4]
 
 
