@@ -95,9 +95,11 @@ def words_of_tokens(words: Sequence[str], tokens: Sequence[str]) -> tuple[list[i
     spelt, slips, at = "".join(theirs), [], 0
     for place, word in enumerate(ours):
         if (found := spelt[at : at + len(word)]) != word:
-            wrong = sum(a != b for a, b in zip(word, found.ljust(len(word)), strict=True))
             slips.append(place)
-            if wrong > 1 or len(word) < 4 or len(slips) > len(words) // WORDS_PER_SLIP:
+            if (
+                not is_slip(word, found.ljust(len(word)))
+                or len(slips) > len(words) // WORDS_PER_SLIP
+            ):
                 raise Mismatch(place, spelt[at : at + len(word) + 10])
         at += len(word)
     if spelt[at:]:
@@ -112,6 +114,11 @@ def words_of_tokens(words: Sequence[str], tokens: Sequence[str]) -> tuple[list[i
         found_words.append(owners[at - bool(is_suffix)])
         at += len(token_letters)
     return found_words, slips
+
+
+def is_slip(word: str, other: str) -> bool:
+    """Whether they differ in one letter at most, and are long enough to be the same word."""
+    return len(word) == len(other) >= 4 and sum(map(str.__ne__, word, other)) <= 1
 
 
 class Mismatch(InputError):

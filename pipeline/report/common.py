@@ -1,6 +1,6 @@
 """What the reports of all kinds of study say in the same way, from the manifests of scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from cuebank.models.conventions import Convention, as_typed
 from cuebank.pipeline.glossary import Named, define
@@ -61,14 +61,18 @@ def predictors_section(
     convention: Convention,
     terms: str | None = None,
     given: Sequence[str] = (),
+    described: Mapping[str, str] | None = None,
 ) -> Section:
-    """Defines the terms that the findings use, by default those of stimuli, and each predictor."""
+    """Defines the terms that the findings use, by default those of stimuli, and each predictor.
+
+    `described` has the user's own definitions, by predictor.
+    """
     if terms is None:
         terms = "The cue is the word at which retrieval happens, such as a verb."
         if any(Named.of(name).retriever for name in names):
             terms = prose.sentences(terms, ON_RETRIEVERS, ON_ROLES)
     entries = [
-        (name, prose.capitalised(" ".join(sentences)))
+        (name, prose.capitalised((described or {}).get(name) or " ".join(sentences)))
         for name, sentences in define(names, convention, given).items()
     ]
     opening = [Paragraph(terms)] if terms else []

@@ -10,6 +10,7 @@ from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.studies.reading.baseline import describe_baseline, describe_ladder
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.further import accounts
+from cuebank.pipeline.studies.reading.further_columns import definitions
 from cuebank.pipeline.studies.reading.report import report_of
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.fits import StoredFit
@@ -30,6 +31,8 @@ def export_parts(root: UPath) -> list[Part]:
         "sections": {section.name: section for section in job.corpus},
         "usage": Usage.of([corpus["annotation"] for corpus in record["corpora"].values()]),
         "baseline": baseline,
+        "tested": results.predictors,
+        "described": definitions(job, record),
         "ladder": describe_ladder(record, results.ladder["step"]),
         "power": f"{POWER:.0%}",
         "simulations": SIMULATIONS,

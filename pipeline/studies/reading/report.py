@@ -26,6 +26,7 @@ from cuebank.pipeline.studies.reading.findings import (
 )
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.further import accounts
+from cuebank.pipeline.studies.reading.further_columns import definitions, sources
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.files import Json
 
@@ -52,13 +53,15 @@ def report_of(results: Results) -> Report:
         for name, corpus in corpora.items()
     ]
     convention = Convention.from_record(annotation["convention"])
-    defined = [*job.reading.predictors, "surprisal"]
+    defined = [*results.predictors, "surprisal"]
     given = [name for name in defined if name not in annotation["predictors"]]
+    described = definitions(job, record)
+    inputs += [(name, common.source(*source)) for name, source in sources(record)]
     sections = [
         findings_section(results, _has_sites(results)),
         bounds_section(results),
         *(account.section(results) for account in accounts(results)),
-        common.predictors_section(defined, convention, _terms(results), given),
+        common.predictors_section(defined, convention, _terms(results), given, described),
         corpora_section(results),
         Section("Figures", draw_figures(results), "figures"),
         Section("Passages", _passages(results), "passages"),
@@ -156,7 +159,11 @@ def _passages(results: Results) -> list[Block]:
         blocks.append(
             Section(f"{results.label(corpus)}: mean reading time", [shaded(corpus, "rt")])
         )
-        blocks += [Section(name, [shaded(corpus, name)], is_folded=True) for name in results.shown]
+        blocks += [
+            Section(name, [shaded(corpus, name)], is_folded=True)
+            for name in results.shown
+            if name in results.words[corpus]
+        ]
     return blocks
 
 

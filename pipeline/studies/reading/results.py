@@ -10,6 +10,7 @@ import pandas as pd
 from cuebank.models.reading.gain import Gain
 from cuebank.pipeline.studies.reading.baseline import has_position
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
+from cuebank.pipeline.studies.reading.further_columns import without_absent
 from cuebank.pipeline.studies.reading.gain import LEVEL, OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.settings import UNNAMED, ReadingJob
 from cuebank.storage.files import Json
@@ -91,6 +92,11 @@ class Results:
             direction=np.select([slows, speeds], [_SLOWER, _FASTER], _NEITHER),
         ).reset_index()
 
+    @property
+    def predictors(self) -> list[str]:
+        """The job's, apart from those whose files were absent."""
+        return without_absent(self.job, set(self.gains["predictor"]))
+
     def label(self, corpus: str) -> str:
         """What a reader knows it by: the name that a job gave it, or else its file's."""
         if list(self.words) != [UNNAMED]:
@@ -100,7 +106,9 @@ class Results:
     def correlations(self) -> pd.DataFrame:
         """Pearson's r among the baseline's and the shown predictors, averaged over corpora."""
         names = list(dict.fromkeys(["length", "frequency", "surprisal", *self.shown]))
-        each = pd.concat([words[names].astype(float).corr() for words in self.words.values()])
+        each = pd.concat(
+            [words.reindex(columns=names).astype(float).corr() for words in self.words.values()]
+        )
         return each.groupby(level=0).mean().loc[names]
 
     def passage(self, corpus: str, column: str) -> pd.DataFrame:

@@ -24,6 +24,7 @@ from cuebank.pipeline.studies.reading.baseline import LOCALITY, SMOOTHED, STEPS
 from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
+from cuebank.pipeline.studies.reading.further_columns import predictors_of, with_further_columns
 from cuebank.pipeline.studies.reading.gain import analyse_word_means
 from cuebank.pipeline.studies.reading.mixed import fit_mixed_models
 from cuebank.pipeline.studies.reading.secondary import at_sites, on_single_trials
@@ -88,7 +89,7 @@ def _absolute_weights(named: NamedPath) -> str:
 
 def _plan(job: ReadingJob, place: Folder, text: str | None) -> ReadingPlan:
     draft = ReadingFolder(place.root).draft
-    draft.check_destination(path for c in job.corpus for path in (c.path, c.texts, c.parse))
+    draft.check_destination(path for c in job.corpus for path in c.files)
     present = [c for c in job.corpus if not c.optional or locate(table_name(c.path)).exists()]
     if not present:
         raise InputError(
@@ -130,7 +131,8 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
                 f"To test '{name}' as a predictor, copy it to a column of another name."
             )
     extra = [name for name in names if name != "surprisal"]
-    corpus = read_corpus(section, section.path, extra, convention)
+    corpus = with_further_columns(read_corpus(section, section.path, extra, convention), section)
+    names = predictors_of(corpus, names, job)
     for name in names:
         if "@" not in name and name not in (*PROPERTIES, *corpus.words):
             raise InputError(
@@ -147,15 +149,19 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
     of_ladder = [*SMOOTHED, *(() if "locality" in missing else LOCALITY)]
     needed = [name for name in (*of_ladder, *names) if name not in corpus.words]
     sums = convention.word_value == "sum" and any("@" in name for name in needed)
-    controls = ("pieces",) if sums else ()  # a sum over a word's tokens grows with their number
+    summed = [one.name for one in section.predictor if one.summed_over_tokens and one.name in names]
+    controls = (
+        ("pieces",) if sums or summed else ()
+    )  # a sum over a word's tokens grows with their number
     predictors = read_predictors([*needed, *controls, "length"], wanted, texts=True)
     scoring = Scoring(predictors, convention, weights=wanted.weights)
     model = PlannedModel(wanted.model, convention) if scoring.uses_language_model else None
     annotation = Annotation.of(corpus.texts, scoring, model, parse)
 
     by_name: dict[str, Predictor] = {predictor.name: predictor for predictor in predictors}
+    summed += [name for name, predictor in by_name.items() if sums and predictor.uses_heads]
     tested = [
-        Candidate(column, controls if name in by_name and by_name[name].uses_heads else ())
+        Candidate(column, controls if name in summed else ())
         for name in names
         for column in (
             by_name[name].columns(model.info if model else None) if name in by_name else [name]

@@ -7,7 +7,7 @@ from pydantic import Field
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.job_file import JobFile, WordsSection
 from cuebank.pipeline.settings.model import Argument, Option, Settings, between, one_of
-from cuebank.pipeline.settings.paths import InputPath, InputTable, OutputPath
+from cuebank.pipeline.settings.paths import InputPath, InputTable, OutputPath, PathOrFrame
 from cuebank.storage.settings.schema import Name, Text, repeats
 
 UNNAMED = "times"  # the stored name of the one corpus of `cuebank reading`
@@ -128,10 +128,34 @@ class ReadingSettings(
         return ReadingJob(seed=self.seed, reading=reading, corpus=[corpus])
 
 
+class PredictorSection(groups.TableSettings):
+    """A predictor that one corpus takes from a further table of its words."""
+
+    name: Name
+    path: InputPath
+    column: Text | None = None  # by default, the one called `name`
+    description: str = ""  # a phrase for the report and the methods
+    summed_over_tokens: bool = False  # so that their number joins its baseline
+    optional: bool = False
+
+
 class CorpusSection(CorpusSettings):
     name: Name
     path: InputTable
     optional: bool = False
+    predictor: list[PredictorSection] = []
+
+    @property
+    def files(self) -> list[PathOrFrame | None]:
+        return [self.path, self.texts, self.parse, *(further.path for further in self.predictor)]
+
+    def faults_among(self, predictors: list[str]) -> list[str]:
+        names = [further.name for further in self.predictor]
+        return repeats(f"predictors of {self.name}", names) + [
+            f"{self.name} reads '{name}' from a file. Add it to the predictors of [reading]."
+            for name in names
+            if name not in predictors
+        ]
 
 
 class ReadingSection(
@@ -151,6 +175,7 @@ class ReadingJob(JobFile, groups.SeedSettings):
 
     def faults(self) -> list[str]:
         twice = repeats("corpora", (corpus.name for corpus in self.corpus))
+        twice += [fault for c in self.corpus for fault in c.faults_among(self.reading.predictors)]
         named = self.reading.mixed_model
         others = [] if isinstance(named, bool) else set(named) - set(self.reading.predictors)
         return twice + [f"mixed_model names '{name}', which is not a predictor." for name in others]
