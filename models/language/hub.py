@@ -240,12 +240,13 @@ class Network:
         return next(stack for stack in stacks if len(stack) == self._layers)[layer]
 
 
-def _faster_equivalent(module: torch.nn.Module) -> torch.nn.Module:
-    if type(module) is NewGELUActivation:  # the same function, in one step, not eight
+def _faster_equivalent(module: Any) -> Any:
+    kind: type = type(module)
+    if kind is NewGELUActivation:  # the same function, in one step, not eight
         return torch.nn.GELU(approximate="tanh")
-    if type(module) is torch.nn.Linear and prefers_onednn():
+    if kind is torch.nn.Linear and prefers_onednn():
         return Linear(module.weight, module.bias)
-    if type(module) is Conv1D and prefers_onednn():
+    if kind is Conv1D and prefers_onednn():
         return Linear(transposed_in_place(module.weight), module.bias)
     return module
 

@@ -20,7 +20,7 @@ def linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 class Linear(torch.nn.Linear):
     """Stands in for a model's own layer, whose parameters it takes over."""
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+    def __init__(self, weight: Parameter, bias: Parameter) -> None:
         super().__init__(weight.shape[1], weight.shape[0], device="meta")
         self.weight, self.bias = weight, bias
 
@@ -37,7 +37,7 @@ def transposed_in_place(weight: Tensor) -> Parameter:
 @cache
 def prefers_onednn() -> bool:
     """It is twice as fast as the default on some processors, and slower on others."""
-    if not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+    if not torch.backends.mkldnn.is_available():
         return False
     states, weight = torch.ones(128, 768), torch.ones(768, 768)
 
