@@ -147,4 +147,4 @@ def test_the_published_predictors_line_up_with_natural_stories(file, column):
     path = public("memory-predictors") / file
     values, _, notes = read_column(PredictorSection(name="it", path=path, column=column), texts)
     np.testing.assert_allclose(values, pd.read_csv(path)[column])
-    assert all("word 749 of text 2" in note for note in notes)
+    assert notes == ["word 749 of text 2 is 'peaked', but 'peeked'"]

@@ -121,7 +121,8 @@ def _lags(effects: pd.DataFrame, shown: list[str], unit: str) -> Drawing:
     figure = Figure(figsize=(8.4, 0.9 + 1.9 * math.ceil(len(shown) / _ACROSS)))
     panels = style.wrapped_panels(figure, len(shown), _ACROSS, sharex=True)
     for axes, name in zip(panels, shown, strict=True):
-        for corpus, offset, look in _by_corpus(effects[effects["predictor"] == name]):
+        for rows, offset, look in _by_corpus(effects):  # all, so that each keeps its colour
+            corpus = rows[rows["predictor"] == name]
             axes.vlines(corpus["lag"] + offset, corpus["lower"], corpus["upper"], look["color"])
             axes.plot(corpus["lag"] + offset, corpus["mean"], **look)
         style.zero_line(axes)

@@ -40,6 +40,7 @@ def without_absent(job: ReadingJob, tested: Collection[str]) -> list[str]:
 
 def with_further_columns(corpus: Corpus, section: CorpusSection) -> Corpus:
     words, notes, records = corpus.words, list(corpus.record["notes"]), {}
+    respelt: dict[str, list[str]] = {}  # by slip, the files that have it
     for further in section.predictor:
         name = further.name
         if name.lower() in PROPERTIES or name in words:
@@ -51,16 +52,20 @@ def with_further_columns(corpus: Corpus, section: CorpusSection) -> Corpus:
             notes.append(f"{further.path} was not found, so {name} is left out.")
             continue
         values, table, slips = read_column(further, corpus.texts)
-        words, notes = words.assign(**{name: values}), notes + slips
+        words = words.assign(**{name: values})
+        for slip in slips:
+            respelt.setdefault(slip, []).append(_file_name(table.source))
         records[name] = {"source": table.source, "sha256": table.sha256}
-    record = corpus.record | {"notes": list(dict.fromkeys(notes))}
+    for slip, files in respelt.items():
+        notes.append(f"In the corpus, {slip} in {prose.joined(list(dict.fromkeys(files)))}.")
+    record = corpus.record | {"notes": notes}
     return replace(corpus, words=words, record=record | ({RECORD_KEY: records} if records else {}))
 
 
 def read_column(
     further: PredictorSection, texts: Texts
 ) -> tuple["pd.Series[float]", Table, list[str]]:
-    """Its value at each of the texts' words, its table, and a note on each word that is respelt.
+    """Its value at each of the texts' words, its table, and a clause on each word that it respells.
 
     Rows go by their text and position if the table has both, and otherwise by their order.
     """
@@ -137,7 +142,7 @@ def _check_words(
             )
         theirs, ours = _spelling(word), _spelling(known[place])
         if theirs != ours:
-            slips[place] = f"{_file_name(table.source)} has '{word}' where {named(place)}."
+            slips[place] = f"{named(place)}, but '{word}'"
             if not is_slip(ours, theirs) or len(slips) > len(known) // WORDS_PER_SLIP:
                 raise InputError(
                     f"{table.source}, row {label}: the word is '{word}', but in {texts.source} "
