@@ -51,6 +51,7 @@ nav:
       - Natural reading:
           - how-to/texts.md
           - how-to/reading.md
+          - how-to/search.md
       - Models of your own:
           - how-to/heads.md
           - how-to/models.md

@@ -66,6 +66,7 @@ def reading(
     drop_edges: bool = False,
     min_accuracy: float | None = None,
     lags: int = 3,
+    search: Names = (),
     mixed_model: bool = True,
     single_trials: bool = True,
     at_sites: bool = False,

@@ -63,17 +63,23 @@ def assess_totals(totals: Floats, clusters: Codes, seed: int, tests: int = 1) ->
     """
     flips, count = max(FLIPS, 199 * tests), len(totals)
     totals = np.where(np.abs(totals) < 1e-10, 0, totals)  # two equal models differ by rounding
+    random, step = np.random.default_rng(seed), max(1, FLIPS_AT_ONCE // count)
+    as_large = np.zeros(totals.shape[1])
+    for first in range(0, flips, step):
+        flipped = random.integers(2, size=(min(step, flips - first), count), dtype=bool)
+        as_large += (flipped @ totals <= 0).sum(axis=0)  # flipping these did not lower the sum
+    found = np.column_stack([mean_gains(totals, clusters), (as_large + 1) / (flips + 1)])
+    return [Gain(*row) for row in found.tolist()]
+
+
+def mean_gains(totals: Floats, clusters: Codes) -> Floats:
+    """A row for each column of `totals`: the gain a word, and the ends of its 95% interval."""
+    count = len(totals)
     means = totals.sum(axis=0) / len(clusters)
     misses = totals - np.outer(np.bincount(clusters), means)
     errors = np.linalg.norm(misses, axis=0) * np.sqrt(count / (count - 1)) / len(clusters)
     reach = stats.t.ppf(0.975, count - 1) * errors
-    random, step = np.random.default_rng(seed), max(1, FLIPS_AT_ONCE // count)
-    as_large = np.zeros(len(means))
-    for first in range(0, flips, step):
-        flipped = random.integers(2, size=(min(step, flips - first), count), dtype=bool)
-        as_large += (flipped @ totals <= 0).sum(axis=0)  # flipping these did not lower the sum
-    found = np.column_stack([means, means - reach, means + reach, (as_large + 1) / (flips + 1)])
-    return [Gain(*row) for row in found.tolist()]
+    return np.column_stack([means, means - reach, means + reach])
 
 
 def slopes(controls: Floats, added: Floats, times: Floats, clusters: Codes) -> Floats:

@@ -22,8 +22,11 @@ TABLES = (
     "mixed",
     ON_TRIALS,
     AT_SITES,
+    "search",
+    "search-heads",
+    "search-carried",
 )
-_LABELS = ("measure", "predictor", "corpus", "controls", "fit", "problems")
+_LABELS = ("measure", "predictor", "corpus", "controls", "fit", "problems", "source")
 
 
 @dataclass(frozen=True)

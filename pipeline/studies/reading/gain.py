@@ -26,7 +26,7 @@ LEVEL = 0.05
 OVER_SURPRISAL, AT_TOP = "_over_surprisal", "_top"
 EFFECT = ["effect", "effect_lower", "effect_upper"]
 
-_SHARED = ["text_id", "sentence", "word", "rt", "length", "frequency", "surprisal", *LOCALITY]
+SHARED = ["text_id", "sentence", "word", "rt", "length", "frequency", "surprisal", *LOCALITY]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def analyse_word_means(job: ReadingJob, corpora: list[Annotated], runner: Runner
 
 def _plan(corpus: Annotated, seed: int, tests: int) -> Stage[dict[str, pd.DataFrame]]:
     design, tested, tasks, inputs = corpus.design, corpus.tested, [], {}
-    shared = [name for name in _SHARED if name in design.words]
+    shared = [name for name in SHARED if name in design.words]
     options = design.lags, design.by_sentence, design.with_position, seed
     for first in range(0, len(tested), PREDICTORS_PER_TASK):
         some = tested[first : first + PREDICTORS_PER_TASK]

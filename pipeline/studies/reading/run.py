@@ -19,6 +19,7 @@ from cuebank.pipeline.settings.model import with_values
 from cuebank.pipeline.settings.paths import NamedPath, table_name, with_paths
 from cuebank.pipeline.stage import Runner, Stage, provenance
 from cuebank.pipeline.studies.plan import StudyPlan
+from cuebank.pipeline.studies.reading import search
 from cuebank.pipeline.studies.reading.analysis import Annotated
 from cuebank.pipeline.studies.reading.baseline import LOCALITY, SMOOTHED, STEPS
 from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
@@ -64,7 +65,13 @@ class ReadingPlan(StudyPlan[ReadingFolder]):
         corpora = [_annotate(self.job, one, self.draft, runner) for one in self.corpora.values()]
         tables: dict[str, pd.DataFrame] = {}
         record = provenance()
-        for analyse in (analyse_word_means, on_single_trials, at_sites, fit_mixed_models):
+        for analyse in (
+            analyse_word_means,
+            on_single_trials,
+            at_sites,
+            search.search_all_heads,
+            fit_mixed_models,
+        ):
             findings = analyse(self.job, corpora, runner)
             tables |= findings.tables
             record |= findings.record
@@ -148,6 +155,7 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
         raise InputError(f"{corpus.record['source']}: --at-sites finds no sites, since {reason}.")
     of_ladder = [*SMOOTHED, *(() if "locality" in missing else LOCALITY)]
     needed = [name for name in (*of_ladder, *names) if name not in corpus.words]
+    needed += search.searched_predictors(wanted.search).values()
     sums = convention.word_value == "sum" and any("@" in name for name in needed)
     summed = [one.name for one in section.predictor if one.summed_over_tokens and one.name in names]
     controls = (
@@ -170,6 +178,7 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
     stand_ins = {name: 0.0 for name in BASELINE if name not in corpus.words}
     design = Design.of(corpus.words.assign(**stand_ins), wanted.lags, convention)
     design.check(corpus.record["source"])
+    search.check_search(job, annotation, design, corpus.record["source"])
     return _Prepared(section, corpus, annotation, tested, missing)
 
 
@@ -181,7 +190,8 @@ def _annotate(
     annotated = annotation.run(working, runner)
     manifest = annotated.attrs.pop("cuebank")
     words = corpus.words.join(annotated.drop(columns=corpus.words.columns, errors="ignore"))
-    folder.write_words(section.name, words)
+    only_searched = search.only_searched(job, annotation, prepared.tested)
+    folder.write_words(section.name, words.drop(columns=only_searched))
     design = Design.of(words, job.reading.lags, annotation.scoring.convention)
     shift_notes = check_shift(design, corpus, section.repair)
     record = {

@@ -8,7 +8,7 @@ from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.job_file import JobFile, WordsSection
 from cuebank.pipeline.settings.model import Argument, Option, Settings, between, one_of
 from cuebank.pipeline.settings.paths import InputPath, InputTable, OutputPath, PathOrFrame
-from cuebank.storage.settings.schema import Name, Text, repeats
+from cuebank.storage.settings.schema import Name, Text, Texts, repeats
 
 UNNAMED = "times"  # the stored name of the one corpus of `cuebank reading`
 
@@ -86,8 +86,21 @@ class SecondarySettings(Settings):
     ] = False
 
 
+class SearchSettings(Settings):
+    search: Annotated[
+        Texts,
+        Option(
+            "A measure, such as nae or manhattan:norm, for which to search all heads for the one, "
+            "or the mix, that best predicts held-out texts.",
+            "MEASURE",
+            commas=True,
+        ),
+    ] = []
+
+
 class ReadingSettings(
     groups.PredictorSettings,
+    SearchSettings,
     SpilloverSettings,
     SecondarySettings,
     CorpusSettings,
@@ -159,7 +172,11 @@ class CorpusSection(CorpusSettings):
 
 
 class ReadingSection(
-    groups.PredictorSettings, groups.JobHeadsSettings, SpilloverSettings, SecondarySettings
+    groups.PredictorSettings,
+    groups.JobHeadsSettings,
+    SpilloverSettings,
+    SecondarySettings,
+    SearchSettings,
 ):
     mixed_model: bool | list[str] = True  # for every predictor, for none, or for those named
 
