@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
-from cuebank.pipeline.studies.reading.baseline import STEPS, controlled
+from cuebank.pipeline.studies.reading.baseline import LOCALITY, STEPS, controlled
 from cuebank.pipeline.studies.reading.gain import LEVEL
 from cuebank.pipeline.studies.reading.results import Results
 
@@ -81,17 +81,20 @@ def _helps(results: Results, rows: pd.DataFrame) -> str:
 
 
 def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
-    beyond, several = f"Beyond {_controlled(results, others)}", len(results.words) > 1
+    terms, several = _controlled(results, others), len(results.words) > 1
     corpora = others.groupby("predictor", sort=False)["survives"].sum()
     if len(corpora) == 1:
-        return [f"{beyond}, {Named.of(corpora.index[0]).labelled()} {_helps(results, others)}."]
+        subject = Named.of(corpora.index[0]).labelled()
+        return [f"Beyond {terms}, {subject} {_helps(results, others)}."]
     helping = list(corpora.index[corpora > 0])
     verb = "help" if helping[1:] else "helps"
-    headline = f"{beyond}, {len(helping) or 'none'} of {len(corpora)} {other}predictors "
-    headline += f"clearly {verb}"
+    share = f"{len(helping) or 'none'} of {len(corpora)} {other}predictors"
+    headline = f"Over the strongest baseline, {share} clearly {verb}"
     if several and helping:
         headline += f" in some corpus, and {(corpora > 1).sum() or 'none'} in two or more"
-    said = [f"{headline}."]
+    said = [f"{headline}.", f"That baseline has {terms}."]
+    if STEPS["locality"] in terms and corpora.index.isin(LOCALITY).any():
+        said[-1] += " The measures of locality are themselves tested without that last step."
     if len(helping) <= MOST_LISTED:
         said += [
             f"{prose.capitalised(Named.of(name).labelled())} "
@@ -110,8 +113,8 @@ def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
     if len(lost):
         counts = (f"{lost[step]} with {label}" for step, label in STEPS.items() if step in lost)
         said.append(
-            f"Over a weaker baseline there {'are' if lost.sum() > 1 else 'is'} "
-            f"{prose.counted(lost.sum(), 'more clear gain')}, of which a stronger one takes away "
+            f"{prose.counted(lost.sum(), 'other gain')} would be clear over a weaker baseline, "
+            f"and {'disappear' if lost.sum() > 1 else 'disappears'} on the way up: "
             f"{prose.joined(counts)}."
         )
     return said

@@ -17,6 +17,7 @@ from cuebank.pipeline.report.model import (
 from cuebank.pipeline.studies.reading.answer import finding
 from cuebank.pipeline.studies.reading.baseline import STEPS, describe_baseline, describe_ladder
 from cuebank.pipeline.studies.reading.figures import draw_ladder
+from cuebank.pipeline.studies.reading.further import accounts
 from cuebank.pipeline.studies.reading.gain import AT_TOP, LEVEL
 from cuebank.pipeline.studies.reading.results import Results
 
@@ -68,6 +69,22 @@ def corpora_section(results: Results) -> Section:
             tables = [_top_table(results, corpus), _steps_table(results, corpus)]
             blocks.append(Section(corpus, tables, is_folded=True))
     return Section("Gains in full", blocks, "gains")
+
+
+def analyses_run(results: Results) -> list[str]:
+    gains, tests = results.gains, len(results.ladder)
+    said = [
+        f"The primary test: {prose.counted(len(gains), 'held-out gain')} on word means, one for "
+        "each predictor in each corpus that has it, on the predictor's top step.",
+        f"The same on the lower steps: {prose.counted(tests - len(gains), 'gain')}.",
+    ]
+    if len(fits := results.mixed.drop_duplicates(["corpus", "predictor"])):
+        said.append(
+            f"{prose.counted(len(fits), 'Bayesian mixed-effects regression')} of single trials, "
+            f"for {prose.joined(fits['predictor'].unique())}. They describe sizes, and decide "
+            "nothing about what survives."
+        )
+    return [*said, *(account.methods(results) for account in accounts(results))]
 
 
 def describe_bounds(unit: str) -> list[str]:
@@ -143,14 +160,15 @@ def _effects(rows: pd.DataFrame) -> list[str]:
     return [prose.bracketed(mean, low, up, prose.rough) for mean, low, up in sizes.to_numpy(float)]
 
 
-def _gains(rows: pd.DataFrame) -> list[Text]:
-    return [
-        Span(
-            prose.bracketed(1000 * gain, 1000 * lower, 1000 * upper, prose.tenths),
-            "clear" if p < LEVEL else "",
-        )
-        for gain, lower, upper, p in rows[["delta_ll", "lower", "upper", "p"]].to_numpy(float)
-    ]
+def _gains(rows: pd.DataFrame, is_narrow: bool = False) -> list[Text]:
+    """In a narrow column, the interval stands beneath the gain."""
+    cells: list[Text] = []
+    values = 1000 * rows[["delta_ll", "lower", "upper"]].to_numpy(float)
+    for (gain, lower, upper), p in zip(values, rows["p"], strict=True):
+        parts = [prose.tenths(gain), prose.bounds(lower, upper, prose.tenths)]
+        text, *details = parts if is_narrow else [prose.sentences(*parts)]
+        cells.append(Span(text, "clear" if p < LEVEL else "", details=details))
+    return cells
 
 
 def _top_table(results: Results, corpus: str) -> Table:
@@ -181,10 +199,10 @@ def _steps_table(results: Results, corpus: str) -> Table:
         f"The gain on each step in {results.label(corpus)}",
         {"Predictor": list(names)},
         {
-            f"With {STEPS[str(step)]}": _gains(rows.reindex(names))
-            for step, rows in ladder.groupby("step", sort=False)
+            f"With {STEPS[step]}": _gains(ladder[ladder["step"] == step].reindex(names), True)
+            for step in STEPS
         },
-        f"{_UNIT}, with its uncorrected 95% interval. Bold marks a clear gain.",
+        f"{_UNIT}. Bold marks a gain that is clear after Holm's correction.",
         name=f"ladder-{corpus}",
         file="ladder.csv" if "ladder" in results.tables else "gain.csv",
         layout="stacked",
