@@ -6,6 +6,7 @@ from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.model import (
     FINDINGS,
     Block,
+    Bullets,
     Definitions,
     Notes,
     Paragraph,
@@ -69,6 +70,13 @@ def corpora_section(results: Results) -> Section:
             tables = [_top_table(results, corpus), _steps_table(results, corpus)]
             blocks.append(Section(corpus, tables, is_folded=True))
     return Section("Gains in full", blocks, "gains")
+
+
+def analyses_section(results: Results) -> Section:
+    blocks: list[Block] = [Bullets(analyses_run(results))]
+    if plan := results.job.report.plan:
+        blocks.append(Section("The plan", [Bullets(plan)]))
+    return Section("Analyses that were run", blocks, "analyses")
 
 
 def analyses_run(results: Results) -> list[str]:

@@ -20,7 +20,7 @@ from cuebank.pipeline.report.result import StudyResult, publish
 from cuebank.pipeline.studies.reading.answer import answer, question
 from cuebank.pipeline.studies.reading.figures import draw_figures
 from cuebank.pipeline.studies.reading.findings import (
-    analyses_run,
+    analyses_section,
     bounds_section,
     corpora_section,
     findings_section,
@@ -63,7 +63,7 @@ def report_of(results: Results) -> Report:
         bounds_section(results),
         *(account.section(results) for account in accounts(results)),
         common.predictors_section(defined, convention, _terms(results), given, described),
-        Section("Analyses that were run", [Bullets(analyses_run(results))], "analyses"),
+        analyses_section(results),
         corpora_section(results),
         Section("Figures", draw_figures(results), "figures"),
         Section("Passages", _passages(results), "passages"),

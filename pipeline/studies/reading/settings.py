@@ -183,6 +183,7 @@ class ReadingSection(
 
 class ReadingWordsSection(WordsSection):
     title: str = "What predicts reading times"
+    plan: list[str] = []  # the analyses, as they were decided beforehand
 
 
 class ReadingJob(JobFile, groups.SeedSettings):
