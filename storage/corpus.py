@@ -76,6 +76,11 @@ class Corpus:
         return sum(part["sentences"] for part in self.manifest["parts"])
 
     @property
+    def grown_from(self) -> list[str]:
+        """The checksums of earlier parts that were written again, only to add text to theirs."""
+        return self.manifest.get("grown_from", [])
+
+    @property
     def has_tags(self) -> bool:
         """Version 1 has none, and no count of restored spacing either."""
         return "sentences_spaced_by_rule" in self.manifest

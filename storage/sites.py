@@ -61,6 +61,11 @@ class Sites:
         return [SitesPart(**part) for part in self.manifest["parts"]]
 
     @property
+    def grown_from(self) -> list[str]:
+        """The checksums of earlier parts that were written again, only to add sites to theirs."""
+        return self.manifest.get("grown_from", [])
+
+    @property
     def sha256(self) -> str:
         """Identifies the rows, wherever the folder lies."""
         return digest("".join(part.sha256 for part in self.parts).encode())

@@ -151,7 +151,8 @@ class CorpusInput:
                 slices.append(ArticleSlice(root, spans, count))
             last = report["last"]
         digests = [part.sha256 for part in self._parts]
-        return Sliced(slices, root, digests, True, {"spacing": self.corpus.spacing})
+        about = {"spacing": self.corpus.spacing}
+        return Sliced(slices, root, digests, True, about, self.corpus.grown_from)
 
     @property
     def _parts(self) -> list[Part]:

@@ -46,6 +46,7 @@ class Sliced:
     digests: list[str]  # of its files, in order
     is_text: bool  # running text, and not stimuli
     about: Json = field(default_factory=dict)
+    grown_from: Sequence[str] = ()  # the digests of earlier files that only gained text
 
     def record(self) -> Json:
         return {"source": self.source, "sha256": digest_of(self.digests), **self.about}

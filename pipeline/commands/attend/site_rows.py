@@ -54,7 +54,8 @@ class SiteRows:
             "regions": [],
             "default_cue": None,
             "spacing": found.manifest["spacing"],
-            "parts": [part.sha256[:16] for part in found.parts],
+            # All whose rows it has, so that a store can tell that none of its own are gone.
+            "parts": [one[:16] for one in (*found.grown_from, *(p.sha256 for p in found.parts))],
         }
         inputs = {_FOLDER: str(root).encode()}
         return cls(found.parts, record, schema.names, coordinates_of(schema, with_gaps), inputs)

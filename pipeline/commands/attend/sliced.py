@@ -96,7 +96,8 @@ class SlicedAttendPlan(Plan[xr.Dataset]):
             return []
         found = stage.other_settings(earlier, self.model, convention, self.keeping)
         before = earlier["input"]
-        if (files := before.get("files")) is None or files != sliced.digests[: len(files)]:
+        files = [digest for digest in before.get("files", ()) if digest not in sliced.grown_from]
+        if "files" not in before or files != sliced.digests[: len(files)]:
             return [f"its input was {before['source']}, with other rows", *found]
         if before["named"] != self.settings.columns:
             return ["its columns were named otherwise with --column", *found]

@@ -1,9 +1,11 @@
 """Both stages into one corpus, which gives way to another only if the user says so."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
+import pyarrow as pa
 from upath import UPath
 
 from cuebank.errors import listing
@@ -56,14 +58,28 @@ class Parsing:
         root = self.output.path
         with self.output.claimed() as draft:
             split = run_stage(self.split, runner)
-            replace(self.output, differences=partial(_lost_text, root, split)).check()
-            stage = plan_parse(split, draft, self.pipeline, self.tags)
+            lost_text = cache(partial(_lost_text, root, split))
+            replace(self.output, differences=lost_text).check()
+            earlier = []
+            with suppress(pa.ArrowException):  # --overwrite must get past a damaged chunk
+                if not (self.output.differences() or lost_text()):
+                    earlier = _earlier_parts(root)
+            stage = plan_parse(split, draft, self.pipeline, self.tags, earlier)
             manifest = run_stage(stage, runner).manifest
         # Not before it is published, since the earlier corpus is compared through its chunks.
         for name in set(names_in(chunk_folder(root))) - {chunk.name for chunk in split.chunks}:
             if not name.startswith("."):  # a second copy of a task may still be writing
                 remove(chunk_folder(root) / name)
         return manifest
+
+
+def _earlier_parts(root: UPath) -> list[str]:
+    """The checksums of the finished corpus's parts, and of those that it grew from."""
+    if (manifest := corpus.finished_manifest(root)) is None:
+        return []
+    earlier = corpus.Corpus(root, manifest)
+    # Version 1 is parsed anew, and its text then has other spacing.
+    return earlier.grown_from + [part.sha256 for part in earlier.parts] if earlier.has_tags else []
 
 
 def _sizes(files: Iterable[SourceFile]) -> dict[str, int]:

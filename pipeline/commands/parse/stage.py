@@ -41,8 +41,10 @@ def describe_parser(pipeline: str, tags: bool) -> Json:
     return {**describe_pipeline(pipeline), "spacy": version("spacy"), "tags": tags}
 
 
-def plan_parse(split: Split, root: UPath, pipeline: str, tags: bool) -> Stage[corpus.Corpus]:
-    """`root` is the corpus's draft."""
+def plan_parse(
+    split: Split, root: UPath, pipeline: str, tags: bool, earlier: Sequence[str] = ()
+) -> Stage[corpus.Corpus]:
+    """`root` is the corpus's draft. It has all the text of the parts with `earlier` checksums."""
     has_trees = all(chunk.parsed for chunk in split.chunks)
     parser = None if has_trees else describe_parser(pipeline, tags)
     # A folder must mean the same to a worker elsewhere; a name is looked up on each worker.
@@ -77,6 +79,7 @@ def plan_parse(split: Split, root: UPath, pipeline: str, tags: bool) -> Stage[co
             "sentences_spaced_by_rule": sum(report["spaced_by_rule"] for report in reports),
             "dropped": dict(dropped.most_common()),
             "repeated_ids": len(ids) - len(np.unique(ids)),
+            "grown_from": sorted(set(earlier) - {part.sha256 for part in parts}),
             **split.record,
         }
         return corpus.seal(root, parts, manifest)

@@ -12,11 +12,12 @@ from cuebank.pipeline.commands.sites.drawing import Design, Quota
 from cuebank.pipeline.commands.sites.selection import Selection
 from cuebank.pipeline.commands.sites.settings import SitesSettings
 from cuebank.pipeline.commands.sites.stage import REVISION, plan_counting, plan_sites
+from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Stage, run_stage
 from cuebank.storage import sites
 from cuebank.storage.corpus import Corpus, open_corpus
-from cuebank.storage.files import Json, locate
+from cuebank.storage.files import Json
 from cuebank.storage.outputs import Output, differences
 
 
@@ -51,14 +52,23 @@ class SitesPlan(Plan[pd.DataFrame]):
         self, quotas: list[Quota] | None = None, counted: Json | None = None
     ) -> Stage[Any]:
         record = self.record | (counted or {})
-        return plan_sites(
-            self.corpus, self.selection, self.design, self.output.draft, record, quotas
-        )
+        draft, earlier = self.output.draft, self._earlier_parts()
+        return plan_sites(self.corpus, self.selection, self.design, draft, record, quotas, earlier)
+
+    def _earlier_parts(self) -> list[str]:
+        """The checksums of the finished table's parts, if the new one will have all their rows."""
+        if (manifest := sites.finished_manifest(self.output.path)) is None:
+            return []
+        rules = ("animacy_sha256", "rules_revision")
+        if self.output.differences() or any(manifest.get(n) != self.record[n] for n in rules):
+            return []
+        earlier = sites.Sites(self.output.path, manifest)
+        return earlier.grown_from + [part.sha256 for part in earlier.parts]
 
 
 def prepare(settings: SitesSettings) -> SitesPlan:
     selection, design = Selection.of(settings), Design.of(settings)
-    corpus, root = open_corpus(settings.corpus), locate(settings.output)
+    corpus, root = open_corpus(settings.corpus), Folder.of(settings.output).root
     if not corpus.tokens:
         raise InputError(f"The corpus {corpus.root} is empty.")
     record = {
@@ -83,7 +93,8 @@ def prepare(settings: SitesSettings) -> SitesPlan:
             "seed": selection.seed,
         },
     }
-    output = Output(root, sites.KIND, partial(_differences, root, record), settings.overwrite)
+    compare = partial(_differences, root, record, corpus.grown_from)
+    output = Output(root, sites.KIND, compare, settings.overwrite)
     output.check()
     counting = None
     if settings.sample or design.conditions:
@@ -91,14 +102,14 @@ def prepare(settings: SitesSettings) -> SitesPlan:
     return SitesPlan(output, corpus, selection, design, record, counting)
 
 
-def _differences(root: UPath, record: Json) -> list[str]:
+def _differences(root: UPath, record: Json, grown_from: list[str]) -> list[str]:
     """A corpus that has only grown is no difference, unless the sites would be drawn anew."""
     if (earlier := sites.finished_manifest(root)) is None:
         return []
     found = differences(earlier["settings"], record["settings"])
     before, now = (set(one["corpus"]["parts"]) for one in (earlier, record))
     origin = f"its {earlier['rows']:,} sites came from {earlier['corpus']['location']}"
-    if before - now:
+    if before - now - {sha256[:16] for sha256 in grown_from}:
         found.append(f"{origin}, and the corpus now lacks some of that text or parses it otherwise")
     elif record["settings"]["sample"] or record["settings"]["match"]:
         if now - before:

@@ -53,8 +53,12 @@ def plan_sites(
     root: UPath,
     record: Json,
     quotas: Sequence[Quota] | None = None,
+    earlier: Sequence[str] = (),
 ) -> Stage[sites.Sites]:
-    """`root` is the draft of the sites, and `record` goes into their manifest."""
+    """`root` is the draft of the sites, and `record` goes into their manifest.
+
+    They have all the rows of the parts with `earlier` checksums.
+    """
     workspace, parts = Workspace.drafted(root), _parts(corpus)
     every: Sequence[Quota | None] = [None] * len(parts)
     wanted = [
@@ -74,9 +78,9 @@ def plan_sites(
     def finalise(reports: list[Json]) -> sites.Sites:
         written = [sites.SitesPart(**report["part"]) for report in reports]
         rows = sum(part.rows for part in written)
-        return sites.seal(
-            root, written, {**provenance(), "rows": rows, **_totals(reports), **record}
-        )
+        grown_from = sorted(set(earlier) - {part.sha256 for part in written})
+        manifest = {**provenance(), "rows": rows, **_totals(reports), **record}
+        return sites.seal(root, written, manifest | {"grown_from": grown_from})
 
     inputs = _inputs(corpus)
     return Stage("sites", workspace, tasks, write_part, finalise, inputs=inputs, prepare=prepare)
