@@ -20,7 +20,7 @@ from cuebank.errors import CuebankError, CuebankWarning, InputError
 from cuebank.models.conventions import Convention
 from cuebank.pipeline.plan import Context
 from cuebank.pipeline.settings.groups import TableSettings
-from cuebank.pipeline.stage import Stage, Task, run_stage
+from cuebank.pipeline.stage import Stage, Task, load_task, run_stage
 from cuebank.pipeline.streaming.slices import SLICE_WORDS, Sliced
 from cuebank.pipeline.text_columns import context_column
 from cuebank.pipeline.texts import kind_of, read_texts
@@ -28,15 +28,22 @@ from cuebank.storage.files import Json
 from cuebank.storage.reading.texts import WORD_COLUMNS, Texts
 from cuebank.storage.sources.listing import SourceFile
 from cuebank.storage.tables import folders
+from cuebank.storage.tables.factors import Factor, common_factors, factors_of, with_factors
 from cuebank.storage.tables.files import read_file
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.table import Table, composed
 from cuebank.storage.workspace import Workspace
 
-REVISION = 3  # raise it when a change alters a survey, so that no earlier one is reused
+REVISION = 4  # raise it when a change alters a survey, so that no earlier one is reused
 BYTES_A_SECOND = 5e6
 
-Kinds = tuple[tuple[str, str], ...]
+
+@dataclass(frozen=True)
+class Kinds:
+    """What the columns hold, over all files."""
+
+    types: tuple[tuple[str, str], ...]
+    factors: tuple[Factor, ...]
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ class TableSlice:
     source: str
     files: tuple[TableFile, ...]
     reading: Reading
-    kinds: Kinds  # the type of each column, over all files
+    kinds: Kinds
     start: int  # in the rows of its files
     stop: int
     first_row: int  # in the whole table, from 0
@@ -116,7 +123,7 @@ def _joined(source: str, files: tuple[TableFile, ...], reading: Reading, kinds: 
     for file in files:
         if tables[file.name].sha256 != file.sha256:
             raise CuebankError(f"{file.url} changed while it was read. Run the command again.")
-    return folders.joined(tables, dict(kinds), source)
+    return with_factors(folders.joined(tables, dict(kinds.types), source), kinds.factors)
 
 
 @lru_cache(maxsize=1)
@@ -157,7 +164,9 @@ class TableInput:
         pairs = [(file, one) for file, one in zip(self.files, reports, strict=True) if one["rows"]]
         if not pairs:
             raise InputError(f"{self.source} has no rows.")
-        kinds = tuple(folders.common_kinds((f.url, one["kinds"]) for f, one in pairs).items())
+        types = folders.common_kinds((file.url, one["kinds"]) for file, one in pairs)
+        factors = [load_task(list[Factor], one["factors"]) for _, one in pairs]
+        kinds = Kinds(tuple(types.items()), tuple(common_factors(types, factors)))
         files = [TableFile(file.url, file.name, one["sha256"]) for file, one in pairs]
         reports, slices, before = [one for _, one in pairs], [], 0
         reading = self.reading
@@ -212,7 +221,7 @@ def survey_file(workspace: Workspace, key: str, task: SurveyTask) -> tuple[list[
         report |= {"texts": rows, "words": words, "ids": ""}
         report |= context_column(table, dict(reading.columns))
     about = {"sha256": table.sha256, "kinds": folders.kinds_of(table), "is_text": is_text}
-    return [], report | about
+    return [], report | about | {"factors": factors_of(table)}
 
 
 def _plain_id(name: str) -> str:

@@ -18,6 +18,7 @@ from cuebank.storage.inputs import R_SUFFIXES, InputFile
 from cuebank.storage.tables import folders, parquet
 from cuebank.storage.tables.delimited import likely_header, parse_delimited
 from cuebank.storage.tables.digests import frame_digest
+from cuebank.storage.tables.factors import with_level_orders
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.limits import (
     PARQUET_ERRORS,
@@ -107,7 +108,7 @@ def _read_several(
     if not (tables := dict(filled)):
         raise InputError(f"{source} has no rows.")
     kinds = folders.common_kinds((t.source, folders.kinds_of(t)) for t in tables.values())
-    return folders.with_level_orders(folders.joined(tables, kinds, str(source)), tables.values())
+    return with_level_orders(folders.joined(tables, kinds, str(source)), tables.values())
 
 
 def read_file(source: Location, wanted: Wanted, encoding: str | None, sheet: str | None) -> Table:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from glob import has_magic
 from typing import Any
@@ -26,6 +26,7 @@ from cuebank.storage.workspace import Workspace
 MANIFEST = "_manifest.json"  # of the folders of parts that cuebank writes
 STORE_FILE = "zarr.json"
 Kinds = dict[str, str]  # by column: a type of pandas's, or "" if it has no values
+
 
 _TYPES = {"i": "Int64", "u": "Int64", "f": "float64", "b": "boolean"}
 _IN_PATH = re.compile(r"([^/=]+)=([^/]*)/")  # as in condition=high/part-0.parquet
@@ -191,16 +192,6 @@ def joined_compactly(tables: Iterable[tuple[str, Table]], source: str) -> Table:
 
     mark = None if None in marks else "."
     return replace(gathered.table(namer), sha256=digest_of(digests), decimal_mark=mark)
-
-
-def with_level_orders(whole: Table, tables: Collection[Table]) -> Table:
-    """The order of a factor's levels decides its contrasts. It is that of a file with them all."""
-    factors = {}
-    for name, column in whole.frame.items():
-        orders = (table.level_order(str(name)) for table in tables)
-        if (levels := max(orders, key=len)) and column.dropna().isin(levels).all():
-            factors[str(name)] = pd.Categorical(column, levels)
-    return replace(whole, frame=whole.frame.assign(**factors), arranged=tuple(factors))
 
 
 def _typed(column: "pd.Series[Any]", kind: str) -> "pd.Series[Any]":
