@@ -55,7 +55,7 @@ def bookkeeping(folder: Path, count: int) -> None:
     heading(f"{count:,} partitions, in CPU-seconds of the driver")
     results = Results.of(str(folder / "words"), ANNOTATIONS)
     plan = StreamPlan(
-        Wikipedia(count), Work("annotate", None, "", 0, Needs(), lambda _: ()), results
+        Wikipedia(count), Work("annotate", None, "", 0, Needs(), None, lambda _: ()), results
     )
     frame, marks = pd.DataFrame({"word": ["a"]}), []
     frame.attrs["cuebank"] = {"input": {}}

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any, cast
 
 import pandas as pd
@@ -16,6 +17,7 @@ from pydantic_core import to_jsonable_python
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.pipeline.commands.heads.search import Found, HeadSearch
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import (
     Needs,
@@ -36,15 +38,17 @@ from cuebank.storage.files import Json, Stamp, digest, locate, write_bytes
 from cuebank.storage.scores import clear_parts, part_manifest, part_name, read_part, seal_parts
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.tables.streams import write_frames
-from cuebank.storage.workspace import Workspace, encode_task, manifest_of
+from cuebank.storage.tables.xlsx import MOST_ROWS
+from cuebank.storage.workspace import Workspace, encode_task, manifest_of, published
 
 REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
 DROPPED = "dropped_sites"
 
-# Takes a slice, whether it is the first, a folder for working files, and a runner. It returns the
-# slice's rows with their manifest in `attrs["cuebank"]`, or None if there are none. Sites
-# that it could not use are counted by their reason in `attrs[DROPPED]`, even of an empty table.
-Compute = Callable[[Slice, bool, UPath, Runner], pd.DataFrame | None]
+# Takes a slice, whether it is the first, a folder for working files, a runner, and the heads that
+# were found. It returns the slice's rows with their manifest in `attrs["cuebank"]`, or None if
+# there are none. Sites that it could not use are counted by their reason in `attrs[DROPPED]`, even
+# of an empty table.
+Compute = Callable[[Slice, bool, UPath, Runner, Found], pd.DataFrame | None]
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,10 @@ class Work:
     identity: object  # a dataclass or JSON with all that the rows depend on, besides the slice
     seconds_per_word: float
     needs: Needs
+    count_rows: Callable[[Slice], int]  # of a slice's result, without computing it
     warnings: Callable[[Json], Sequence[str]]  # from a manifest
     remarks: Callable[[Json], Sequence[str]] = lambda _: ()  # which are said, but are no warnings
+    searches: Sequence[HeadSearch] = ()  # which run once, before any slice
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,13 @@ class StreamPlan(Plan[pd.DataFrame]):
         results = self.results
         with results.claimed() as draft:
             sliced = self.given.cut(results.working, context)
-            stage = self._plan(sliced, draft if results.is_folder else None)
+            if draft is not None and not results.is_folder and draft.suffix.lower() == ".xlsx":
+                self._check_fits_a_sheet(sliced, draft)
+            found = {
+                search.info.name: search.run(results.working / f"search-{n}", context.runner)
+                for n, search in enumerate(self.work.searches)
+            }
+            stage = self._plan(sliced, found, draft if results.is_folder else None)
             reports = run_stage(stage, context.runner)
             dropped = sum((Counter(one.get(DROPPED, {})) for one in reports), Counter[str]())
             for why, count in dropped.items():
@@ -115,7 +127,17 @@ class StreamPlan(Plan[pd.DataFrame]):
         context.warn_of(self.work.warnings(manifest))
         return table
 
-    def _plan(self, sliced: Sliced, folder: UPath | None) -> Stage[list[Json]]:
+    def _check_fits_a_sheet(self, sliced: Sliced, draft: UPath) -> None:
+        """The count stops where a sheet is full, so it is quick whatever the input's size."""
+        if 2 * sum(one.words for one in sliced.slices) <= MOST_ROWS:  # far too few to fill one
+            return
+        if any(rows > MOST_ROWS for rows in accumulate(map(self.work.count_rows, sliced.slices))):
+            raise InputError(
+                f"Cannot write {published(draft)}: the table would have more rows than the "
+                f"{MOST_ROWS:,} that a sheet holds. Name a folder, or a .csv or .parquet file."
+            )
+
+    def _plan(self, sliced: Sliced, found: Found, folder: UPath | None) -> Stage[list[Json]]:
         work = self.work
         identity = digest(encode_task({"work": to_jsonable_python(work.identity)})[1])[:32]
         tasks = [
@@ -125,7 +147,7 @@ class StreamPlan(Plan[pd.DataFrame]):
             )
             for number, one in enumerate(sliced.slices)
         ]
-        partition = partial(compute_slice, work.compute)
+        partition = partial(compute_slice, work.compute, found)
         if folder is None:
             workspace = Workspace(self.results.working / "slices")
             return Stage(work.name, workspace, tasks, partition, list, work.needs)
@@ -140,10 +162,10 @@ class StreamPlan(Plan[pd.DataFrame]):
 
 
 def compute_slice(
-    compute: Compute, workspace: Workspace, key: str, task: SliceTask
+    compute: Compute, found: Found, workspace: Workspace, key: str, task: SliceTask
 ) -> tuple[dict[UPath, Stamp], Json]:
     with tempfile.TemporaryDirectory(prefix="cuebank-") as scratch:
-        table = compute(task.slice, task.number == 0, locate(scratch), in_this_process)
+        table = compute(task.slice, task.number == 0, locate(scratch), in_this_process, found)
     dropped = {} if table is None else table.attrs.pop(DROPPED, {})
     if table is None or table.empty:
         return {}, {"rows": 0, DROPPED: dropped}

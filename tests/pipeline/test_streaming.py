@@ -12,11 +12,13 @@ from toy_sites import conllu, varied_sentences
 
 import cuebank
 from cuebank.errors import InputError
+from cuebank.pipeline.commands.heads import search
 from cuebank.pipeline.commands.parse import corpus as parsing
 from cuebank.pipeline.commands.query import weights
 from cuebank.pipeline.streaming import corpora, long_table, stage, tables
 from cuebank.storage.files import locate
 from cuebank.storage.sources.recognising import holds_articles
+from cuebank.storage.tables.files import read_table
 
 SENTENCES = list(varied_sentences())[::6]
 WORDS = ["length", "site", "relret@recency", "entropy@uniform"]
@@ -265,6 +267,76 @@ def test_a_store_of_slices_holds_what_one_table_gives_and_can_grow(items, model,
     (folder / "0.parquet").unlink()
     with pytest.raises(InputError, match="with other rows"):
         cuebank.attend(folder, store, model=model)
+
+
+@pytest.mark.parametrize("name", ["scores", "scores.parquet"])
+def test_an_ordered_factor_stays_one(items, tmp_path, name):
+    loads = pd.Categorical(["low", "high", None] * 4, ["low", "high", "unused"], ordered=True)
+    folder = in_files(items.assign(load=loads), tmp_path / "in", [2, 7])
+    items[:2].assign(load=loads[:2].remove_unused_categories()).to_parquet(folder / "0.parquet")
+    cuebank.score(folder, "relret@recency", output=tmp_path / name, workers=0)
+    pd.testing.assert_series_equal(
+        pd.read_parquet(tmp_path / name)["load"], pd.Series(loads, name="load")
+    )
+    assert read_table(tmp_path / name, []).level_order("load") == ["low", "high", "unused"]
+
+
+@pytest.mark.parametrize("command", [cuebank.annotate, cuebank.score])
+def test_more_rows_than_a_sheet_holds_are_refused_before_any_work(
+    command, corpus, tmp_path, slices_run, monkeypatch
+):
+    rows = len(command(corpus, "length", workers=0))
+    slices_run.clear()
+    monkeypatch.setattr(stage, "MOST_ROWS", rows - 1)
+    with pytest.raises(InputError, match=r"out.xlsx: the table would have more rows"):
+        command(corpus, "length", output=tmp_path / "out.xlsx", workers=0)
+    assert slices_run == []
+    monkeypatch.setattr(stage, "MOST_ROWS", rows)
+    assert command(corpus, "length", output=tmp_path / "out.xlsx", workers=0)["rows"][0] == rows
+
+
+@pytest.mark.filterwarnings("ignore:.*It was found for this model")
+@pytest.mark.parametrize("command", [cuebank.annotate, cuebank.score])
+def test_heads_are_found_once_although_no_cache_keeps_them(
+    command, items, model, tmp_path, monkeypatch
+):
+    (unwritable := tmp_path / "cache").touch()
+    monkeypatch.setenv("CUEBANK_CACHE", str(unwritable))
+    searches, chosen = [], search._chosen
+    monkeypatch.setattr(search, "_chosen", lambda tables: searches.append(1) or chosen(tables))
+    folder = in_files(items, tmp_path / "in", [4, 8])
+    found = command(folder, "entropy@subject_head", model=model, workers=0)
+    assert len(searches) == 1
+    assert found.attrs["cuebank"]["found_heads"][0]["selection"] == "subject_head"
+
+
+def test_text_that_joins_the_last_part_of_a_corpus_is_only_added(model, tmp_path, monkeypatch):
+    def run(*documents, **options):
+        source.write_text("".join(conllu(*SENTENCES[n::12], document=f"d{n}") for n in documents))
+        assert len(cuebank.parse(source, "corpus", **options).attrs["cuebank"]["parts"]) == 1
+
+    def stored():
+        cuebank.sites("corpus", "sites", workers=0)
+        cues = cuebank.attend("sites", "cues", model=model, at_cues=True, workers=0)
+        texts = cuebank.attend("corpus", "texts", model=model, workers=0)
+        assert cues["site_id"].values.tolist() == pd.read_parquet("sites")["site"].tolist()
+        return texts["text_name"].values.tolist()
+
+    monkeypatch.chdir(tmp_path)
+    source = tmp_path / "trees.conllu"
+    run(0)
+    assert stored() == ["d0"]
+    run(0, 1)
+    run(0, 1, 2, overwrite=True)
+    assert stored() == ["d0", "d1", "d2"]
+    run(1, 2, 3, 4, overwrite=True)
+    with pytest.raises(InputError, match="now lacks some of that text"):
+        stored()
+    cuebank.sites("corpus", "sites", overwrite=True, workers=0)
+    with pytest.raises(InputError, match="some are changed or gone"):
+        stored()
+    with pytest.raises(InputError, match="with other rows"):
+        cuebank.attend("corpus", "texts", model=model, workers=0)
 
 
 def test_a_query_of_a_stored_corpus_is_written_in_pieces(corpus, words, model, cli, monkeypatch):

@@ -87,7 +87,8 @@ class Annotation:
         notes, search = notes + cautions(scoring), None
         if model is not None:
             notes += head_number_cautions(scoring.predictors, model.info)
-            search = HeadSearch.needed([p.selection for p in scoring.predictors], model.info)
+            selections = [predictor.selection for predictor in scoring.predictors]
+            search = HeadSearch.needed(selections, model.info, scoring.found_heads)
         given = sites = locality = None
         if trees is not None and (parse or any(p.needs_site for p in scoring.predictors)):
             given, sites = {"source": source}, sites_in(texts, trees)

@@ -1,6 +1,6 @@
 """`cuebank annotate`: preparing it and executing it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from cuebank.models.language.info import ModelInfo
 from cuebank.pipeline.commands.annotate import locality, sentences, sites, windows
 from cuebank.pipeline.commands.annotate.annotation import Annotation, check_scoring
 from cuebank.pipeline.commands.annotate.settings import AnnotateSettings
+from cuebank.pipeline.commands.heads.search import Found, head_searches
 from cuebank.pipeline.commands.score.needs import needs_of
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.grammar import tagging
@@ -79,7 +80,9 @@ def _work(scoring: Scoring, model: PlannedModel | None) -> Work:
         [scoring.key(), info, revisions, tagging.REVISION],
         seconds + (sentences.SECONDS_PER_TAGGED_WORD if scoring.uses_tags else 0),
         needs_of(scoring, [model] if model else []),
+        partial(_count_words, scoring),
         _notes,
+        searches=head_searches([p.selection for p in scoring.predictors], [info] if info else []),
     )
 
 
@@ -90,11 +93,18 @@ def annotate_slice(
     is_first: bool,
     working: UPath,
     runner: Runner,
+    found: Found,
 ) -> pd.DataFrame | None:
     if (texts := given.texts(scoring.convention)) is None:
         return None
+    scoring = replace(scoring, found_heads=found)
     annotation = Annotation.of(texts, scoring, _model(info, scoring), None, not is_first)
     return annotation.run(working, runner)
+
+
+def _count_words(scoring: Scoring, given: Slice) -> int:
+    texts = given.texts(scoring.convention)
+    return 0 if texts is None else len(texts.words)
 
 
 def _notes(manifest: Json) -> list[str]:

@@ -1,16 +1,19 @@
 """Commands that can be planned only once their model's heads are known."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cuebank.models.language.info import ModelInfo
-from cuebank.pipeline.commands.heads.search import FoundHeads, HeadSearch, found_head_notes
+from cuebank.pipeline.commands.heads.search import (
+    Found,
+    HeadSearch,
+    found_head_notes,
+    head_searches,
+)
 from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.plan import Context, Plan
 from cuebank.pipeline.stage import Result, Stage, in_this_process
-
-Found = Mapping[str, FoundHeads]  # by the model's name; GPT-2 small is not among them
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class AfterSearch(Plan[Result]):
 def with_found_heads(
     selections: Sequence[str], models: Iterable[ModelInfo], prepare: Callable[[Found], Plan[Result]]
 ) -> Plan[Result]:
-    searches = list(filter(None, (HeadSearch.needed(selections, model) for model in models)))
+    searches = head_searches(selections, models)
     if not searches:
         return prepare({})
     found = {one.info.name: heads for one in searches if (heads := one.cached())}

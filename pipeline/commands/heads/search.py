@@ -1,6 +1,6 @@
 """Finding a model's own `syntactic` and subject heads, on trees that come with cuebank."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,16 +64,23 @@ class FoundHeads:
         return replace(predictor, retriever=retriever, saved=saved)
 
 
+Found = Mapping[str, FoundHeads]  # by the model's name; GPT-2 small is not among them
+
+
 @dataclass(frozen=True)
 class HeadSearch:
     """It runs once for each model. Later runs read its result from the user's cache."""
 
     info: ModelInfo
+    known: FoundHeads | None = None  # a worker is given them, since its cache may be another
 
     @classmethod
-    def needed(cls, selections: Iterable[str], info: ModelInfo) -> "HeadSearch | None":
+    def needed(
+        cls, selections: Iterable[str], info: ModelInfo, found: Found | None = None
+    ) -> "HeadSearch | None":
         is_wanted = any(selection in BY_FUNCTION for selection in selections)
-        return cls(info) if is_wanted and not info.is_gpt2_small else None
+        known = (found or {}).get(info.name)
+        return cls(info, known) if is_wanted and not info.is_gpt2_small else None
 
     def first_stages(self, working: UPath) -> list[Stage[Any]]:
         return [] if self.cached() else [self._stage(working)]
@@ -97,6 +104,8 @@ class HeadSearch:
         return FoundHeads(record)
 
     def cached(self) -> FoundHeads | None:
+        if self.known:
+            return self.known
         record = CHOSEN_HEADS.read_if_intact(self._file)
         return FoundHeads(record) if record else None
 
@@ -114,6 +123,10 @@ class HeadSearch:
     def _file(self) -> UPath:
         method = f"{self.info.name} {self.info.revision} {REVISION} {RELATIONS}".encode()
         return cached_heads(digest(method + read_bytes(TREES))[:32])
+
+
+def head_searches(selections: Sequence[str], models: Iterable[ModelInfo]) -> list[HeadSearch]:
+    return list(filter(None, (HeadSearch.needed(selections, model) for model in models)))
 
 
 def _chosen(tables: dict[str, pd.DataFrame]) -> list[Json]:

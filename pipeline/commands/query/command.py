@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from upath import UPath
 
-from cuebank.pipeline.commands.heads.after_search import Found, selection_in, with_found_heads
+from cuebank.pipeline.commands.heads.after_search import selection_in, with_found_heads
+from cuebank.pipeline.commands.heads.search import Found
 from cuebank.pipeline.commands.query.settings import QuerySettings
 from cuebank.pipeline.commands.query.sites import query_site
 from cuebank.pipeline.commands.query.weights import query_store

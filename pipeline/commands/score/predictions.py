@@ -127,7 +127,7 @@ class PredictionsPlan:
     @cached_property
     def _searches(self) -> dict[str, HeadSearch]:
         searches = {
-            model: HeadSearch.needed(self._selections(model), source.info)
+            model: HeadSearch.needed(self._selections(model), source.info, self.scoring.found_heads)
             for model in self._groups
             if (source := self.sources[model])
         }

@@ -14,6 +14,7 @@ from cuebank.models.retrieval.predictors import Predictor, saved_heads
 from cuebank.models.retrieval.retrievers import Retriever
 from cuebank.models.retrieval.tagged import Tags
 from cuebank.models.roles import ROLES
+from cuebank.pipeline.commands.heads.search import Found
 from cuebank.pipeline.commands.score.cuts import RoleCut
 from cuebank.pipeline.commands.score.unknown import unknown_columns
 from cuebank.pipeline.grammar.tagging import encoder_record
@@ -54,6 +55,7 @@ class Scoring:
     of_regions: bool = False
     has_own_trees: bool = False  # the input brings them, so spaCy's English parser is not needed
     cuts: Sequence[RoleCut] = ()
+    found_heads: Found = field(default_factory=dict)  # which need no search, nor the cache
 
     def __post_init__(self) -> None:
         weights_by_kind(self.weights)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -10,6 +11,7 @@ from upath import UPath
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.retrieval.heads import BY_FUNCTION
 from cuebank.models.retrieval.predictors import check_heads_exist
+from cuebank.pipeline.commands.heads.search import Found, head_searches
 from cuebank.pipeline.commands.score import partition
 from cuebank.pipeline.commands.score.needs import needs_of
 from cuebank.pipeline.commands.score.notes import filler_notes, score_warnings
@@ -32,8 +34,10 @@ SECONDS_PER_WORD = 5e-5
 
 def score_work(scoring: Scoring, names: Sequence[str]) -> Work:
     models = plan_models(names, scoring.convention) if scoring.uses_language_model else {}
+    searches = []
     for name, predictors in by_model(scoring.predictors, list(models)).items() if models else ():
         check_heads_exist(predictors, models[name].info)
+        searches += head_searches([p.selection for p in predictors], [models[name].info])
         for cut in (cut for cut in scoring.cuts if cut.selection not in BY_FUNCTION):
             cut.heads(models[name].info)
     infos = [model.info for model in models.values()]
@@ -47,8 +51,10 @@ def score_work(scoring: Scoring, names: Sequence[str]) -> Work:
         [scoring.key(), scoring.skip_bad_rows, infos, revisions, *if_used],
         seconds + sum(info.seconds(1, info.layers, 0) / 2 for info in infos),
         needs_of(scoring, list(models.values())),
+        _count_rows,
         score_warnings,
         filler_notes,
+        searches,
     )
 
 
@@ -59,7 +65,9 @@ def score_slice(
     is_first: bool,
     working: UPath,
     runner: Runner,
+    found: Found,
 ) -> pd.DataFrame:
+    scoring = replace(scoring, found_heads=found)
     dropped, scores = Counter[str](), pd.DataFrame()
     table = given.table(dropped) if isinstance(given, ArticleSlice) else given.table()
     if not table.frame.empty:
@@ -82,8 +90,10 @@ def stored_work(scoring: Scoring, stored: StoredSites, columns: Mapping[str, str
         [scoring.key(), scoring.skip_bad_rows, scoring.parser, dict(columns), revisions],
         SECONDS_PER_WORD + (tagging.SECONDS_PER_TOKEN if scoring.uses_tags else 0),
         needs_of(scoring, []),
+        _count_rows,
         score_warnings,
         filler_notes,
+        head_searches([p.selection for p in scoring.predictors], [stored.info]),
     )
 
 
@@ -94,7 +104,12 @@ def score_stored_slice(
     is_first: bool,
     working: UPath,
     runner: Runner,
+    found: Found | None = None,
 ) -> pd.DataFrame:
     assert isinstance(given, StoreSlice)
-    stored = given.stored()
+    stored, scoring = given.stored(), replace(scoring, found_heads=found or {})
     return plan_predictions(stored.stimuli(columns), scoring, stored, working).run(runner).at_cues
+
+
+def _count_rows(given: Slice) -> int:
+    return len(given.table().frame)

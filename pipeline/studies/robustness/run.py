@@ -10,7 +10,8 @@ from cuebank.models.conventions import resolve_convention
 from cuebank.models.regression.designs.design import Specification
 from cuebank.models.regression.sampling.settings import Sampling
 from cuebank.pipeline.commands.fit.stage import FitRequest
-from cuebank.pipeline.commands.heads.after_search import Found, with_found_heads
+from cuebank.pipeline.commands.heads.after_search import with_found_heads
+from cuebank.pipeline.commands.heads.search import Found
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.language import PlannedModel
