@@ -1,6 +1,6 @@
 """Reading a sealed store of sites."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -89,6 +89,12 @@ class SiteStore(AttentionStore):
             raise self._damaged(TABLE)
         return hashes
 
+    def places_of(self, hashes: NDArray[np.uint64]) -> Integers:
+        """For each hash, the number of a site whose row has it, or -1 if none has."""
+        known, places = _sorted_hashes(self.root, self.manifest["fingerprint"])
+        at = np.searchsorted(known, hashes).clip(max=len(known) - 1)
+        return np.where(known[at] == hashes, places[at], -1)
+
     def summary(self, name: str, rows: Integers) -> Weights:
         """Sites x layers x heads."""
         return self._read(name, rows)
@@ -126,6 +132,14 @@ class SiteStore(AttentionStore):
                 stored = np.dstack([stored, starts[at]])
             weights[at][:, heads, : stored.shape[-1]] = stored[places]
         return weights
+
+
+@lru_cache(maxsize=1)  # every block that a worker writes again looks its rows up
+def _sorted_hashes(root: UPath, fingerprint: str) -> tuple[NDArray[np.uint64], Integers]:
+    """With the site of each. The fingerprint tells a store from the one that it replaced."""
+    hashes = SiteStore(root, is_checked=True).hashes()
+    places = np.argsort(hashes, kind="stable")
+    return hashes[places], places
 
 
 def open_store(root: UPath, *, is_checked: bool = False) -> AttentionStore:

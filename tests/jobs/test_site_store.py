@@ -9,6 +9,7 @@ from toy_sites import write_varied
 import cuebank
 from cuebank.pipeline.commands.attend import site_blocks
 from cuebank.storage.cues import schema
+from cuebank.storage.cues.reader import SiteStore
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 
@@ -122,6 +123,19 @@ def test_only_new_sites_are_computed_wherever_they_stand(tmp_path, model, comput
     )
     assert dict(smaller.sizes) == {"site": 1, "layer": 1, "head": 1, "lag": 3}
     assert not (tmp_path / "table" / "layer_id").exists()
+
+
+@pytest.mark.slow
+def test_blocks_that_shift_read_the_stored_hashes_once(tmp_path, model, computed, monkeypatch):
+    rows = pd.read_parquet(sites_of(tmp_path, [5]))
+    before = attend(rows, tmp_path / "table", model).load()
+    reads, hashes = [], SiteStore.hashes
+    monkeypatch.setattr(SiteStore, "hashes", lambda store: reads.append(1) or hashes(store))
+    computed.clear()
+    after = attend(rows[::-1], tmp_path / "table", model)
+    assert len(list((tmp_path / "table/attention/c").iterdir())) > 2
+    assert (sum(computed), len(reads)) == (0, 3)  # two checks of the output, and one index
+    np.testing.assert_array_equal(after["attention"][::-1], before["attention"])
 
 
 @pytest.mark.slow

@@ -7,7 +7,6 @@ from itertools import takewhile
 from operator import eq
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
@@ -144,11 +143,8 @@ def _stored(root: UPath, table: pa.Table, task: BlockTask) -> list[tuple[int, We
         return []
     with suppress(InputError):  # what is damaged is computed afresh
         store = SiteStore(root, is_checked=True)
-        earlier, ours = store.hashes(), writer.row_hashes(table)
-        candidates = np.flatnonzero(pd.Index(earlier).isin(ours))
-        place_of = dict(zip(earlier[candidates].tolist(), candidates.tolist(), strict=True))
-        rows = [row for row, value in enumerate(ours.tolist()) if value in place_of]
-        places = np.array([place_of[value] for value in ours[rows].tolist()], np.int64)
+        places = store.places_of(writer.row_hashes(table))
+        rows, places = np.flatnonzero(places >= 0).tolist(), places[places >= 0]
         weights = store.weights(places)
         if rows and task.layout.has_start:
             starts = store.summary("start_attention", places)
