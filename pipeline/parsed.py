@@ -67,4 +67,6 @@ class Parsed:
 
 
 def read_parsed(root: UPath, part: Part) -> Iterator[Parsed]:
-    return map(Parsed.of, read_part(root, part))
+    """Columns with few values stay dictionary arrays, which are far quicker to read and search."""
+    coded = ("article_id", "relation", "pos", "lemma", "tag")
+    return map(Parsed.of, read_part(root, part, coded=coded))

@@ -116,10 +116,12 @@ def open_corpus(location: Location) -> Corpus:
     )
 
 
-def read_part(root: UPath, part: Part, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+def read_part(
+    root: UPath, part: Part, columns: Sequence[str] | None = None, coded: Sequence[str] = ()
+) -> Iterator[pa.Table]:
     """Tables of whole sentences, about GROUP_TOKENS rows each.
 
-    A column that an earlier version lacks is empty.
+    A column that an earlier version lacks is empty. Those in `coded` may come as dictionary arrays.
     """
     path = root / part.name
     content = read_bytes(path)
@@ -127,9 +129,10 @@ def read_part(root: UPath, part: Part, columns: Sequence[str] | None = None) -> 
         raise InputError(
             f"{path} has changed since it was parsed. Delete it and run `cuebank parse` again."
         )
-    file = pq.ParquetFile(pa.BufferReader(content))
-    wanted = list(columns or SCHEMA.names)
-    stored = [name for name in wanted if name in file.schema_arrow.names]
+    wanted, present = list(columns or SCHEMA.names), pq.read_schema(pa.BufferReader(content)).names
+    stored = [name for name in wanted if name in present]
+    dictionaries = [name for name in coded if name in stored]
+    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=dictionaries)
     for group in range(file.num_row_groups):
         tokens = file.read_row_group(group, stored, use_threads=False)
         for field in (SCHEMA.field(name) for name in wanted if name not in stored):

@@ -3,7 +3,7 @@
 Gender comes from lists. Animacy is read from a lexical model's vectors, by a linear probe.
 """
 
-import re
+import math
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -22,7 +22,7 @@ USUAL_DEPENDENTS = 3000  # the commonest in a relation, which are all that carry
 FEWEST_EXAMPLES = 10
 NOUN_SHARE = 0.1  # of a noun's uses are as a subject or an object; an adjective has far fewer
 
-_PLURALS = (("(?<!s)s", ""), ("sses", "ss"), ("ies", "y"), ("ives", "ife"), ("men", "man"))
+_PLURALS = (("s", ""), ("sses", "ss"), ("ies", "y"), ("ives", "ife"), ("men", "man"))
 _ANIMATE = word_lists.PEOPLE | word_lists.ANIMALS
 _NAMES = word_lists.MALE_NAMES | word_lists.FEMALE_NAMES
 
@@ -97,7 +97,11 @@ class Lexicon:
         return self._probe(word_lists.PEOPLE, word_lists.ANIMALS)
 
     def _read(self, probe: LinearMap, word: str) -> float:
-        return probe.of(self._vectors.direction(word)).item()
+        model = self._vectors.model
+        if (row := model.word_index.get(word)) is None:
+            return probe.of(self._vectors.direction(word)).item()
+        vector = model.word_vectors[row]  # the same, but a corpus asks about many thousand words
+        return probe.of(vector / max(math.sqrt(vector @ vector), 1e-30)).item()
 
     def _probe(self, positive: frozenset[str], negative: frozenset[str]) -> LinearMap:
         model = self._vectors.model
@@ -122,7 +126,9 @@ def listed_gender(word: str, is_name: bool) -> str | None:
     if is_name and word in _NAMES:
         return FEMININE if word in word_lists.FEMALE_NAMES else MASCULINE
     word = compound_head(word)
-    forms = {word, *(re.sub(f"{plural}$", singular, word) for plural, singular in _PLURALS)}
+    forms = {word}
+    if word.endswith(("s", "men")) and not word.endswith("ss"):
+        forms |= {word.removesuffix(end) + one for end, one in _PLURALS if word.endswith(end)}
     if forms & word_lists.WOMEN:
         return FEMININE
     if forms & word_lists.MEN:

@@ -100,22 +100,26 @@ def site_table(
 def _as_tokens(parsed: Parsed) -> Tokens:
     table, nowhere = parsed.tokens, len(parsed.tokens)
 
-    def coded(values: pa.ChunkedArray) -> Coded:
-        encoded = values.fill_null("").combine_chunks().dictionary_encode()
+    def coded(column: str) -> Coded:
+        encoded = table[column].combine_chunks().dictionary_encode()
         names = encoded.dictionary.to_pylist()
-        return Coded(np.append(encoded.indices.to_numpy(), len(names)), [*names, ""])
+        codes = encoded.indices.fill_null(len(names)).to_numpy()
+        return Coded(np.append(codes, len(names)), [*names, ""])
 
     head, position = table["head"].to_numpy(), table["position"].to_numpy()
     heads = np.where(head > 0, np.arange(nowhere) + head - position, nowhere)
-    lower = pc.utf8_lower(table["word"])
-    has_capital: Mask = pc.not_equal(lower, table["word"]).to_numpy() & (parsed.word > 0)
+    written = table["word"].combine_chunks().dictionary_encode()
+    which, lower = written.indices.to_numpy(), pc.utf8_lower(written.dictionary)
+    differs = pc.not_equal(lower, written.dictionary).to_numpy(zero_copy_only=False)
+    has_capital: Mask = differs[which] & (parsed.word > 0)
     words = parsed.word + parsed.sentence * (int(parsed.word.max(initial=0)) + 1)
-    forms = coded(lower)
+    forms = lower.dictionary_encode()
+    names = forms.dictionary.to_pylist()
     return Tokens(
-        Forms(forms.codes, forms.names),
-        coded(pc.ascii_lower(table["relation"])),
-        coded(table["tag"]),
-        coded(table["pos"]),
+        Forms(np.append(forms.indices.to_numpy()[which], len(names)), [*names, ""]),
+        coded("relation").respelt(str.lower),
+        coded("tag"),
+        coded("pos"),
         np.append(has_capital, False),
         np.append(heads, nowhere),
         np.append(words, np.iinfo(np.int64).max),
@@ -128,9 +132,9 @@ def _usable(
 ) -> Found:
     is_long = lengths > MOST_WORDS
     is_marked = pc.match_substring_regex(texts, _MAY_HOLD_MARKS).to_numpy(zero_copy_only=False)
-    doubtful = np.flatnonzero(is_marked & ~is_long)
-    is_marked[doubtful] = [not _is_read_as_written(t) for t in texts.take(doubtful).to_pylist()]
     sentences, is_kept = parsed.sentence[found.cue], np.ones(len(found.cue), bool)
+    doubtful = np.unique(sentences[(is_marked & ~is_long)[sentences]])
+    is_marked[doubtful] = [not _is_read_as_written(t) for t in texts.take(doubtful).to_pylist()]
     for reason, is_unfit in (
         (SECOND_SUBJECT, is_farther_subject(found)),
         (TOO_LONG, is_long[sentences]),
