@@ -19,7 +19,7 @@ class Factor(NamedTuple):
 
 def factors_of(table: Table) -> list[Factor]:
     return [
-        Factor(str(name), tuple(levels), column.cat.ordered)
+        Factor(str(name), tuple(levels), bool(column.cat.ordered))
         for name, column in table.frame.items()
         if column.dtype == "category" and (levels := table.level_order(str(name)))
     ]
