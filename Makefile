@@ -85,7 +85,16 @@ check: install links
 	cd build && MYPYPATH=src ../$(BIN)/mypy --config-file ../pyproject.toml
 	cd build/src && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
-bench: install
+# TransformerLens asks for an older transformers than ours, though it works with it. So it gets a
+# folder of its own, which only its benchmark looks in.
+LENS := transformer-lens==4.5.0 accelerate==1.16.0 beartype==0.23.1 datasets==5.2.0 dill==0.4.1 \
+	einops==0.8.2 fancy-einsum==0.0.3 jaxtyping==0.3.11 multiprocess==0.70.19 typeguard==4.8.0 \
+	wadler-lindig==0.1.8 xxhash==4.1.0
+
+build/lens: | .venv/.installed
+	-$(BIN)/python -m pip install --quiet --no-deps --target $@ $(LENS)
+
+bench: install build/lens
 	$(PIP) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ONLY)
 

@@ -41,6 +41,7 @@ nav:
           - how-to/stimuli.md
           - how-to/design.md
           - how-to/robustness.md
+          - how-to/intervene.md
           - how-to/scoreboard.md
           - how-to/export.md
       - Experiments:

@@ -10,6 +10,7 @@ from .jobs.api.analyses import (
     fit as fit,
     reading as reading,
     report as report,
+    intervene as intervene,
     robustness as robustness,
     verify as verify,
 )

@@ -145,6 +145,45 @@ def robustness(
     return call("robustness", locals())
 
 
+@documented("intervene")
+def intervene(
+    stimuli: Table,
+    cut: str,
+    formula: str,
+    *,
+    output: Location | None = None,
+    baseline: Mapping[str, str] | None = None,
+    levels: Mapping[str, Names] | None = None,
+    coding: Codings | None = None,
+    where: Names | Mapping[str, Names] | None = None,
+    model: Location | None = None,
+    convention: str | None = None,
+    choices: Choices | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Find the attention heads that carry each contrast in surprisal at the cue.
+
+    A role is hidden from all later tokens in each head in turn. With an `output`, a second call
+    does only what is missing.
+
+    Returns
+    -------
+    A row for each `term`, `layer` and `head`. `carried` is the contrast without the cut minus the
+    contrast with it, `lower` and `upper` bound its 95% interval, and `p_holm` is corrected for the
+    number of heads. `share` is its part of the uncut contrast, if that is clear.
+
+    Examples
+    --------
+    >>> heads = intervene("items.csv", "distractor", "~ condition + (1|item)")  # doctest: +SKIP
+    """
+    return call("intervene", locals())
+
+
 @documented("report")
 def report(run: Location) -> pd.DataFrame:
     """Draw a finished run's report and figures again, from its folder alone.

@@ -27,7 +27,7 @@ from cuebank.errors import InputError, announce_download
 from cuebank.mirror import mirrored
 from cuebank.models.language.info import DEFAULT_MODEL, ModelInfo, WeightingUnavailable
 from cuebank.models.language.linear import Linear, prefers_onednn, transposed_in_place
-from cuebank.models.language.tuned import TreeAttention
+from cuebank.models.language.tuned import Attend
 from cuebank.models.language.weighting import Parts
 from cuebank.models.language.word_marks import WordMarks, find_word_marks
 
@@ -193,7 +193,7 @@ class Network:
         output = self._model(input_ids=ids[None], output_attentions=True, use_cache=False)
         return output.attentions or (), output.logits[0]
 
-    def over_tree(self, ids: Tensor, positions: Tensor, attention: TreeAttention) -> Tensor:
+    def over_tree(self, ids: Tensor, positions: Tensor, attention: Attend) -> Tensor:
         """The last hidden state of every node."""
         self._current_pass.attention = attention
         self._model.config._attn_implementation = _TREE
@@ -208,6 +208,18 @@ class Network:
     def entering(self, layer: int, look: Callable[[Tensor], None]) -> AbstractContextManager[Any]:
         """Within the block, `look` is shown the states of all nodes as they enter a layer."""
         return self._block(layer).register_forward_pre_hook(lambda _, given: look(given[0][0]))
+
+    @contextmanager
+    def resuming(self, layer: int, states: Tensor) -> Iterator[None]:
+        """Within the block, no layer below this one runs, and it is given `states` instead."""
+        skipped = [self._block(below) for below in range(layer)]
+        for block in skipped:
+            block.forward = lambda *_, **__: states[None]
+        try:
+            yield
+        finally:
+            for block in skipped:
+                del block.forward
 
     def biased(self, layer: int, bias: Callable[[], Tensor]) -> AbstractContextManager[Any]:
         """Within the block, the model's own pass adds `bias` to a layer's mask."""

@@ -5,9 +5,11 @@ import threading
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, lru_cache, partial
+from itertools import product
 
 import numpy as np
 import torch
+from more_itertools import chunked
 from numpy.typing import NDArray
 
 from cuebank.errors import CuebankError, InputError
@@ -15,14 +17,22 @@ from cuebank.models import gpu
 from cuebank.models.language import batches
 from cuebank.models.language.hub import Network, load_tokenizer
 from cuebank.models.language.info import ModelInfo, WeightingUnavailable
-from cuebank.models.language.masks import NO_MASK, Mask, Memory
+from cuebank.models.language.masks import NO_MASK, Cut, Mask, Memory
 from cuebank.models.language.precision import PASSAGE, compare_precisions
-from cuebank.models.language.probe import Results, agree, measure_rounding, run_probe
+from cuebank.models.language.probe import (
+    SURPRISAL_TOLERANCE,
+    Results,
+    agree,
+    measure_rounding,
+    run_probe,
+)
 from cuebank.models.language.surprisal import plain_surprisal, tree_surprisal
+from cuebank.models.language.sweep import Sweep, in_heads, without_cuts
 from cuebank.models.language.tree import (
     BOUNDARY,
     NO_BOUNDARY,
     OnLayer,
+    PrefixTree,
     Request,
     View,
     layer_of,
@@ -34,9 +44,9 @@ from cuebank.models.language.weighting import Weighting
 Surprisal = NDArray[np.float64]
 
 SHARE_OF_MEMORY = 0.7  # of what is free once the model is loaded; the rest is a margin
+SWEEP_NODES = 4096  # in one pass, unless a single head has more
 
 _CPU = torch.device("cpu")
-_GPU_STEPS = batches.GPU_RUN_OF_NODES, batches.GPU_VOCABULARY_AT_ONCE
 _LOADING = threading.Lock()
 
 
@@ -182,7 +192,7 @@ class Reader:
         def weighting(layer: int, kind: str, value: torch.Tensor) -> Weighting:
             return Weighting(kind, self._network.parts(layer), value, entering[layer])
 
-        run, at_once = _GPU_STEPS if self.is_on_gpu else (None, None)
+        run = batches.GPU_RUN_OF_NODES if self.is_on_gpu else None
         attention = TreeAttention(tree, layers, on_layer, self.device, weighting, on_keys, run)
         ids, positions = (torch.as_tensor(a, device=self.device) for a in (tree.ids, tree.depths))
         with ExitStack() as stack, suppress(LayersFinished):
@@ -193,9 +203,46 @@ class Reader:
                 hidden = self._network.over_tree(ids, positions, attention).float()
             if attention.calls != self.info.layers:
                 raise NotImplementedError("the model does not let its attention be replaced")
-            output = self._network.output_layer
-            return tree_surprisal(tree, hidden, output, lambda: self._boundaries, at_once)
+            return self._surprisal(tree, hidden)
         return np.empty(0)
+
+    def _surprisal(self, tree: PrefixTree, hidden: torch.Tensor) -> Surprisal:
+        at_once = batches.GPU_VOCABULARY_AT_ONCE if self.is_on_gpu else None
+        output = self._network.output_layer
+        return tree_surprisal(tree, hidden, output, lambda: self._boundaries, at_once)
+
+    @torch.inference_mode()
+    def sweep(self, requests: Sequence[Request]) -> tuple[Surprisal, Surprisal]:
+        """Surprisal uncut, and over (layer, head, outcome) with the cuts in that head alone."""
+        after_cuts = sum(
+            r.needed - min(c.stop for c in r.mask.cuts) for r in requests if r.mask.cuts
+        )
+        at_once = max(SWEEP_NODES // max(after_cuts, 1), 1)
+        steps = list(product(range(self.info.layers), chunked(range(self.info.heads), at_once)))
+        if self.path_for(requests) == "tuned" and not self._is_half and self._can_resume:
+            with self._one_pass_at_a_time:
+                sweep = self._begin_sweep(requests)
+                uncut, found = sweep.uncut, [sweep.cut(*step).ravel() for step in steps]
+        else:
+            uncut = self.read(without_cuts(requests), (), lambda *_: None)
+            found = [self.read(in_heads(requests, *step), (), lambda *_: None) for step in steps]
+        return uncut, np.concatenate(found).reshape(self.info.layers, self.info.heads, -1)
+
+    def _begin_sweep(self, requests: Sequence[Request]) -> Sweep:
+        return Sweep(requests, self._network, self.info.layers, self.device, self._surprisal)
+
+    @cached_property
+    def _can_resume(self) -> bool:
+        """Whether a pass that begins at a middle layer gives what a whole pass does."""
+        trial = [Request(range(5), predicts=[4], mask=Mask(cuts=(Cut(1, 2, ()),)))]
+        layer = self.info.layers // 2
+        with self._one_pass_at_a_time:
+            expected = self.read_tuned(in_heads(trial, layer, [0]), (), lambda *_: None)
+            try:
+                found = self._begin_sweep(trial).cut(layer, [0])
+            except Exception:  # however an unfamiliar model objects
+                return False
+        return np.allclose(found, expected, rtol=0, atol=SURPRISAL_TOLERANCE)
 
     def keys(
         self,

@@ -22,6 +22,10 @@ RUN_OF_NODES = 128
 OnKeys = Callable[[int, NDArray[np.float32]], None]
 
 
+# Takes a layer's queries, keys and values with their scaling, and gives its attention's output.
+Attend = Callable[[Tensor, Tensor, Tensor, float], Tensor]
+
+
 class LayersFinished(Exception):
     """Ends the forward pass at the last layer that anyone asked about."""
 
@@ -56,7 +60,7 @@ class TreeAttention:
         views: Collection[View],
         on_layer: OnLayer,
         device: torch.device,
-        weighting: Callable[[int, str, Tensor], Weighting],
+        weighting: Callable[[int, str, Tensor], Weighting] | None = None,
         on_keys: OnKeys | None = None,
         run_of_nodes: int | None = None,
     ) -> None:
@@ -81,7 +85,8 @@ class TreeAttention:
         views = [view for view in self._views if layer_of(view) == layer]
         if views and self._on_keys:
             self._on_keys(layer, key[:, self._queried].transpose(0, 1).cpu().numpy())
-        weightings = {v: self._weighting(*v, value) for v in views if not isinstance(v, int)}
+        weigh = self._weighting
+        weightings = {v: weigh(*v, value) for v in views if weigh and not isinstance(v, int)}
         kept = {view: query.new_full((self._rows, heads, self._reach), torch.nan) for view in views}
         output = value.new_empty(nodes, heads, value.shape[-1])
         for run in self._runs:

@@ -74,6 +74,7 @@ STUDIES = (
     Study(
         "robustness", command=_command("robustness", "RobustnessSettings", StageOutput(fixed=1e7))
     ),
+    Study("intervene", command=_command("intervene", "InterveneSettings", StageOutput(growth=50))),
     Study("atlas", "AtlasJob", ("atlas",)),
     Study("demo"),
     _STIMULI,

@@ -95,6 +95,7 @@ NEWER = [  # a stamped file, and a command that reads it
     ("studies/first/job-as-given.toml", "run studies/first/job-as-given.toml"),
     ("reading/reading.json", "report reading"),
     ("robustness/robustness.json", "report robustness"),
+    ("intervention/intervention.json", "report intervention"),
     ("scoreboard/scoreboard.json", "report scoreboard"),
     ("heads/best.json", "score items.csv -p target@heads/best.json"),
     ("stages/stages.json", "report stages"),

@@ -283,6 +283,15 @@ def test_heads(example):
     assert again.set_index(["layer", "head"])["accuracy"][4, 3] == 1
 
 
+@each("intervention")
+def test_intervention(example):
+    assert_whole(example)
+    heads = call("report(intervention)", example)
+    assert heads.set_index(["layer", "head"])["when_cut"][4, 3] == approx(-0.48330, abs=1e-5)
+    again = call("intervene", "items.csv", "target", "~ number + (1|item)", output=example)
+    assert again["carried"].tolist() == approx(heads["carried"].tolist(), abs=1e-4)
+
+
 @each("robustness")
 def test_robustness(example):
     assert_whole(example)

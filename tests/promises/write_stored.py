@@ -285,6 +285,10 @@ def robustness():
     cuebank.robustness("items.csv", "surprisal", formula, output="robustness", draws=100)
 
 
+def intervention():
+    cuebank.intervene("items.csv", "target", "~ number + (1|item)", output="intervention")
+
+
 def scoreboard():
     Path("scoreboard.toml").write_text(SCOREBOARD)
     cuebank.run("scoreboard.toml", output="scoreboard")
@@ -319,7 +323,7 @@ EXAMPLES += [grammar, evaluation, ablation, heads, robustness, scoreboard, stage
 EXAMPLES += [loo, power]
 EXAMPLES += [trials]
 EXAMPLES += [sites, site_store, atlas]
-EXAMPLES += [compare]
+EXAMPLES += [compare, intervention]
 
 
 def anonymous(member):

@@ -87,6 +87,13 @@ def robustness(folder, model):
     return folder / "robustness/report.html"
 
 
+def intervene(folder, model):
+    items = yue_hale_items(3).replace("high", MARKUP).rename(columns={"syntactic": COLUMN})
+    options = {"model": model, "output": folder / "intervene", "workers": 0}
+    cuebank.intervene(items, "distractor", f"~ `{COLUMN}` + (1|item)", **options)
+    return folder / "intervene/report.html"
+
+
 def scoreboard(folder):
     write_toy_scoreboard(folder)
     (folder / "job.toml").write_text(JOB.replace('"Long nouns"', json.dumps(MARKUP)))
@@ -126,6 +133,7 @@ def write_reports(folder, model):
         "reading": reading(folder),
         "compare": compare(folder),
         "robustness": robustness(folder, model),
+        "intervene": intervene(folder, model),
         "scoreboard": scoreboard(folder),
         "overview": overview(folder),
         "history": history(folder),

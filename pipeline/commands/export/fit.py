@@ -20,7 +20,8 @@ def export_parts(root: UPath) -> list[Part]:
     if MANIFEST not in present or not present & set(FILES):
         raise InputError(
             f"{root} {'is no finished run' if root.exists() else 'does not exist'}. Name the "
-            "output folder of `cuebank run`, `demo`, `fit`, `reading` or `robustness`."
+            "output folder of `cuebank run`, `demo`, `fit`, `reading`, `robustness` or "
+            "`intervene`."
         )
     fit = FitResult("model", StoredFit(root))
     with style.house_style():

@@ -1,7 +1,7 @@
 """`--cut ROLE@HEADS`: from what is typed to the tokens that are hidden, and its record."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cuebank.errors import InputError, suggestion
 from cuebank.models.conventions import Convention
@@ -72,12 +72,6 @@ def hidden_tokens(role: str, heads: Heads, sentence: Sentence, pieces: Pieces) -
     return [Cut(pieces.of(span[0]).start, pieces.of(span[-1]).stop, heads) for span in spans]
 
 
-def changes_surprisal(cuts: Sequence[Cut], given: ModelInput) -> bool:
-    """A token is predicted from the one before it, so that one must come after a cut."""
-    predicted = [*given.predictions.predicts, *(at for at, _ in given.predictions.boundaries)]
-    return any(cut.stop < at for cut in cuts for at in predicted)
-
-
 def cut_notes(
     role: str, rows: Sequence[tuple[Sentence, Pieces, ModelInput]], convention: Convention
 ) -> list[str]:
@@ -89,7 +83,8 @@ def cut_notes(
         f"the {role} stands directly before the cue. The cue is then predicted from the {role}'s "
         "own last token, which a cut leaves alone, so its surprisal does not change. Put a word "
         "such as an adverb between them.": sum(
-            bool(given.predictions.predicts) and not changes_surprisal(hidden, given)
+            bool(given.predictions.predicts)
+            and not replace(given, cuts=tuple(hidden)).is_changed_by_cuts
             for hidden, given in marked
         ),
         f"the {role} includes the first word, on which most heads rest the attention that they do "

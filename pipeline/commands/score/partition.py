@@ -72,7 +72,7 @@ class ScoreTask:
     source: AttentionSource | None
     rows: list[Row]
     pairs: list[int]  # the places of rows whose partner comes next
-    parser: Json | None = None  # if a predictor needs a tree
+    parser: Annotated[Json | None, Field(exclude_if=not_)] = None  # if a predictor needs a tree
     revision: tuple[int, int] = (REVISION, tagging.REVISION)
 
 

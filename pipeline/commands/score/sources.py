@@ -70,6 +70,12 @@ class ModelInput(Passage):
     first_token: int = 0  # its place in a store
     cuts: Annotated[tuple[Cut, ...], Field(exclude_if=not_)] = ()
 
+    @property
+    def is_changed_by_cuts(self) -> bool:
+        """Of its surprisal. A token is predicted from the one before, which must follow a cut."""
+        predicted = [*self.predictions.predicts, *(at for at, _ in self.predictions.boundaries)]
+        return any(cut.stop < at for cut in self.cuts for at in predicted)
+
     def request(
         self, start: list[int], positions: Sequence[int], memory: Memory = UNLIMITED
     ) -> Request:
@@ -103,7 +109,7 @@ def read_cues(
     kept: dict[View, NDArray[np.float32]] = {}
     reader = load_reader(source.model)
     terms = reader.read(requests, views, kept.__setitem__)
-    return CueRows(kept, _totals(terms, inputs), reader.path_for(requests))
+    return CueRows(kept, totals(terms, inputs), reader.path_for(requests))
 
 
 def _from_store(
@@ -123,11 +129,12 @@ def _from_store(
     predicted = [one.first_token + at for one in inputs for at in one.predictions.predicts]
     terms = store.surprisal(np.array(predicted)) if predicted else np.empty(0)
     by_layer: dict[View, NDArray[np.float32]] = dict(zip(layers, weights, strict=True))
-    return CueRows(by_layer, _totals(terms, inputs), "store")
+    return CueRows(by_layer, totals(terms, inputs), "store")
 
 
-def _totals(terms: NDArray[np.floating], inputs: Sequence[ModelInput]) -> NDArray[np.float64]:
+def totals(terms: NDArray[np.floating], inputs: Sequence[ModelInput]) -> NDArray[np.float64]:
+    """Each input's surprisal, from the terms of all. NaN where it has none."""
     counts = [len(one.predictions.signs) for one in inputs]
     signed = terms * [sign for one in inputs for sign in one.predictions.signs]
-    totals = np.bincount(np.repeat(np.arange(len(counts)), counts), signed, len(counts))
-    return np.where(np.array(counts) > 0, totals, np.nan)
+    sums = np.bincount(np.repeat(np.arange(len(counts)), counts), signed, len(counts))
+    return np.where(np.array(counts) > 0, sums, np.nan)

@@ -15,10 +15,10 @@ from oracle import GPT2, at_cue, load
 from tiny_models import GROUPED, TINY, tiny_model
 
 import cuebank
-from cuebank.models.language import hub
 from cuebank.models.language.hub import describe_model
 from cuebank.models.language.reader import Reader, load_reader
 from cuebank.models.language.tree import Request
+from cuebank.models.language.tuned import TreeAttention
 
 PYTHIA = "EleutherAI/pythia-70m"
 
@@ -87,12 +87,12 @@ def test_rounding_does_not_cost_pythia_the_tuned_path():
 
 @pytest.mark.parametrize(("layer", "factor"), [(0, 1.002), (5, 1.2)])
 def test_another_computation_fails_the_probe_even_for_pythia(monkeypatch, layer, factor):
-    attend = hub.TreeAttention.__call__
+    attend = TreeAttention.__call__
 
     def with_another_scale(self, query, key, value, scaling):
         return attend(self, query, key, value, scaling * (factor if self.calls == layer else 1))
 
-    monkeypatch.setattr(hub.TreeAttention, "__call__", with_another_scale)
+    monkeypatch.setattr(TreeAttention, "__call__", with_another_scale)
     assert Reader(describe_model(PYTHIA)).path_for([]) == "plain"
 
 

@@ -13,6 +13,7 @@ from tiny_models import tiny_pair
 import cuebank
 
 KINDS = ("study", "reading", "compare", "robustness", "scoreboard", "overview", "history")
+KINDS += ("intervene",)
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 
 

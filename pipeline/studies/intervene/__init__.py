@@ -1,0 +1,1 @@
+"""`cuebank intervene`: how much of a contrast in surprisal each attention head carries."""

@@ -1,0 +1,88 @@
+"""A formula's contrasts in surprisal, and the part of each that a cut removes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cuebank.errors import InputError, listing
+from cuebank.models.reading.gain import holm
+from cuebank.models.regression.arrays import Floats
+from cuebank.models.regression.designs.design import Design
+from cuebank.models.regression.simulation.jackknife import Estimates, Jackknife
+from cuebank.pipeline.commands.fit.stage import check_fit
+from cuebank.pipeline.studies.robustness.estimates import Effect
+from cuebank.storage.files import Json
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    effect: Effect
+    design: Design
+    jackknife: Jackknife
+
+    @classmethod
+    def of(cls, effect: Effect) -> "Contrasts":
+        _, design = check_fit(effect.table, effect.request)
+        if len(design.groups) > 1:
+            raise InputError(
+                f"The formula groups the rows by {listing(g.name for g in design.groups)}. Keep "
+                "only the items, as in '~ condition + (1|item)'."
+            )
+        items = design.groups[0].index if design.groups else np.arange(len(design.matrix))
+        return cls(effect, design, Jackknife(design.matrix, items))
+
+    def record(self) -> Json:
+        groups = self.design.groups
+        return {
+            "items": {"column": groups[0].name, "count": len(groups[0].levels)} if groups else None,
+            "terms": {term: self._in_words(term) for term in self.effect.terms},
+        }
+
+    def overall(self, uncut: Floats, all_cut: Floats) -> pd.DataFrame:
+        """For each term: the contrast, and what all heads carry together."""
+        found = self._estimate(np.array([uncut, uncut - all_cut]))
+        whole, carried = (found.iloc[number::2].reset_index(drop=True) for number in (0, 1))
+        carried = carried.drop(columns="term").rename(columns={"estimate": "carried"})
+        return whole.join(carried.add_prefix("all_"))
+
+    def by_head(self, heads: pd.DataFrame, uncut: Floats, one_cut: Floats) -> pd.DataFrame:
+        """`one_cut` is heads x rows. A contrast that is not clear itself has no shares."""
+        table = self._estimate(uncut - one_cut).rename(columns={"estimate": "carried"})
+        whole = self._estimate(uncut[None]).set_index("term")
+        contrast = table["term"].map(whole["estimate"])
+        is_clear = table["term"].map(whole["p"]) < LEVEL
+        table["p_holm"] = table.groupby("term")["p"].transform(lambda p: holm(p.to_numpy()))
+        table["share"] = table["carried"] / contrast.where(is_clear)
+        table["when_cut"] = contrast - table["carried"]
+        places = pd.concat([heads] * len(whole), ignore_index=True)
+        return pd.concat([table.pop("term"), places, table], axis=1)
+
+    def _estimate(self, outcomes: Floats) -> pd.DataFrame:
+        """A row for each outcome, term by term."""
+        terms = self.effect.terms
+        chosen = list(map(self.design.terms.index, terms))
+        found = (values[:, chosen].T.ravel() for values in self.jackknife.estimate(outcomes))
+        columns = dict(zip(Estimates._fields, found, strict=True))
+        return pd.DataFrame({"term": np.repeat(terms, len(outcomes)), **columns})
+
+    def _in_words(self, term: str) -> str:
+        """A level is named with its baseline, and a simple effect with where it holds."""
+        against = {
+            f"{factor.column}[{level}]": f"{factor.column} ({level} against {factor.levels[0]})"
+            for factor in self.design.factors.values()
+            if factor.coding == "treatment" and 1 in factor.intercept and self._has_intercept
+            for level in factor.levels[1:]
+        }
+        parts = term.split(":")
+        said = f"the effect of {against.get(term, term)}"
+        if term not in against and all(part in against for part in parts):
+            said = "the interaction of " + " and ".join(against[part] for part in parts)
+        scope = replace(self.effect, term=term).scope
+        return f"{said} where {' and '.join(scope)}" if scope else said
+
+    @property
+    def _has_intercept(self) -> bool:
+        return len(self.design.terms) > len(self.effect.terms)
