@@ -16,7 +16,8 @@ from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.model import Block, Drawing, Notes, Paragraph, Section, Span, Table
 from cuebank.pipeline.studies.reading.folder import AT_SITES, ON_TRIALS
-from cuebank.pipeline.studies.reading.results import LEVEL, Results
+from cuebank.pipeline.studies.reading.gain import LEVEL
+from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.reading.layouts import AS_GIVEN, REGRESSIONS
 
 MOST_DRAWN = 24
