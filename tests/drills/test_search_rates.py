@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from public_data import public
 from scipy import stats
-from simulated_heads import Simulated, simulate
+from simulated_heads import PERMUTATIONS, Simulated, simulate
 
 import cuebank
 from cuebank.models.reading import search
@@ -36,6 +36,16 @@ def test_a_gain_is_claimed_no_more_often_than_stated(design, awkward):
         seeds = range(50 * corpus, 50 * (corpus + 1))
         claims += [made.claims(made.times(seed, awkward), seed) for seed in seeds]
     check_rate(f"{design}, {'awkward' if awkward else 'normal'} noise", claims)
+
+
+def test_choices_from_elsewhere_gain_no_more_often_than_stated(monkeypatch):
+    monkeypatch.setattr(search, "PERMUTATIONS", PERMUTATIONS)
+    made, claims = simulate(texts=10, words=100), []
+    sample, [carried] = made.selections[0].sample, made.heads
+    for seed in range(300):
+        tests = search.assess_carried(sample, carried, made.times(seed, awkward=True), seed)
+        claims.append(min(test.p for test in tests) <= LEVEL)
+    check_rate("six carried choices, awkward noise", claims)
 
 
 @pytest.mark.parametrize("kind", search.KINDS)

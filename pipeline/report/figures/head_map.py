@@ -24,7 +24,9 @@ def layers_by_heads(
         if reach < 10:
             labels = style.short(np.round(grid, 2) + 0.0)
         else:  # more digits would not fit the cells
-            labels = np.char.replace(np.char.mod("%.0f", np.round(grid) + 0.0), "-", "−")
+            digits = int(reach < 100)
+            labels = np.char.mod(f"%.{digits}f", np.round(grid, digits) + 0.0)
+            labels = np.char.replace(labels, "-", "−")
         style.annotated_cells(axes, grid, np.char.replace(labels, "nan", ""), *colours)
         for layer, head in framed:
             corner = (head - 0.46, layer - 0.44)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cuebank.models.reading.gain import FOLDS
+from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures.head_map import layers_by_heads
 from cuebank.pipeline.report.model import Block, Drawing, Notes, Paragraph, Section, Span, Table
@@ -10,7 +11,6 @@ from cuebank.pipeline.studies.reading.gain import LEVEL
 from cuebank.pipeline.studies.reading.results import Results
 
 MOST_SHARED = 0.01  # of a corpus's words, for it to count as independent of another
-_KINDS = {"head": "best head", "mix": "mix of heads"}
 
 
 def answer(results: Results) -> str:
@@ -195,13 +195,14 @@ def _search_table(results: Results) -> Table:
     tests, unit = results.tables["search"], results.time_unit
     corpora = prose.first_of_each(tests["corpus"]) if len(results.words) > 1 else [""] * len(tests)
     choices = [
-        f"{name} ({folds:.0f} of {FOLDS} folds)" if name else f"penalty {penalty:g}"
+        f"head {Named.of(name).retriever} ({folds:.0f} of {FOLDS} folds)"
+        if name
+        else f"mix (penalty {penalty:g})"
         for name, folds, penalty in tests[["predictor", "folds_chosen", "penalty"]].to_numpy()
     ]
-    searches = tests["measure"] + ", " + tests["kind"].map(_KINDS)
     return Table(
         "What the search of all heads gains",
-        {"Corpus": corpora, "Search": list(searches), "Choice": choices},
+        {"Corpus": corpora, "Measure": list(tests["measure"]), "Choice": choices},
         {
             **_gain_columns(tests, tests["p"] < LEVEL),
             "Upper bound": prose.cells(tests["bound"]),
