@@ -141,6 +141,7 @@ class Report:
     background: str = ""
     warnings: Sequence[str] = ()
     parts: Mapping[str, "Report"] = field(default_factory=dict)  # by the folder of each
+    has_several_answers: bool = False  # so the terminal shows them all, and not only the first
 
     def find(self, kind: type[BlockType]) -> list[BlockType]:
         """Every block of one kind, in the order of the page, without those of its parts."""

@@ -19,7 +19,8 @@ def render_summary(report: Report) -> str:
         parts = report.parts.values()
         return "\n\n".join(f"{printable(part.title)}\n{render_summary(part)}" for part in parts)
     findings = [section for section in report.sections if section.anchor == FINDINGS]
-    lines = [*report.answer[:1], *(line for block in walk(findings) for line in _lines(block))]
+    answer = report.answer if report.has_several_answers else report.answer[:1]
+    lines = [*answer, *(line for block in walk(findings) for line in _lines(block))]
     return "\n".join(map(printable, lines))
 
 

@@ -25,7 +25,7 @@ def question(results: Results) -> str:
 
 
 def answer(results: Results) -> list[str]:
-    """The first line covers all that was asked, since the terminal shows no other."""
+    """The first line covers all that was asked."""
     verdicts = results.verdicts
     surprisal = verdicts[verdicts["predictor"] == "surprisal"]
     others = verdicts.drop(surprisal.index)

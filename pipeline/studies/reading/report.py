@@ -90,6 +90,7 @@ def report_of(results: Results) -> Report:
         [*answer(results), *(account.answer(results) for account in accounts(results))],
         job.report.introduction,
         warnings,
+        has_several_answers=True,
     )
 
 
