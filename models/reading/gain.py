@@ -53,7 +53,7 @@ def held_out_density(design: Floats, times: Floats, folds: Codes) -> Floats:
 
 def assess_gain(gains: Floats, clusters: Codes, seed: int, tests: int = 1) -> Gain:
     """The mean, its 95% interval, and a test by flipping signs, with clusters as the units."""
-    return assess_totals(np.bincount(clusters, gains)[:, None], clusters, seed, tests)[0]
+    return assess_totals(sum_by(clusters, gains[:, None]), clusters, seed, tests)[0]
 
 
 def assess_totals(totals: Floats, clusters: Codes, seed: int, tests: int = 1) -> list[Gain]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.columns import sum_by
 from cuebank.models.reading.gain import Slopes, assign_folds, robust_slopes
 from cuebank.models.reading.held_out import Regression
 from cuebank.models.reading.planting import detectable_effect
@@ -33,7 +34,7 @@ class Ladder:
         without, with_it = self._models(step, controls, added)
         gains = with_it.density(self._times) - without.density(self._times)
         slopes = robust_slopes(without.basis, added[self._order], self._times, self._clusters)
-        return Comparison(np.bincount(self._clusters, gains), slopes)
+        return Comparison(sum_by(self._clusters, gains), slopes)
 
     def detectable(self, step: int, controls: Floats, added: Floats, level: float) -> float:
         """The slope of the first added column at which the comparison has 80% power."""

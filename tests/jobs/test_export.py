@@ -298,10 +298,10 @@ def test_a_study_of_reading_times_without_a_mixed_model_has_no_script(tmp_path, 
         times["length"] = times["word"].str.len()
     cuebank.reading(times, ["planted"], columns=GIVEN, output=tmp_path, workers=0)
     files = cuebank.export(tmp_path)
-    assert files["kind"].value_counts()[["table", "figure"]].tolist() == [1, 3]
+    assert files["kind"].value_counts()[["table", "figure"]].tolist() == [3, 4]
     assert "refit.R" not in files["file"].tolist()
-    gain = pd.read_csv(tmp_path / "gain.csv").at[0, "delta_ll"]
-    table = next(tmp_path.glob("export/tables/*")).read_text().replace("\\raggedleft ", "")
+    gain = pd.read_csv(tmp_path / "gain.csv").at[0, "delta_ll_top"]
+    table = next(tmp_path.glob("export/tables/*gain*")).read_text().replace("\\raggedleft ", "")
     assert f"planted & 100\\% & {1000 * gain:.1f} " in table
     methods = (tmp_path / "export/methods.txt").read_text("utf-8")
     given = ("length, " if has_length else "") + "frequency, surprisal and planted"

@@ -159,11 +159,12 @@ def test_the_bundled_reading_job_uses_the_models_own_heads(narrow, tmp_path):
     )
     job = read_study("reading")[0]
     corpus = job.corpus[1].model_copy(update={"path": str(tmp_path / "times.csv")})
-    job = with_values(job.model_copy(update={"corpus": [corpus]}), {"model": narrow})
+    values = {"model": narrow, "mixed_model": ["nae@11:norm"]}
+    job = with_values(job.model_copy(update={"corpus": [job.corpus[0], corpus]}), values)
     plan = reading.prepare_job(job, locate(tmp_path / "out"), "")
     annotation = plan.corpora[corpus.name].annotation
     of_heads = {p.retriever for p in annotation.scoring.predictors if p.uses_heads}
-    assert of_heads == {"5:norm", "syntactic", "subject_head"}
+    assert of_heads == {"5:norm", "syntactic", "subject_head", "each"}
     assert annotation.search
     assert "nae@5:norm" in plan.job.reading.mixed_model
 

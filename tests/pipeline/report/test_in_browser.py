@@ -83,7 +83,7 @@ def test_on_a_phone_figures_are_whole_and_can_be_enlarged(visit):
 def test_on_a_phone_the_gains_need_no_scrolling(reports, browser):
     visit = Visit(browser, reports["reading"])
     visit.show_on("screen", PHONE)
-    assert visit.page.locator("[data-heading='Gain over surprisal too']").is_visible()
+    assert visit.page.locator("[data-heading='Gain on the top step']").is_visible()
     assert visit.past_the_edge("#findings td") == []
     visit.page.close()
 
