@@ -24,6 +24,8 @@ def mended(table: Table, layout: Layout) -> tuple[Table, dict[str, int]]:
     """With the layout's columns as any corpus has them, and the rows left out, by reason."""
     if layout.name == GECO_COPY:
         is_empty = np.asarray(table.categories(layout.word) == "")
+        if is_empty.all():
+            raise InputError(f"{table.source}: the column '{layout.word}' is empty.")
         table = table.rows(~is_empty)
         text, position = _split_ids(table, layout.text[0])
         columns = {layout.text[0]: text, layout.position: position}
@@ -94,6 +96,8 @@ def read_material(
 
 def lower_case_texts(words: pd.DataFrame, source: str, sha256: str) -> Texts:
     """Without the material, only a sentence's first word and `I` can get their capitals back."""
+    if (is_empty := words["sentence"].isna()).any():
+        raise InputError(f"{source}, row {is_empty.idxmax()}: 'sentence_id' is empty.")
     words = in_reading_order(words, source)
     has_capital = (words["sentence"] != words["sentence"].shift()) | (words["word"] == "i")
     spelt = words["word"].mask(has_capital, words["word"].str.capitalize())

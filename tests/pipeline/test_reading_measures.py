@@ -131,6 +131,9 @@ def test_the_copy_of_geco_gets_capitals_and_stops_and_loses_the_word_after_a_gap
         assert list(corpus.record["left_out"].values()) == [1, 1, 2]
     with pytest.raises(InputError, match="row 1: '01/05/2001' in the column 'word_id_orig'"):
         read(trials.replace("1-5-1", "01/05/2001"))
+    for column in ("word", "sentence_id"):
+        with pytest.raises(InputError, match=f"'{column}' is empty"):
+            read(trials.assign(**{column: ""}))
 
 
 def test_the_copy_of_ucl_keeps_sentences_without_a_number_and_the_word_none():
