@@ -391,4 +391,10 @@ def load_reader(info: ModelInfo) -> Reader:
         return _resident(info)
 
 
+def unload_readers() -> None:
+    """To make room for other work. A model is loaded again when it is next needed."""
+    with _LOADING:
+        _resident.cache_clear()
+
+
 _resident = lru_cache(maxsize=2)(Reader)  # the user's model, and the supertagger's

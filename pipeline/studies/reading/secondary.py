@@ -3,11 +3,14 @@
 Each is a stage with a task for each measure of a corpus.
 """
 
+import gc
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from upath import UPath
 
 from cuebank.models.reading import Codes, Floats
@@ -32,7 +35,8 @@ from cuebank.storage.workspace import Workspace, input_name
 REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
 SECONDS_PER_WORD = 1e-5  # for each predictor
 LATE_MEASURES = (GO_PAST, "total", REGRESSIONS)
-MOST_TRIALS = 4_000_000  # of one measure, which keeps a task within a gigabyte
+MOST_TRIALS = 2_500_000  # of one measure, which keeps all of `reading` within 2 GB
+MANY_TRIALS = 500_000  # for more, a language model must make room
 
 
 @dataclass(frozen=True)
@@ -129,6 +133,8 @@ def _trial_table(annotated: Annotated, measure: str, seed: int) -> pd.DataFrame:
 
 def assess_measure(workspace: Workspace, key: str, task: MeasureTask) -> tuple[list[UPath], Json]:
     words, table = (read_stored_parquet(workspace.input(n)) for n in (task.words, task.trials))
+    if len(table) > MANY_TRIALS:
+        _unload_language_models()
     design = Design(words, task.lags, True, task.with_position)
     is_used = np.isin(design.rows, table["word"])
     if task.counts is None:
@@ -151,6 +157,14 @@ def assess_measure(workspace: Workspace, key: str, task: MeasureTask) -> tuple[l
         for name, controls, added in models
     ]
     return [], {"rows": rows}
+
+
+def _unload_language_models() -> None:
+    # A process that has not imported this module has no model, and need not import torch.
+    if reader := sys.modules.get("cuebank.models.language.reader"):
+        reader.unload_readers()
+        gc.collect()
+        pa.system_memory_pool().release_unused()
 
 
 Model = tuple[str, Floats, Floats]  # what is tested, the controls, and its own columns
