@@ -3,6 +3,7 @@
 A driver may be too old, the card unsupported by this build of PyTorch, or its memory full.
 """
 
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from importlib.metadata import version
 
 DEVICE = "cuda"
 ROOM_TO_WORK = 4e9  # bytes that a worker needs on a GPU besides its models
+SHARERS = "CUEBANK_GPU_SHARERS"  # the variable that says how many workers are on this one's GPU
 
 
 def present_gpus() -> int:
@@ -49,11 +51,12 @@ def describe_gpu() -> str:
 
 
 def free_bytes() -> int:
-    """What this process could still use, counting what PyTorch holds in reserve."""
+    """What this process could still use of its share, counting what PyTorch holds in reserve."""
     import torch
 
-    reserve = torch.cuda.memory_reserved(DEVICE) - torch.cuda.memory_allocated(DEVICE)
-    return torch.cuda.mem_get_info(DEVICE)[0] + reserve
+    (free, total), used = torch.cuda.mem_get_info(DEVICE), torch.cuda.memory_allocated(DEVICE)
+    share = total // int(os.getenv(SHARERS, "1"))
+    return max(0, min(free + torch.cuda.memory_reserved(DEVICE), share) - used)
 
 
 @cache  # or a job's own workers would count against its later stages

@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 from cuebank.jobs.cluster.pool import LOOPBACK, THREAD_SETTINGS, Pool, Resources
-from cuebank.models.gpu import count_gpus
+from cuebank.models.gpu import SHARERS, count_gpus, present_gpus
 from cuebank.pipeline.plan import Log
 from cuebank.pipeline.stage import Batch, Needs
 
@@ -41,7 +41,7 @@ class LocalPool(Pool):
         with self._lock:
             size = local_size(batch, self.commands) if self._asked_for is None else self._asked_for
             on_gpus = batch.needs.gpu_workers or self._gpu_workers
-            is_unsuited = self._size and on_gpus != self._gpu_workers
+            is_unsuited = min(on_gpus, self._size) != min(self._gpu_workers, self._size)
             if (size > self._size or is_unsuited) and not self._batches:
                 self.close()
                 self._size, self._gpu_workers = max(size, self._size), on_gpus
@@ -81,14 +81,14 @@ def local_size(batch: Batch, commands: int = 1) -> int:
 def worker_options(size: int, on_gpus: int, cores: int) -> list[dict[str, Any]]:
     """One task at a time for each worker, with a share of the cores and at most one GPU."""
     # Dask assigns no device: the resource is only a counter.
-    gpus = count_gpus() if on_gpus else 0
+    gpus = present_gpus() if on_gpus else 0
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus)))).split(",")
     devices = [visible[number % gpus] if number < on_gpus else "" for number in range(size)]
     threads = dict.fromkeys(THREAD_SETTINGS, str(max(1, cores // size)))
     return [
         {
             "nthreads": 1,
-            "env": {**threads, "CUDA_VISIBLE_DEVICES": device},
+            "env": {**threads, "CUDA_VISIBLE_DEVICES": device, SHARERS: str(devices.count(device))},
             "resources": {"GPU": 1} if device else {},
         }
         for device in devices

@@ -1,7 +1,8 @@
 """Linear layers in float32, by whichever of PyTorch's two libraries is faster on this processor."""
 
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -9,6 +10,21 @@ from torch import Tensor
 from torch.nn import Parameter, functional
 
 CLEAR_GAIN = 1.25  # so that noise in the timing does not decide
+
+
+@contextmanager
+def exact_inference() -> Iterator[None]:
+    """In true float32, even if the user's program has let PyTorch round its matrix products."""
+    libraries = (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul)
+    before = [library.fp32_precision for library in libraries]
+    for library in libraries:
+        library.fp32_precision = "ieee"
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        for library, precision in zip(libraries, before, strict=True):
+            library.fp32_precision = precision
 
 
 def linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -17,6 +17,7 @@ from cuebank.models import gpu
 from cuebank.models.language import batches
 from cuebank.models.language.hub import Network, load_tokenizer
 from cuebank.models.language.info import ModelInfo, WeightingUnavailable
+from cuebank.models.language.linear import exact_inference
 from cuebank.models.language.masks import NO_MASK, Cut, Mask, Memory
 from cuebank.models.language.precision import PASSAGE, compare_precisions
 from cuebank.models.language.probe import (
@@ -175,7 +176,7 @@ class Reader:
             on_layer(view, kept.pop(view))
         return surprisal
 
-    @torch.inference_mode()
+    @exact_inference()
     def read_tuned(
         self,
         requests: Sequence[Request],
@@ -211,7 +212,7 @@ class Reader:
         output = self._network.output_layer
         return tree_surprisal(tree, hidden, output, lambda: self._boundaries, at_once)
 
-    @torch.inference_mode()
+    @exact_inference()
     def sweep(self, requests: Sequence[Request]) -> tuple[Surprisal, Surprisal]:
         """Surprisal uncut, and over (layer, head, outcome) with the cuts in that head alone."""
         after_cuts = sum(
@@ -273,7 +274,7 @@ class Reader:
             self.read_tuned(requests, [layer], lambda *_: None)
         return kept[0][prefix_tree(requests).queried]
 
-    @torch.inference_mode()
+    @exact_inference()
     def read_plain(
         self, requests: Sequence[Request], layers: Collection[View], on_layer: OnLayer
     ) -> Surprisal:

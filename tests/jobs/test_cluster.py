@@ -144,10 +144,11 @@ def test_the_default_cluster_is_sized_to_the_machine_and_the_work(monkeypatch):
 
 def test_workers_share_the_gpus_evenly(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    monkeypatch.setattr("cuebank.jobs.cluster.local.count_gpus", lambda: 2)
+    monkeypatch.setattr("cuebank.jobs.cluster.local.present_gpus", lambda: 2)
     options = worker_options(4, on_gpus=3, cores=16)
     assert [o["env"]["CUDA_VISIBLE_DEVICES"] for o in options] == ["3", "5", "3", ""]
     assert [o["resources"] for o in options] == [{"GPU": 1}] * 3 + [{}]
+    assert [o["env"]["CUEBANK_GPU_SHARERS"] for o in options[:3]] == ["2", "1", "2"]
     assert options[0]["env"]["OMP_NUM_THREADS"] == "4"
 
 

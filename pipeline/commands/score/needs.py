@@ -16,4 +16,5 @@ def needs_of(scoring: Scoring, models: Sequence[PlannedModel]) -> Needs:
     if not each:
         return Needs()
     memory = sum(needs.memory for needs in each)
-    return Needs(memory, count_gpu_workers(memory), any(needs.uses_gpu for needs in each))
+    on_gpus = count_gpu_workers(memory) if any(needs.gpu_workers for needs in each) else 0
+    return Needs(memory, on_gpus, any(needs.uses_gpu for needs in each))
