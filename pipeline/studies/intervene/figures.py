@@ -40,7 +40,8 @@ def attention_maps(results: Results) -> list[Drawing]:
 
 
 def term_figures(results: Results, term: str, number: int) -> list[Drawing]:
-    heads, label = results.of_term(term), f"Carried, in {results.unit}"
+    heads = results.of_term(term)
+    label = f"{results.unit.capitalize()} of {style.shortened(term, 32)}"
     framed = heads.loc[heads["is_clear"], ["layer", "head"]].to_numpy().tolist()
     carried = Drawing(
         f"carried-{number}",
