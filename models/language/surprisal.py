@@ -32,10 +32,15 @@ def tree_surprisal(
     if len(classes):
         members = torch.hstack([members, boundaries()])
 
+    # What all tokens' vectors share moves every logit alike, in GPT-2 by about -100. Without it the
+    # probabilities are the same, and float32 rounds them far less.
+    weight = output_layer.weight
+    common = weight[:: max(len(weight) // 256, 1)].mean(0)
+
     chosen, peaks, masses = states.new_zeros(len(ids)), [], []
     for first in range(0, len(members), step := at_once or VOCABULARY_AT_ONCE):
         block = slice(first, first + step)
-        logits = linear(states, output_layer.weight[block], None if bias is None else bias[block])
+        logits = linear(states, weight[block] - common, None if bias is None else bias[block])
         here = np.flatnonzero((ids >= block.start) & (ids < block.stop))
         chosen[here] = logits[context[here], ids[here] - first]
         peaks.append(logits.amax(1, keepdim=True))
