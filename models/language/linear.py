@@ -4,6 +4,7 @@ import timeit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,7 +16,7 @@ CLEAR_GAIN = 1.25  # so that noise in the timing does not decide
 @contextmanager
 def exact_inference() -> Iterator[None]:
     """In true float32, even if the user's program has let PyTorch round its matrix products."""
-    libraries = (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul)
+    libraries: tuple[Any, Any] = (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul)
     before = [library.fp32_precision for library in libraries]
     for library in libraries:
         library.fp32_precision = "ieee"

@@ -26,7 +26,8 @@ from cuebank.models.robustness.choices import (
 from cuebank.pipeline.commands.check.baselines import BASELINES
 from cuebank.pipeline.commands.fit.data import left_out_notes
 from cuebank.pipeline.commands.fit.stage import FitRequest, plan_fits
-from cuebank.pipeline.commands.heads.after_search import Found, selection_in
+from cuebank.pipeline.commands.heads.after_search import selection_in
+from cuebank.pipeline.commands.heads.search import Found
 from cuebank.pipeline.commands.score.cautions import head_number_cautions, unlabelled_filler_notes
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.stage import Alignment, align, plan_score
