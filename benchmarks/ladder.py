@@ -5,6 +5,7 @@ from scipy import stats
 
 from benchmarks.harness import cpu_seconds, heading, quantity, use_one_core
 from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.clustered import Clusters
 from cuebank.models.reading.gain import FOLDS, assign_folds
 from cuebank.models.reading.ladder import Ladder
 
@@ -28,9 +29,10 @@ def main() -> None:
     predictors = random.normal(size=(PREDICTORS, WORDS, LAGS))
     times = 300 + 3 * predictors[0, :, 0] + random.normal(0, 40, WORDS)
     folds, found = assign_folds(clusters, 0), {}
+    words = Clusters(clusters, np.arange(WORDS) % 4999)
 
     def tuned() -> None:
-        ladder = Ladder(steps, times, clusters, 0)
+        ladder = Ladder(steps, times, words, 0)
         found["tuned"] = [
             ladder.compare(step, none, added).gains.sum()
             for step in range(len(steps))
@@ -48,7 +50,7 @@ def main() -> None:
             ]
 
     def planting() -> None:
-        Ladder(steps, times, clusters, 0).detectable(len(steps) - 1, none, predictors[0], 0.0025)
+        Ladder(steps, times, words, 0).detectable(len(steps) - 1, none, predictors[0], 0.0025)
 
     seconds = cpu_seconds({"tuned": tuned, "plain": plain, "planting": planting}, rounds=1)
     np.testing.assert_allclose(found["tuned"], found["plain"], atol=1e-6)

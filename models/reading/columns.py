@@ -75,6 +75,12 @@ def orthonormal(columns: Floats, basis: Floats) -> tuple[Floats, Codes]:
     return rests[: len(kept)].T, np.array(kept, np.intp)
 
 
+def basis_of(columns: Floats) -> Floats:
+    """An orthonormal one, with the intercept first."""
+    constant = intercept(len(columns))
+    return np.hstack([constant, orthonormal(columns, constant)[0]])
+
+
 def independent_columns(design: Floats) -> Codes:
     """The columns that are neither constant nor collinear with the columns before them."""
     return orthonormal(design, intercept(len(design)))[1]

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import stats
 
 from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.clustered import POWER, Clusters
 from cuebank.models.reading.columns import sum_by
 from cuebank.models.reading.held_out import Regression
 
-POWER = 0.8
 SIMULATIONS = 200
 TIMES_AT_ONCE = 2_000_000  # simulated times in memory
 LARGEST_POWER_OF_TWO, HALVINGS = 8, 10  # the sizes that are tried, in standard errors
@@ -20,29 +20,29 @@ def detectable_effect(
     with_it: Regression,
     column: Floats,
     times: Floats,
-    clusters: Codes,
+    clusters: Clusters,
     level: float,
     seed: int,
 ) -> float:
     """The slope of `column` at which the gain has p < `level` in 80% of simulated corpora.
 
-    A simulated corpus has the real held-out errors, with each cluster's sign drawn at random.
+    A simulated corpus has the real held-out errors, with random signs for units and forms.
     That removes any real effect, and keeps the noise as it is. The result is NaN if no slope would
     do, or if the baseline already holds the column.
     """
-    news = np.linalg.norm(without.residuals(column))
-    if news <= 1e-7 * np.linalg.norm(column):
+    own_size = np.linalg.norm(without.residuals(column))
+    if own_size <= 1e-7 * np.linalg.norm(column):
         return np.nan
     # Residuals of a fit to all the rows would be smaller than the noise, and promise too much.
-    noise, random = with_it.fit(times[:, None]).errors[:, 0], np.random.default_rng(seed)
-    error = noise.std() / news
+    noise, random = with_it.fit(times[:, None]).errors, np.random.default_rng(seed)
+    error = noise.std() / own_size
     step, smallest = max(1, TIMES_AT_ONCE // len(times)), []
     for first in range(0, SIMULATIONS, step):
         count = min(step, SIMULATIONS - first)
-        signs = random.choice([-1.0, 1.0], (count, clusters.max() + 1)).T
-        simulated = noise[:, None] * signs[clusters]
+        simulated = clusters.flipped(noise, clusters.signs(count, random))
         before, after = (
-            _densities(model, simulated, error * column, clusters) for model in (without, with_it)
+            _densities(model, simulated, error * column, clusters.units)
+            for model in (without, with_it)
         )
         low, high = np.zeros(count), np.full(count, float(LARGEST_POWER_OF_TWO))
         for _ in range(HALVINGS):

@@ -2,7 +2,8 @@
 
 The permutation is Freedman and Lane's, with signs in place of shuffling: the baseline's residuals
 are flipped, a whole unit at a time. Each residual keeps its size and its neighbours, so the test
-allows for unequal variances and for any correlation within a unit.
+allows for unequal variances and for any correlation within a unit. What the tokens of a word form
+share is flipped a form at a time, since heads know the form, and a mix of them can learn it.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cuebank.models.reading import Codes, Floats
-from cuebank.models.reading.gain import FOLDS, mean_gains, robust_slopes
-from cuebank.models.reading.planting import POWER
+from cuebank.models.reading.clustered import POWER, Slopes, fit_slopes
+from cuebank.models.reading.gain import FOLDS, mean_gains
 from cuebank.models.reading.selection import Choice, Sample, Selection
 
 KINDS = ("head", "mix")
@@ -21,6 +22,7 @@ PERMUTATIONS = 999
 PASSAGES = 40  # the units of a corpus that has fewer texts than folds
 SETS_AT_ONCE = 200
 PLANTED, PLANTED_AND_FLIPPED = 100, 200  # simulated corpora, for each size that is tried
+FOR_BOUND = 200
 SIZE_STEP, MOST_SIZES = 1.5, 12
 TIE = 1e-9  # flipping every unit gives the same gain, but for rounding
 
@@ -84,8 +86,10 @@ def _permuted(
     """The gains of `count` permutations, with a column for each."""
     random, batches = np.random.default_rng(seed), []
     for first in range(0, count, SETS_AT_ONCE):
-        signs = sample.signs(min(SETS_AT_ONCE, count - first), random)
-        batches.append(gains(sample.beyond_baseline(residuals[:, None] * signs)))
+        signs = sample.clusters.signs(min(SETS_AT_ONCE, count - first), random)
+        batches.append(
+            gains(sample.beyond_baseline(sample.clusters.flipped(residuals[:, None], signs)))
+        )
     return np.hstack(batches)
 
 
@@ -109,21 +113,24 @@ def _gains(selections: Sequence[Selection], times: Floats) -> Floats:
     return np.vstack([selection.gains(times)[1:] for selection in selections])
 
 
-def head_bounds(sample: Sample, heads: Floats, times: Floats) -> Floats:
-    """For each head, the largest slope that the interval at any lag allows."""
+def slopes_of_each(sample: Sample, heads: Floats, times: Floats) -> list[Slopes]:
+    """`heads` is words x heads x lags."""
     by_head = (np.ascontiguousarray(head) for head in heads.swapaxes(0, 1))
-    return np.array([robust_slopes(sample.basis, x, times, sample.units).bound for x in by_head])
+    return [fit_slopes(sample.basis, head, times, sample.clusters) for head in by_head]
 
 
-def mix_bound(sample: Sample, heads: Floats, times: Floats, choices: Sequence[Choice]) -> float:
-    """The same for the mix, which at each word is the one that was chosen without its fold."""
-    mixes = heads.reshape(len(heads), -1) @ np.hstack([one.mix for one in choices[:FOLDS]])
-    if not mixes.std(axis=0).all():
-        return np.nan
-    mixes, held_out = sample.beyond_baseline(mixes) / mixes.std(axis=0), np.empty(len(heads))
-    for fold, words in enumerate(sample.folds):
-        held_out[words] = mixes[words, fold]
-    return robust_slopes(sample.basis, held_out[:, None], times, sample.units).bound
+def mix_bound(selection: Selection, values: Floats, times: Floats, gain: float, seed: int) -> float:
+    """The slope at which a random mix would gain more than `gain` in 97.5% of simulated corpora.
+
+    The chosen mix's own interval would rule nothing out, since that mix may be only noise.
+    """
+    random = np.random.default_rng(seed)
+    noise, effects = _simulated(selection.sample, [values], times, "mix", FOR_BOUND, random)
+
+    def margin(size: float) -> float:
+        return float(np.quantile(selection.gains(noise + size * effects).mix, 0.025)) - max(gain, 0)
+
+    return _root(margin, noise, effects)
 
 
 def detectable_by_search(
@@ -143,23 +150,34 @@ def detectable_by_search(
     """
     sample, random = selections[0].sample, np.random.default_rng(seed)
     count = PLANTED + PLANTED_AND_FLIPPED
-    effects = planted_effects(values, kind, count, random)
-    # Residuals are smaller than the noise, by as much as the baseline has fitted of it.
-    rows, terms = sample.basis.shape
-    residuals = sample.beyond_baseline(times) * np.sqrt(rows / (rows - terms))
-    noise = sample.beyond_baseline(residuals[:, None] * sample.signs(count, random))
-    effects, flips = sample.beyond_baseline(effects), sample.signs(PLANTED_AND_FLIPPED, random)
+    noise, effects = _simulated(sample, values, times, kind, count, random)
+    signs = sample.clusters.signs(PLANTED_AND_FLIPPED, random)
 
     def margin(size: float) -> float:
         planted = noise + size * effects
-        planted[:, PLANTED:] *= flips
+        planted[:, PLANTED:] = sample.clusters.flipped(planted[:, PLANTED:], signs)
         best = _gains(selections, planted).max(axis=0)
         to_beat = max(0.0, float(np.quantile(best[PLANTED:], 1 - level)))
         return float(np.quantile(best[:PLANTED], 1 - POWER)) - to_beat
 
-    if not (news := float(np.median(np.linalg.norm(effects, axis=0)))) > 1e-5:
-        return np.nan
-    return _root(margin, 8 * float(noise.std()) / news)
+    return _root(margin, noise, effects)
+
+
+def _simulated(
+    sample: Sample,
+    values: Sequence[Floats],
+    times: Floats,
+    kind: str,
+    count: int,
+    random: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """The noise of `count` corpora, and an effect to plant in each, both beyond the baseline."""
+    effects = sample.beyond_baseline(planted_effects(values, kind, count, random))
+    # Residuals are smaller than the noise, by as much as the baseline has fitted of it.
+    rows, terms = sample.basis.shape
+    residuals = sample.beyond_baseline(times[:, None]) * np.sqrt(rows / (rows - terms))
+    noise = sample.clusters.flipped(residuals, sample.clusters.signs(count, random))
+    return sample.beyond_baseline(noise), effects
 
 
 def planted_effects(
@@ -175,9 +193,11 @@ def planted_effects(
     return effects / effects.std(axis=0).clip(min=TIE)
 
 
-def _root(margin: Callable[[float], float], size: float) -> float:
+def _root(margin: Callable[[float], float], noise: Floats, effects: Floats) -> float:
     """Steps to where the margin changes sign. A gain is nearly linear in the size's square."""
-    at_size = margin(size)
+    if not (own_size := float(np.median(np.linalg.norm(effects, axis=0)))) > 1e-5:
+        return np.nan
+    at_size = margin(size := 8 * float(noise.std()) / own_size)
     for _ in range(MOST_SIZES):
         other = size / SIZE_STEP if at_size > 0 else size * SIZE_STEP
         if ((at_other := margin(other)) > 0) != (at_size > 0):

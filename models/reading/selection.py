@@ -12,7 +12,8 @@ import numpy as np
 from scipy import linalg, stats
 
 from cuebank.models.reading import Codes, Floats
-from cuebank.models.reading.columns import intercept, orthonormal, sum_by
+from cuebank.models.reading.clustered import Clusters
+from cuebank.models.reading.columns import basis_of, sum_by
 from cuebank.models.reading.gain import FOLDS, assign_folds
 from cuebank.models.reading.held_out import LEAST_SHARE
 
@@ -26,16 +27,18 @@ class Sample:
     """The words of a corpus, whose `units` are held out whole, and flipped whole."""
 
     basis: Floats  # of the baseline, orthonormal
-    units: Codes
+    clusters: Clusters
     folds: list[Codes]  # the words of each
 
     @classmethod
-    def of(cls, baseline: Floats, units: Codes, seed: int) -> "Sample":
-        constant = intercept(len(units))
-        basis = np.hstack([constant, orthonormal(baseline, constant)[0]])
-        folds = assign_folds(units, seed)
+    def of(cls, baseline: Floats, clusters: Clusters, seed: int) -> "Sample":
+        folds = assign_folds(clusters.units, seed)
         words = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
-        return cls(basis, units, words)
+        return cls(basis_of(baseline), clusters, words)
+
+    @property
+    def units(self) -> Codes:
+        return self.clusters.units
 
     @property
     def count(self) -> int:
@@ -48,10 +51,6 @@ class Sample:
     def totals(self, by_word: Floats) -> Floats:
         """Units x rows, from rows x words."""
         return sum_by(self.units, by_word.T)
-
-    def signs(self, count: int, random: np.random.Generator) -> Floats:
-        """Words x `count`, with one random sign for all the words of a unit."""
-        return random.choice([-1.0, 1.0], (self.count, count))[self.units]
 
 
 class Sums(NamedTuple):

@@ -31,7 +31,12 @@ class SiteRegions:
         """A marker for each distance at each word of the region, so that no curve is assumed."""
         distances = self._spread(np.minimum(self.distances, FARTHEST + 1))[rows]
         markers = distances[:, :, None] == np.unique(distances[distances > 0])
-        return markers.reshape(len(rows), -1).astype(float)
+        return np.hstack(list(markers.swapaxes(0, 1))).astype(float)
+
+    def cues_of(self, rows: Codes) -> Codes:
+        """The cues that have any of these words in their regions."""
+        earlier = lagged(np.arange(len(self.places), dtype=float), self.places, WORDS_AFTER)[rows]
+        return np.intersect1d(np.flatnonzero(self.is_cue), earlier).astype(np.intp)
 
     def at_cues(self, values: Floats) -> Floats:
         """Words x offsets: the value that the cue had, so many words earlier."""

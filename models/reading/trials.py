@@ -17,14 +17,13 @@ from scipy import linalg, sparse, special
 from cuebank.models.experiment.crossed import group_means
 from cuebank.models.reading import Codes, Floats
 from cuebank.models.reading.clustered import (
+    Clusters,
     Slopes,
     Source,
-    cluster_source,
     effective_count,
     further_source,
 )
 from cuebank.models.reading.gain import FOLDS, assign_folds
-from cuebank.models.scoreboard import Interval
 
 FEWEST_SENTENCES = 10  # in effect, in which the predictor varies; fewer give no honest interval
 MOST_STEPS = 25
@@ -41,7 +40,7 @@ class Trials:
     readers: Codes
     words: Codes
     sentence_of: Codes  # of each word
-    spelling_of: Codes  # of each word: the same code for every "the"
+    form_of: Codes  # of each word: the same code for every "the"
     is_binary: bool = False
 
     @cached_property
@@ -57,12 +56,12 @@ class Trials:
         """The trials of these words alone, which are numbered in that order."""
         words = pd.Index(rows).get_indexer(pd.Index(self.words))
         is_kept = words >= 0
-        readers, sentences, spellings = (
+        readers, sentences, forms = (
             pd.factorize(codes)[0]
-            for codes in (self.readers[is_kept], self.sentence_of[rows], self.spelling_of[rows])
+            for codes in (self.readers[is_kept], self.sentence_of[rows], self.form_of[rows])
         )
         return Trials(
-            self.values[is_kept], readers, words[is_kept], sentences, spellings, self.is_binary
+            self.values[is_kept], readers, words[is_kept], sentences, forms, self.is_binary
         )
 
     def by_word(self, values: Floats) -> Floats:
@@ -76,9 +75,7 @@ class Effect(NamedTuple):
     """In the outcome's unit for a unit of the predictor. All is NaN if it cannot be estimated."""
 
     gain: float = np.nan  # in held-out nats a trial
-    p: float = np.nan  # whether it has an effect at any lag
-    total: Interval = Interval()  # summed over the lags
-    at_word: Interval = Interval()
+    slopes: Slopes = Slopes()
 
 
 @dataclass(frozen=True)
@@ -107,19 +104,23 @@ def estimate_effect(trials: Trials, controls: Floats, added: Floats, seed: int) 
     word_weights, tested = trials.by_word(fit.weights), slice(controls.shape[1], None)
 
     # What a word's error does to the slopes, and the part of the predictor that is its own.
-    pull = columns @ fit.inverse
-    own = pull[:, tested] @ linalg.pinvh(fit.inverse[tested, tested])
-    pull, leverage = pull[:, tested], word_weights * np.einsum("wc,wc->w", pull, columns)
-    say = word_weights * np.einsum("wc,wc->w", pull, own)
-    if effective_count(say, trials.sentence_of) < FEWEST_SENTENCES or _follows_readers(trials, own):
+    influence = columns @ fit.inverse
+    own = influence[:, tested] @ linalg.pinvh(fit.inverse[tested, tested])
+    influence, leverage = (
+        influence[:, tested],
+        word_weights * np.einsum("wc,wc->w", influence, columns),
+    )
+    information = word_weights * np.einsum("wc,wc->w", influence, own)
+    if effective_count(information, trials.sentence_of) < FEWEST_SENTENCES or _follows_readers(
+        trials, own
+    ):
         return Effect()
-    slopes = Slopes(fit.coefficients[tested], _sources(trials, fit, pull, leverage, say))
 
     # A logit becomes a probability by the curve's mean slope, which is the mean variance.
     scale = (np.mean(_variance(fit.linear)) if trials.is_binary else 1) / unit
-    at_word = slopes.interval(scale * (lags == 0)) if lags[0] == 0 else Interval()
-    gain = _held_out_gain(trials, fit, own, slopes.values, seed)
-    return Effect(gain, slopes.p, slopes.interval(scale), at_word)
+    sources = _sources(trials, fit, influence * scale, leverage, information)
+    gain = _held_out_gain(trials, fit, own, fit.coefficients[tested], seed)
+    return Effect(gain, Slopes(lags.tolist(), fit.coefficients[tested] * scale, sources))
 
 
 def _standardised(columns: Floats) -> Floats:
@@ -210,23 +211,19 @@ def _variance_ratio(
 
 
 def _sources(
-    trials: Trials, fit: _Fit, pull: Floats, leverage: Floats, say: Floats
+    trials: Trials, fit: _Fit, influence: Floats, leverage: Floats, information: Floats
 ) -> list[Source]:
-    """Of the slopes' variance. `say` is how much each word says about them."""
-    words, sentences, spellings = trials.words, trials.sentence_of, trials.spelling_of
-    totals = trials.by_word(fit.weights * fit.errors)
-    # A fit comes nearer to a word that weighs much in it, so its error looks too small.
-    of_words = pull * (totals / np.sqrt(np.maximum(1 - leverage, 0.01)))[:, None]
-    sources = [cluster_source(of_words, sentences, effective_count(say, sentences))]
-    if (count := effective_count(say, spellings)) >= 2:
-        cells = pd.factorize(sentences * len(sentences) + spellings)[0]
-        sources.append(further_source(of_words, spellings, cells, count))
+    """Of the slopes' variance. `information` is how much each word says about them."""
+    words, totals = trials.words, trials.by_word(fit.weights * fit.errors)
+    sources = Clusters(trials.sentence_of, trials.form_of).sources(
+        influence, totals, leverage, information
+    )
     word_weights = trials.by_word(fit.weights)
-    shares = fit.weights * (say / word_weights)[words]
+    shares = fit.weights * (information / word_weights)[words]
     if (count := effective_count(shares, trials.readers)) > 1.5:
         # Without the word's own effect, which all its readers share, readers' slopes show.
         centred = fit.weights * (fit.errors - (totals / word_weights)[words])
-        of_trials = pull[words] * centred[:, None]
+        of_trials = influence[words] * centred[:, None]
         sources.append(further_source(of_trials, trials.readers, trials.readings, count))
     return sources
 

@@ -74,7 +74,13 @@ def stories():
     design = Design(words.assign(sentence=np.arange(len(lengths)).repeat(lengths), rt=0.0), 3, True)
     heads = [design.predictor(Candidate(name)) for name in words.filter(like="nae@")]
     text = pd.factorize(words["text_id"].iloc[design.rows])[0]
-    return Simulated(design.controls(), [np.stack(heads, axis=1)], text, design.clusters)
+    return Simulated(
+        design.controls(),
+        [np.stack(heads, axis=1)],
+        text,
+        design.clusters.units,
+        design.clusters.forms,
+    )
 
 
 def test_gpt2s_heads_gain_no_more_often_than_stated(stories):

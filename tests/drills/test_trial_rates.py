@@ -16,10 +16,10 @@ MOST = stats.binom.ppf(0.995, RUNS, 0.05)
 
 
 def summary(label, effects, size=0):
-    totals = np.array([effect.total for effect in effects])
+    totals = np.array([effect.slopes.total for effect in effects])
     assert not np.isnan(totals).any()
-    significant = sum(effect.p < 0.05 for effect in effects)
-    claimed = sum(effect.p < 0.05 and effect.gain > 0 for effect in effects)
+    significant = sum(effect.slopes.p < 0.05 for effect in effects)
+    claimed = sum(effect.slopes.p < 0.05 and effect.gain > 0 for effect in effects)
     missed = int(((totals[:, 1] > size) | (totals[:, 2] < size)).sum())
     mean, error = totals[:, 0].mean(), stats.sem(totals[:, 0])
     print(
@@ -90,7 +90,7 @@ def test_effects_and_errors_agree_with_lme4(is_binary, tmp_path):
     reading = Reading(0, sentences=60, readers=20, is_binary=is_binary, slope_sd=15)
     values = reading.predictor()
     trials = reading.trials(30 * values, values)
-    ours = estimate_effect(trials, reading.length[:, None], values[:, None], 0).total
+    ours = estimate_effect(trials, reading.length[:, None], values[:, None], 0).slopes.total
     outcome, words = "hit" if is_binary else "rt", trials.words
     rows = pd.DataFrame({outcome: trials.values, "reader": trials.readers, "word": words})
     rows = rows.assign(x=values[words], z=reading.length[words], sentence=reading.sentence[words])

@@ -11,7 +11,7 @@ from reading_times import GIVEN, simulated_means
 from scipy import stats
 
 import cuebank
-from cuebank.models.reading.gain import assess_gain, assign_folds, held_out_density
+from cuebank.models.reading.ladder import Ladder, assess
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 
 SURPRISAL = ["--column", "surprisal=made_up"]
@@ -55,16 +55,11 @@ def test_noise_is_called_significant_no_more_often_than_the_test_allows(by_sente
     words, random = simulated_means(texts=3), np.random.default_rng(1)
     words = words.assign(length=words["word"].str.len(), sentence=np.arange(len(words)) // 15)
     design = Design(words.assign(surprisal=words["made_up"]), 3, by_sentence)
-    controls, folds = (
-        design.controls(Candidate("noise"), "position"),
-        assign_folds(design.clusters, 0),
-    )
-    without, called = held_out_density(controls, design.times, folds), 0
-    for seed in range(200):
-        both = np.hstack([controls, random.normal(size=(len(controls), 4))])
-        gains = held_out_density(both, design.times, folds) - without
-        called += assess_gain(gains, design.clusters, seed).p < 0.05
-    assert called <= 10
+    controls = design.controls(Candidate("noise"), "position")
+    ladder = Ladder([controls], design.times, design.clusters, 0)
+    noise = random.normal(size=(200, len(controls), 4))
+    compared = [ladder.compare(0, controls[:, :0], added) for added in noise]
+    assert sum(gain.p < 0.05 for gain, _ in assess(compared, design.clusters.units, 0)) <= 10
 
 
 def test_words_without_a_value_stay_in_and_their_mere_place_earns_nothing():

@@ -55,6 +55,17 @@ def test_distractors_are_counted_by_the_cues_that_they_match():
     ]
 
 
+def write_parse(trees):
+    lines = (
+        "".join(
+            f"{at}\t{node.word}\t_\t{node.upos}\t_\t_\t{node.head}\t{node.relation}\t_\t_\n"
+            for at, node in enumerate(tree, 1)
+        )
+        for tree in trees
+    )
+    Path("trees.conllu").write_text("\n".join(lines) + "\n")
+
+
 def read_by(words, readers, random):
     trials = words.merge(pd.DataFrame({"reader": range(readers)}), how="cross")
     noise = random.normal(0, 30, readers)[trials["reader"]] + random.normal(0, 20, len(trials))
@@ -84,14 +95,7 @@ def test_interference_is_found_at_sites_beside_an_effect_of_distance(cli, reader
     random = np.random.default_rng(0)
     kinds = random.integers(len(SUBJECTS), size=150)
     trees = [tree_of(SUBJECTS[kind]) for kind in kinds]
-    lines = (
-        "".join(
-            f"{at}\t{node.word}\t_\t{node.upos}\t_\t_\t{node.head}\t{node.relation}\t_\t_\n"
-            for at, node in enumerate(tree, 1)
-        )
-        for tree in trees
-    )
-    Path("trees.conllu").write_text("\n".join(lines) + "\n")
+    write_parse(trees)
     words = pd.DataFrame({"text_id": 1, "word": [node.word for tree in trees for node in tree]})
     words["position"] = words.index + 1
     for name in ("made_up", "frequency", "at_cue", "everywhere"):
@@ -113,6 +117,45 @@ def test_interference_is_found_at_sites_beside_an_effect_of_distance(cli, reader
     page = Path("out/report.html").read_text("utf-8")
     assert "intervening nouns (slower)" in page
     assert not Path("out/single-trials.csv").exists()
+
+
+def sentences_as_texts(trees, random):
+    write_parse(trees)
+    rows = [(n, at, node.word) for n, tree in enumerate(trees) for at, node in enumerate(tree, 1)]
+    words = pd.DataFrame(rows, columns=["text_id", "position", "word"])
+    noise = {name: random.normal(size=len(words)) for name in ("made_up", "frequency", "other")}
+    return words.assign(**noise, rt=random.normal(300, 5, len(words)))
+
+
+def test_early_cues_are_used_and_distractors_are_tested_on_late_measures(cli):
+    random = np.random.default_rng(0)
+    kinds = random.integers(len(SUBJECTS), size=150)
+    words = sentences_as_texts([tree_of(SUBJECTS[kind]) for kind in kinds], random)
+    nouns, is_cue = np.array([0, 1, 2, 3, 1, 0])[kinds], words["word"] == "slept"
+    words["nouns"] = is_cue * nouns[words["text_id"]]
+    words["rt"] -= 30 * words["other"] * (words["position"] == 3)  # the cue of "The man slept"
+    trials = read_by(words, 8, random)
+    trials["go_past"] = trials["rt"] + 200 - 40 * trials["nouns"]
+    trials["regressions_out"] = 1 * (random.random(len(trials)) < expit(trials["nouns"] - 1))
+    options = QUICK | {"lags": 3, "parse": "trees.conllu", "single_trials": False}
+    cuebank.reading(trials, "other", output="out", at_sites=True, **options)
+
+    found = pd.read_csv("out/at-sites.csv").set_index(["predictor", "measure"])
+    assert set(found["sites"]) == {150 + np.isin(kinds, [0, 3]).sum()}  # with relative clauses
+    assert set(found["sites_with_distractor"]) == {np.count_nonzero(nouns)}
+    assert found.loc[("other", "go-past"), "upper_at_word"] < 0
+    late = found.loc["intervening nouns"].loc[["go-past", "regressions-out"]]
+    assert late["p"].max() < 0.05
+    assert late["mean_at_word"].tolist() == pytest.approx([-40, 22], abs=12)
+    assert late["bound_total"].tolist() == [-late["lower"].iloc[0], late["upper"].iloc[1]]
+    assert (late["detectable"] < late["bound"]).all()
+
+
+def test_texts_without_a_site_allow_no_test(cli):
+    tree = [Node(f"word{at}", "", "NOUN", "", "", int(at > 1), "dep") for at in range(1, 9)]
+    words = sentences_as_texts([tree] * 30, np.random.default_rng(0))
+    cuebank.reading(words, "other", output="out", at_sites=True, parse="trees.conllu", **QUICK)
+    assert "the texts allow no test" in Path("out/report.html").read_text("utf-8")
 
 
 def test_sites_are_refused_in_a_language_that_the_parser_does_not_know():

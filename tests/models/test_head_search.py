@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -76,14 +78,23 @@ def test_a_planted_head_and_a_planted_mix_are_found_at_their_size():
     assert found.tests["head"].p == 0.01
     assert other.tests["head"].p > 0.05
     np.testing.assert_allclose(found.choices[-1].slopes[4, :, 0], [12, 6], atol=2)
-    assert 12 < search.head_bounds(sample, second, times)[4] < 15
+    assert 12 < search.slopes_of_each(sample, second, times)[4].bound < 15
 
     effect = 12 * stats.zscore(first[:, :, 0] @ [1, -1, 1, -1, 1, -1])
     found, _ = search.search_heads(made.selections, made.times(1) + effect, 0, 99)
     head, mix = found.tests.values()
     expected = 0.5 * np.log1p(sample.beyond_baseline(effect).var() / 30**2)
     assert head.delta_ll < mix.lower < expected < mix.upper
-    assert 11 < search.mix_bound(sample, first, made.times(1) + effect, found.choices) < 15
+    times = made.times(1) + effect
+    assert 12 < search.mix_bound(made.selections[0], first[:, :, 0], times, mix.delta_ll, 0) < 20
+
+
+def test_a_mix_that_learns_what_word_forms_share_is_no_gain():
+    made = simulate(texts=40, words=80, by_form=True)
+    times = [made.times(seed, form_sd=12) for seed in range(40)]
+    unaware = replace(made, forms=np.arange(len(made.forms)))
+    ours, naive = (sum(map(one.claims, times, range(40))) for one in (made, unaware))
+    assert ours <= stats.binom.ppf(0.99, 40, 0.05) < 15 < naive
 
 
 def test_an_effect_of_the_detectable_size_is_mostly_detected():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cuebank
-from cuebank.models.reading.gain import assess_gain, assign_folds, held_out_density, slopes
+from cuebank.models.reading.ladder import Ladder, assess
 from cuebank.pipeline.studies.reading.baseline import describe_baseline
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 
@@ -43,13 +43,15 @@ def simulated(texts=6, sentences=15, lengths=(5, 25), commas=0.08):
     )
 
 
+def compared(design, name):
+    controls = design.controls(Candidate(name), "surprisal")
+    ladder = Ladder([controls], design.times, design.clusters, 0)
+    return ladder.compare(0, controls[:, :0], design.predictor(Candidate(name)))
+
+
 def gain(words, name, *, with_position=True, lags=3):
-    design, tested = Design(words, lags, True, with_position), Candidate(name)
-    controls, folds = design.controls(tested, "surprisal"), assign_folds(design.clusters, 0)
-    without = held_out_density(controls, design.times, folds)
-    both = np.hstack([controls, design.predictor(tested)])
-    gains = held_out_density(both, design.times, folds) - without
-    return assess_gain(gains, design.clusters, 0)
+    design = Design(words, lags, True, with_position)
+    return assess([compared(design, name)], design.clusters.units, 0)[0][0]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -69,14 +71,8 @@ def test_an_effect_that_is_correlated_with_position_is_still_found_at_its_size()
     words["rt"] += 10 * words["measure"] + sum(shape(words) for shape in SHAPES.values())
     found = gain(words, "measure")
     assert found.lower < 0.5 * np.log(1 + 10**2 / 15**2) < found.upper
-    design, tested = Design(words, 3, True), Candidate("measure")
-    effects = slopes(
-        design.controls(tested, "surprisal"),
-        design.predictor(tested),
-        design.times,
-        design.clusters,
-    )
-    np.testing.assert_allclose(effects[:, 0], [10 * words["measure"].std(), 0, 0, 0], atol=1.5)
+    effects = compared(Design(words, 3, True), "measure").slopes.values
+    np.testing.assert_allclose(effects, [10 * words["measure"].std(), 0, 0, 0], atol=1.5)
 
 
 @pytest.mark.parametrize(

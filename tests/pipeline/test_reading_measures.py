@@ -136,6 +136,21 @@ def test_the_copy_of_geco_gets_capitals_and_stops_and_loses_the_word_after_a_gap
             read(trials.assign(**{column: ""}))
 
 
+@pytest.mark.parametrize(("lags", "left_out"), [(0, [3]), (1, [3]), (3, [3, 4, 5])])
+def test_the_copy_of_geco_keeps_its_sentences_and_no_spillover_from_a_gap(lags, left_out, tmp_path):
+    ids = [f"1-1-{position}" for position in (1, 2, 3, 5, 6, 7, 8, 9)]
+    words = ["Ask", "for", "Mr", "seemed", "to", "agree", "She", "left"]
+    sentences = [0, 0, 0, 1, 1, 1, 2, 2]
+    material = pd.DataFrame({"WORD_ID": ids, "SENTENCE_ID": sentences, "WORD": words})
+    material.to_csv(texts := tmp_path / "material.csv", index=False)
+    columns = {"sentence_id": sentences, "word_id": range(8), "word_id_orig": ids, "word": words}
+    trials = pd.DataFrame(columns).assign(TRT=200.0, subject="pp1")
+    corpus = read_corpus(CorpusSection(name="a", path="", texts=str(texts)), trials, [], lags=lags)
+    assert corpus.words["sentence"].tolist() == sentences
+    assert np.flatnonzero(corpus.words["rt"].isna()).tolist() == left_out
+    assert np.flatnonzero(corpus.follows_gap).tolist() == [3]
+
+
 def test_the_copy_of_ucl_keeps_sentences_without_a_number_and_the_word_none():
     shown = {"Tom ran.": 7, "nan came.": None, "Tmo hid.": None}
     rows = [

@@ -49,6 +49,11 @@ class Corpus:
         return tuple(self.single.values) if self.single else ()
 
     @property
+    def follows_gap(self) -> "pd.Series[bool]":
+        """Whether participants saw a word just before this one that the corpus lacks."""
+        return _follows_gap(self.words, self.record["layout"], 1)
+
+    @property
     def trials(self) -> pd.DataFrame | None:
         """Those of the primary measure. The frame is made anew each time."""
         return self.trials_of(self.record["measure"]) if self.single else None
@@ -70,8 +75,9 @@ def read_corpus(
     source: Location | pd.DataFrame,
     extra: Sequence[str],
     convention: Convention = DEFAULT_CONVENTION,
+    lags: int = 0,
 ) -> Corpus:
-    """`extra` names predictors that the table may hold."""
+    """`extra` names predictors that the table may hold. `lags` are the words of spillover."""
     times = read_times(
         source,
         section.columns,
@@ -84,7 +90,7 @@ def read_corpus(
     places, named = distinct_words(times.rows, times.namer)
     texts, notes = _texts(times, named, section, source, convention)
     shown = list(as_read(texts, convention).values())
-    words = texts.words.assign(sentence=_sentences(shown))
+    words = texts.words.assign(sentence=_sentences(shown, _has_added_stops(times, section)))
     if section.texts is None and times.layout.name != GECO_COPY:
         _check_first_words(words.assign(word=list(chain.from_iterable(shown))), times.source)
     places = _joined(named, times, texts).astype(code_type(len(words)))[places]
@@ -105,7 +111,7 @@ def read_corpus(
     exclusions.exclude_rows(shared, section, times)
     notes += times.notes
 
-    unfit = _unfit_words(words, section, times)
+    unfit = _unfit_words(words, section, times, lags)
     values, kept, left_out = {}, {}, {}
     for measure in _measures(times):
         selection = shared.copy()
@@ -161,12 +167,20 @@ def _measures(times: Times) -> list[str]:
     return [measure for measure in MEASURES if measure in (*times.measures, *derived)]
 
 
-def _unfit_words(words: pd.DataFrame, section: CorpusSection, times: Times) -> dict[str, Mask]:
+def _follows_gap(words: pd.DataFrame, layout: str, reach: int) -> "pd.Series[bool]":
+    """Whether any of the `reach` words that were shown before each one is missing."""
+    positions = words["position"]
+    earlier = positions.groupby(words["text_id"]).shift(reach)
+    earlier = earlier.fillna(positions.groupby(words["text_id"]).cumcount() + 1 - reach)
+    return (positions - earlier > reach) & (layout == GECO_COPY)
+
+
+def _unfit_words(
+    words: pd.DataFrame, section: CorpusSection, times: Times, lags: int
+) -> dict[str, Mask]:
     """The words whose times are left out, by reason."""
-    unfit = {}
-    if times.layout.name == GECO_COPY:
-        previous = words.groupby("text_id")["position"].shift(fill_value=0)
-        unfit["the copy lacks the word before"] = (words["position"] - previous > 1).to_numpy()
+    is_near_gap = _follows_gap(words, times.layout.name, max(lags, 1))
+    unfit = {"the copy lacks a word shortly before": is_near_gap.to_numpy()}
     if section.drop_edges:
         is_inner = words["sentence"].duplicated() & words["sentence"].duplicated(keep="last")
         unfit["the word begins or ends a sentence"] = ~is_inner.to_numpy()
@@ -182,12 +196,11 @@ def _texts(
 ) -> tuple[Texts, list[str]]:
     """The texts, and notes on them. `named` are the distinct words that the times name."""
     saved = section.encoding, section.texts_sheet
-    if times.layout.name == GECO_COPY and (
-        section.texts is None or copies.is_material(section.texts, *saved)
-    ):
+    if _has_added_stops(times, section):
         note = (
-            "This copy of GECO has no punctuation, and lacks some words. cuebank put a full stop "
-            "after each sentence, and left out the times of each word that follows a missing one."
+            "This copy of GECO has no punctuation, and lacks some words, among them many names. "
+            "cuebank put a full stop after each sentence, and left out the times of the words "
+            "whose spillover would come from a missing one."
         )
         if material := section.texts or copies.material_beside(source):
             return copies.read_material(material, named["text_id"], *saved), [note]
@@ -203,7 +216,25 @@ def _texts(
     return read_texts(section.texts, None, *saved, replace(convention, markup="keep")), []
 
 
-def _sentences(texts: list[list[str]]) -> np.ndarray:
+def _has_added_stops(times: Times, section: CorpusSection) -> bool:
+    saved = section.encoding, section.texts_sheet
+    return times.layout.name == GECO_COPY and (
+        section.texts is None or copies.is_material(section.texts, *saved)
+    )
+
+
+def _sentences(texts: list[list[str]], has_added_stops: bool) -> np.ndarray:
+    if has_added_stops:  # each ends a sentence, even after "Mr" or before a small letter
+        return (
+            np.cumsum(
+                [
+                    not at or words[at - 1].endswith(".")
+                    for words in texts
+                    for at in range(len(words))
+                ]
+            )
+            - 1
+        )
     lengths = [len(span) for words in texts for span in sentence_spans(words)]
     return np.arange(len(lengths)).repeat(lengths)
 

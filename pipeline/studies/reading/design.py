@@ -12,6 +12,7 @@ import pandas as pd
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
 from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading.clustered import Clusters
 from cuebank.models.reading.columns import (
     SENTENCE_KNOTS,
     TEXT_KNOTS,
@@ -21,6 +22,7 @@ from cuebank.models.reading.columns import (
     smooth_terms,
 )
 from cuebank.models.reading.gain import FOLDS
+from cuebank.models.texts import letters
 from cuebank.pipeline.studies.reading.baseline import LOCALITY, POSITION_TERMS, SMOOTHED, WORD_TERMS
 from cuebank.pipeline.texts import as_read
 from cuebank.storage.reading.texts import Texts
@@ -44,12 +46,14 @@ class Design:
     """`words` has text_id, sentence, word, rt, length, frequency and surprisal, in reading order.
 
     `with_position` adds word position and wrap-up to the baseline of length and frequency.
+    `with_first_words` keeps the words that are too early in their text to have every lag.
     """
 
     words: pd.DataFrame
     lags: int
     by_sentence: bool
     with_position: bool = True
+    with_first_words: bool = False
 
     @classmethod
     def of(cls, words: pd.DataFrame, lags: int, convention: Convention) -> "Design":
@@ -64,10 +68,15 @@ class Design:
         needed = np.column_stack([self.words["rt"], *self._word_columns.values()])
         return np.flatnonzero(~np.isnan(needed).any(axis=1))
 
-    @property
-    def clusters(self) -> Codes:
+    @cached_property
+    def forms(self) -> Codes:
+        """Of all the words: the same code for "The" and "the"."""
+        return pd.factorize(self.words["word"].map(letters))[0]
+
+    @cached_property
+    def clusters(self) -> Clusters:
         units = self.words["sentence"].to_numpy()[self.rows] if self.by_sentence else self.rows
-        return pd.factorize(units)[0]
+        return Clusters(pd.factorize(units)[0], pd.factorize(self.forms[self.rows])[0])
 
     @property
     def times(self) -> Floats:
@@ -89,7 +98,7 @@ class Design:
                 f"time, a length, a frequency and {self.lags} words before them in their text, "
                 f"and {needed} are needed. Add texts, or try fewer --lags."
             )
-        if (sentences := self.clusters.max() + 1) < FOLDS:
+        if (sentences := self.clusters.units.max() + 1) < FOLDS:
             raise InputError(
                 f"{source} is too small to cut into {FOLDS} folds of whole sentences, since its "
                 f"times are in only {sentences}. Add texts, or try --set folds=words."
@@ -101,6 +110,8 @@ class Design:
     def ladder(self) -> dict[str, Columns]:
         """The columns that each step adds, for the steps that this corpus has."""
         ladder = {"words": self._compared(self._word_columns)}
+        for lag in range(self.lags if self.with_first_words else 0):
+            ladder["words"][f"text_word_{lag + 1}"] = (self.places[self.rows] == lag).astype(float)
         if self.with_position:
             ladder["position"] = self._position_columns
         ladder["surprisal"] = self._with_markers(["surprisal"])
@@ -208,20 +219,27 @@ class Design:
         }
         for term, marker in markers.items():
             # A text's first word follows no marked word, and so stays in when there are no lags.
-            both = np.nan_to_num(lagged(np.asarray(marker, float), self._places("text_id"), 1))
+            both = np.nan_to_num(lagged(np.asarray(marker, float), self.places, 1))
             columns |= dict(zip(by_lag_names(term, 1), both[self.rows].T, strict=True))
         return columns
 
     def _are_texts_sentences(self) -> bool:
-        in_text, in_sentence = self._places("text_id"), self._places("sentence")
+        in_text, in_sentence = self.places, self._places("sentence")
         return np.array_equal(in_text[self.rows], in_sentence[self.rows])
+
+    @cached_property
+    def places(self) -> Codes:
+        return self._places("text_id")
 
     def _places(self, unit: str) -> Codes:
         """How many words precede each word in its sentence or its text."""
         return np.asarray(self.words.groupby(unit, sort=False).cumcount(), np.intp)
 
     def _lagged(self, column: "pd.Series[float] | pd.Series[bool]") -> Floats:
-        return lagged(np.asarray(column, float), self._places("text_id"), self.lags)
+        values = lagged(np.asarray(column, float), self.places, self.lags)
+        if self.with_first_words:
+            values[self.places[:, None] < np.arange(self.lags + 1)] = 0
+        return values
 
     def _by_lag(self, term: str, column: "pd.Series[float] | pd.Series[bool]") -> Columns:
         return dict(zip(by_lag_names(term, self.lags), self._lagged(column).T, strict=True))

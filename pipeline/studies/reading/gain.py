@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from cuebank.models.reading.gain import Gain, assess_totals, holm
-from cuebank.models.reading.ladder import Ladder
+from cuebank.models.reading.clustered import Slopes
+from cuebank.models.reading.gain import Gain, holm
+from cuebank.models.reading.ladder import Ladder, assess
 from cuebank.pipeline.stage import Runner, Stage, Task, run_stage
 from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
 from cuebank.pipeline.studies.reading.baseline import LOCALITY
@@ -19,12 +20,13 @@ from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace, input_name
 
-REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 4  # raise it when a change alters results, so that no earlier part is reused
 SECONDS_PER_WORD = 3e-5
 PREDICTORS_PER_TASK = 12  # which share the factoring of the baselines, and the flips of signs
 LEVEL = 0.05
 OVER_SURPRISAL, AT_TOP = "_over_surprisal", "_top"
 EFFECT = ["effect", "effect_lower", "effect_upper"]
+BOUNDS = ["bound", "bound_total"]
 
 SHARED = ["text_id", "sentence", "word", "rt", "length", "frequency", "surprisal", *LOCALITY]
 
@@ -93,7 +95,7 @@ def _by_predictor(ladder: pd.DataFrame, design: Design, tested: list[Candidate])
     gains["top_step"] = top["step"]
     top = top.assign(p=holm(top["p_uncorrected"].to_numpy(float)))
     gains = gains.join(top[[*fields, "p_uncorrected"]].add_suffix(AT_TOP))
-    return gains.join(top[[*EFFECT, "bound", "detectable"]]).reset_index()
+    return gains.join(top[[*EFFECT, *BOUNDS, "detectable"]]).reset_index()
 
 
 def assess_predictors(workspace: Workspace, key: str, task: GainTask) -> tuple[list[UPath], Json]:
@@ -107,29 +109,34 @@ def assess_predictors(workspace: Workspace, key: str, task: GainTask) -> tuple[l
         task.seed,
     )
     found: list[Json] = []
-    totals, effects = [], []
+    comparisons, effects = [], []
     for tested in task.tested:
         steps, added = design.steps(tested), design.predictor(tested)
         own = _matrix(design.own_controls(tested), rows)
         for number, step in enumerate(steps):
-            gains, slopes = ladder.compare(number, own, added)
-            totals.append(gains)
-            sizes = dict(zip(EFFECT, slopes.total, strict=True)) | {"bound": slopes.bound}
+            comparisons.append(ladder.compare(number, own, added))
+            slopes = comparisons[-1].slopes
+            sizes = dict(zip(EFFECT, slopes.total, strict=True)) | bounds_of(slopes)
             found.append({"predictor": tested.name, "step": step, "is_top": False, **sizes})
             if step == ("surprisal" if "surprisal" in steps else steps[-1]):
                 effects += [
-                    {"predictor": tested.name, "lag": lag, "mean": mean, "lower": low, "upper": up}
-                    for lag, (mean, low, up) in enumerate(slopes.each)
+                    {"predictor": tested.name, "lag": lag, **slopes.at(lag)._asdict()}
+                    for lag in range(task.lags + 1)
                 ]
         # Holm's correction is strictest, and is this, when no other predictor has an effect.
         detectable = ladder.detectable(len(steps) - 1, own, added, LEVEL / task.in_corpus)
         found[-1] |= {"is_top": True, "detectable": detectable}
-    assessed = assess_totals(np.column_stack(totals), clusters, task.seed, task.in_study)
+    assessed = assess(comparisons, clusters.units, task.seed, task.in_study)
     found = [
         {"predictor": row["predictor"], "step": row["step"], **gain._asdict(), **row}
-        for row, gain in zip(found, assessed, strict=True)
+        | {"p_of_gain": p_of_gain, "p_of_slopes": comparison.slopes.p}
+        for row, (gain, p_of_gain), comparison in zip(found, assessed, comparisons, strict=True)
     ]
     return [], {"ladder": found, "effects": effects}
+
+
+def bounds_of(slopes: Slopes) -> dict[str, float]:
+    return dict(zip(BOUNDS, (slopes.bound, slopes.bound_total), strict=True))
 
 
 def _matrix(columns: dict[str, np.ndarray], rows: int) -> np.ndarray:

@@ -138,7 +138,8 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
                 f"To test '{name}' as a predictor, copy it to a column of another name."
             )
     extra = [name for name in names if name != "surprisal"]
-    corpus = with_further_columns(read_corpus(section, section.path, extra, convention), section)
+    corpus = read_corpus(section, section.path, extra, convention, wanted.lags)
+    corpus = with_further_columns(corpus, section)
     names = predictors_of(corpus, names, job)
     for name in names:
         if "@" not in name and name not in (*PROPERTIES, *corpus.words):

@@ -1,7 +1,7 @@
 """The search of all heads in each corpus, and the test of its choices in the other corpora."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,14 @@ from cuebank.pipeline.commands.annotate.annotation import Annotation
 from cuebank.pipeline.stage import Needs, Partition, Runner, Stage, Task, run_stage
 from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
 from cuebank.pipeline.studies.reading.design import Candidate, Design
-from cuebank.pipeline.studies.reading.gain import LEVEL, SHARED
+from cuebank.pipeline.studies.reading.gain import LEVEL, SHARED, bounds_of
 from cuebank.pipeline.studies.reading.settings import ReadingJob
 from cuebank.storage.files import Json
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace, input_name
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 MOST_COLUMNS = 5000  # heads times lags. GPT-2 XL has 4,800 by default
 SHORTEST_SHARED = 5  # words. Two corpora may well have the same shorter sentence by chance
 
@@ -184,22 +184,23 @@ def search_corpus(workspace: Workspace, key: str, task: SearchTask) -> tuple[lis
     }
     tests, by_head = [], []
     searched = search.search_heads(selections, times, task.seed)
-    for measure, found in zip(heads, searched, strict=True):
+    for measure, selection, found in zip(heads, selections, searched, strict=True):
         values, names, (*by_fold, whole) = heads[measure], task.columns[measure], found.choices
-        best, bounds = int(whole.head[0]), search.head_bounds(sample, values, times)
+        best, gain = int(whole.head[0]), found.tests["mix"].delta_ll
+        bounds = list(map(bounds_of, search.slopes_of_each(sample, values, times)))
         chosen = np.bincount([choice.head[0] for choice in by_fold], minlength=len(names))
         mix, alone = whole.mix.reshape(values.shape[1:]), np.zeros(values.shape[1:])
         alone[best] = whole.slopes[best, :, 0]
         particulars: dict[str, Json] = {
             "head": {
                 "predictor": names[best],
-                "bound": float(bounds[best]),
+                **bounds[best],
                 "folds_chosen": int(chosen[best]),
                 "weights": alone.tolist(),
             },
             "mix": {
                 "predictor": "",
-                "bound": search.mix_bound(sample, values, times, by_fold),
+                "bound": search.mix_bound(selection, values[:, :, 0], times, gain, task.seed),
                 "penalty": float(whole.penalty[0]),
                 "weights": mix.tolist(),
             },
@@ -212,7 +213,7 @@ def search_corpus(workspace: Workspace, key: str, task: SearchTask) -> tuple[lis
         by_head += [
             {"measure": measure, "predictor": name, "number": at}
             | dict(zip(("delta_ll", "lower", "upper"), found.each[at].tolist(), strict=True))
-            | {"bound": float(bounds[at]), "folds_chosen": int(chosen[at])}
+            | {**bounds[at], "folds_chosen": int(chosen[at])}
             | {f"mix_lag_{lag}": weight for lag, weight in enumerate(mix[at].tolist())}
             for at, name in enumerate(names)
         ]
@@ -227,8 +228,15 @@ def assess_carried(workspace: Workspace, key: str, task: SearchTask) -> tuple[li
     # Each choice's columns add up to what it predicts with the slopes of its own corpus.
     agrees = sample.beyond_baseline(times) @ by_lag.sum(axis=2) > 0
     tests = search.assess_carried(sample, by_lag, times, task.seed)
-    rows = zip(tests, agrees.tolist(), strict=True)
-    return [], {"tests": [{**test._asdict(), "same_direction": same} for test, same in rows]}
+    spreads = by_lag.std(axis=0)
+    slopes = search.slopes_of_each(sample, by_lag / np.where(spreads > 0, spreads, 1), times)
+    return [], {
+        "tests": [
+            {**test._asdict(), "same_direction": same, **bounds_of(one)}
+            | {"detectable": one.detectable(LEVEL / len(tests))}
+            for test, same, one in zip(tests, agrees.tolist(), slopes, strict=True)
+        ]
+    }
 
 
 def _read(workspace: Workspace, task: SearchTask) -> tuple[Sample, Floats, str, dict[str, Floats]]:
@@ -239,7 +247,7 @@ def _read(workspace: Workspace, task: SearchTask) -> tuple[Sample, Floats, str, 
     for measure, names in task.columns.items():
         baseline |= design.own_controls(Candidate(names[0], task.controls), measure)
     columns = list(baseline.values())
-    texts, sentences = pd.factorize(words["text_id"].iloc[design.rows])[0], design.clusters
+    texts, sentences = pd.factorize(words["text_id"].iloc[design.rows])[0], design.clusters.units
     units = search.held_out_units(texts, sentences)
     if units is not texts:
         # What the words of a text share would otherwise tie its units together.
@@ -250,4 +258,5 @@ def _read(workspace: Workspace, task: SearchTask) -> tuple[Sample, Floats, str, 
         measure: np.stack([design.predictor(Candidate(name)) for name in names], axis=1)
         for measure, names in task.columns.items()
     }
-    return Sample.of(np.column_stack(columns), units, task.seed), design.times, held_out, heads
+    sample = Sample.of(np.column_stack(columns), replace(design.clusters, units=units), task.seed)
+    return sample, design.times, held_out, heads

@@ -24,7 +24,8 @@ def section(results: Results) -> Section:
         "tested on the tenth, in turn. The baseline is the top step of the ladder.",
         "To correct for the search, it was done again "
         f"{results.record['search']['permutations']:,} times, with the signs of the baseline's "
-        "errors flipped at random for each held-out unit. p is the share of those searches in "
+        "errors flipped at random for each held-out unit, and for each word form in what its "
+        "tokens share. p is the share of those searches in "
         "which any measure's best head or mix gained as much. A loss has p = 1. The intervals "
         "are not corrected.",
         "The test asks whether a gain is more than such a search finds by chance. The interval "
@@ -55,7 +56,8 @@ def methods(results: Results) -> str:
         "We corrected for the search, over heads, measures and the two kinds of choice, by the "
         f"largest gain in each of {results.record['search']['permutations']:,} Freedman-Lane "
         "permutations, which flipped the signs of the baseline's residuals for whole held-out "
-        "units and repeated the whole selection.",
+        "units, and those of the word forms' estimated random intercepts for whole forms, and "
+        "repeated the whole selection.",
         "The detectable effect was the slope of a random head, or a random mix, that this test "
         "found in 80% of simulated corpora.",
     ]
@@ -172,8 +174,8 @@ def _ruled_out(results: Results) -> str:
         )
 
     return (
-        "No clear gain does not mean no effect. The table's bounds are those of the head and the "
-        "mix that were chosen. One standard deviation of the median head may still change a "
+        "No clear gain does not mean no effect. A head's bound in the table is that of the head "
+        "that was chosen. One standard deviation of the median head may still change a "
         f"word's time by up to {sizes(bounds['bound'].median())}. The largest bound of any head "
         f"is {sizes(bounds['bound'].max())}. A bound is wide where the baseline holds most of "
         "what a head knows."
@@ -213,7 +215,8 @@ def _search_table(results: Results) -> Table:
         "made on the whole corpus, with the number of folds that made it too. The last two "
         f"columns are in {unit} for one standard deviation: the largest effect at any lag that "
         "the 95% intervals allow, and the effect of a random head or mix that the search would "
-        "have detected four times in five.",
+        "have detected four times in five. A mix's bound is the effect at which a random mix "
+        "would have gained more than this one in 97.5% of simulated corpora.",
         name="search",
         file="search.csv",
         layout="stacked",
@@ -234,11 +237,15 @@ def _carried_table(results: Results) -> Table:
         },
         {
             **_gain_columns(rows, is_clear & rows["same_direction"] & ~is_shared),
+            "Upper bound": prose.cells(rows["bound"]),
+            "Detectable": prose.cells(rows["detectable"]),
             "Words shared": prose.cells(rows["shared"].where(rows["shared"] > 0), prose.percent),
         },
         "The head, or the mix's weights, stay as they were chosen, and only a slope for each lag "
         "is fitted. The gain is in thousandths of a nat a word, and p is corrected for all the "
-        "choices that were tested on that corpus.",
+        "choices that were tested on that corpus. The bound at any one lag, and the effect that "
+        f"would be detected about four times in five, are in {results.time_unit} for one standard "
+        "deviation.",
         list(filter(None, [_overlaps(results)])),
         name="search-carried",
         file="search-carried.csv",

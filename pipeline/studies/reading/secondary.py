@@ -18,12 +18,12 @@ from cuebank.models.reading.gain import holm
 from cuebank.models.reading.sites import SiteRegions
 from cuebank.models.reading.trials import Effect, Trials, estimate_effect
 from cuebank.models.sites.counting import DISTANCE, MATCHING, NOUNS
-from cuebank.models.texts import letters
 from cuebank.pipeline.stage import Runner, Stage, Task, run_stage
 from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.pipeline.studies.reading.distractors import distractors_of
 from cuebank.pipeline.studies.reading.folder import AT_SITES, ON_TRIALS
+from cuebank.pipeline.studies.reading.gain import LEVEL, bounds_of
 from cuebank.pipeline.studies.reading.settings import ReadingJob
 from cuebank.storage.files import Json
 from cuebank.storage.reading.layouts import GO_PAST, REGRESSIONS
@@ -32,7 +32,7 @@ from cuebank.storage.tables.files import to_parquet, write_table
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace, input_name
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 SECONDS_PER_WORD = 1e-5  # for each predictor
 LATE_MEASURES = (GO_PAST, "total", REGRESSIONS)
 MOST_TRIALS = 2_500_000  # of one measure, which keeps all of `reading` within 2 GB
@@ -49,6 +49,7 @@ class MeasureTask:
     lags: int
     with_position: bool
     seed: int
+    tests: int  # that p is corrected for, at most
     revision: int = REVISION
 
 
@@ -65,6 +66,9 @@ def at_sites(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findi
     found = {}
     for one in corpora if job.reading.at_sites else []:
         counts = distractors_of(one, runner)
+        # The missing word may be the subject, or a distractor.
+        is_after_gap = one.corpus.follows_gap.groupby(one.corpus.words["sentence"]).cummax()
+        counts.loc[is_after_gap] = np.nan
         sites = one.design.words[["text_id", "position", "word"]].join(counts.dropna(), how="inner")
         write_table(sites.reset_index(drop=True), one.folder / "sites.parquet")
         measures = list(dict.fromkeys([one.record["measure"], *_late_measures(one)]))
@@ -89,7 +93,8 @@ def _plan(
         return name
 
     words, counted = stored(design.words), None if counts is None else stored(counts)
-    shared = tested, design.lags, design.with_position, seed
+    terms = len(tested) + (0 if counts is None else 1 + len(MATCHING))
+    shared = tested, design.lags, design.with_position, seed, terms * len(measures)
     tasks = [
         Task.of(
             MeasureTask(
@@ -114,7 +119,9 @@ def _trial_table(annotated: Annotated, measure: str, seed: int) -> pd.DataFrame:
     """The columns reader, word and rt. Word means count as the trials of one reader."""
     single, design, notes = annotated.corpus.single, annotated.design, annotated.record["notes"]
     if single is None:
-        return pd.DataFrame({"reader": 0, "word": design.rows, "rt": design.times})
+        times = design.words["rt"].to_numpy(float)
+        timed = np.flatnonzero(~np.isnan(times))
+        return pd.DataFrame({"reader": 0, "word": timed, "rt": times[timed]})
     readers, values = single.readers.codes, single.values[measure]
     is_kept = ~np.isnan(values)
     sizes = codes.counts(readers, len(single.readers.categories), is_kept)
@@ -135,23 +142,26 @@ def assess_measure(workspace: Workspace, key: str, task: MeasureTask) -> tuple[l
     words, table = (read_stored_parquet(workspace.input(n)) for n in (task.words, task.trials))
     if len(table) > MANY_TRIALS:
         _unload_language_models()
-    design = Design(words, task.lags, True, task.with_position)
+    # Where a text is one sentence, most cues are among its first words.
+    design = Design(words, task.lags, True, task.with_position, task.counts is not None)
+    sizes = {}
     is_used = np.isin(design.rows, table["word"])
     if task.counts is None:
         models = _over_top_step(design, is_used, task.tested)
     else:
         counts = read_stored_parquet(workspace.input(task.counts))
-        places = np.asarray(words.groupby("text_id", sort=False).cumcount(), np.intp)
-        regions = SiteRegions(counts[DISTANCE].to_numpy(), places)
+        regions = SiteRegions(counts[DISTANCE].to_numpy(), design.places)
         is_used &= regions.is_inside[design.rows]
+        nouns = counts[NOUNS].to_numpy()[regions.cues_of(design.rows[is_used])]
+        sizes = {"sites": len(nouns), "sites_with_distractor": int(np.count_nonzero(nouns))}
         models = _at_cues(design, is_used, task.tested, regions, counts)
-    trials = _trials(words, table, task.measure).of_words(design.rows[is_used])
-    sizes = {"trials": len(trials.values), "words": int(is_used.sum())}
+    trials = _trials(design, table, task.measure).of_words(design.rows[is_used])
+    sizes = {"trials": len(trials.values), "words": int(is_used.sum()), **sizes}
     rows = [
         {
             "predictor": name,
             "measure": task.measure,
-            **_columns(estimate_effect(trials, controls, added, task.seed), trials.is_binary),
+            **_columns(estimate_effect(trials, controls, added, task.seed), task),
             **sizes,
         }
         for name, controls, added in models
@@ -204,18 +214,19 @@ def _at_cues(
         yield one.name, controls(one, regions.beside(values)), regions.at_cues(values)[rows]
 
 
-def _trials(words: pd.DataFrame, table: pd.DataFrame, measure: str) -> Trials:
-    spellings = pd.factorize(words["word"].map(letters))[0]
+def _trials(design: Design, table: pd.DataFrame, measure: str) -> Trials:
     readers, rows = (table[name].to_numpy(np.intp) for name in ("reader", "word"))
-    sentences = words["sentence"].to_numpy(np.intp)
-    return Trials(
-        table["rt"].to_numpy(float), readers, rows, sentences, spellings, measure == REGRESSIONS
-    )
+    sentences, values = design.words["sentence"].to_numpy(np.intp), table["rt"].to_numpy(float)
+    return Trials(values, readers, rows, sentences, design.forms, measure == REGRESSIONS)
 
 
-def _columns(effect: Effect, is_binary: bool) -> Json:
-    scale = 100 if is_binary else 1  # to percentage points
-    row = {"delta_ll": effect.gain, "p": effect.p}
-    for suffix, interval in (("", effect.total), ("_at_word", effect.at_word)):
-        row |= {name + suffix: scale * value for name, value in interval._asdict().items()}
-    return row
+def _columns(effect: Effect, task: MeasureTask) -> Json:
+    gain, slopes = effect
+    sizes = {
+        **slopes.total._asdict(),
+        **{f"{end}_at_word": value for end, value in slopes.at(0)._asdict().items()},
+        **bounds_of(slopes),
+        "detectable": slopes.detectable(LEVEL / task.tests),
+    }
+    scale = 100 if task.measure == REGRESSIONS else 1  # to percentage points
+    return {"delta_ll": gain, "p": slopes.p} | {name: scale * size for name, size in sizes.items()}

@@ -175,19 +175,25 @@ def _summary(
             for _, row in own.iterrows()
             if row["is_clear"]
         ]
-        upper = own.loc[~own["is_clear"], "upper"].dropna()
-        found = ", ".join(clear) or ("none" if len(upper) else "no test was possible")
-        bounds = (
-            f"{prose.number(x)} {unit}" if len(upper) else "" for x in upper.quantile([0.5, 1])
-        )
-        lines.append((label, found, str(own["p"].count()), *bounds))
-    labels, clear_effects, tests, medians, largest = zip(*lines, strict=True)
+        nulls = own[~own["is_clear"]].dropna(subset="p")
+        found = ", ".join(clear) or ("none" if len(nulls) else "no test was possible")
+        sizes = *nulls["bound_total"].quantile([0.5, 1]), nulls["detectable"].median()
+        cells = ("" if math.isnan(size) else f"{prose.number(size)} {unit}" for size in sizes)
+        lines.append((label, found, str(own["p"].count()), *cells))
+    labels, clear_effects, tests, medians, largest, detectable = zip(*lines, strict=True)
     yield Table(
         f"{title}: what is found, and what is ruled out",
         {"Measure": labels, "Clear effects": clear_effects},
-        {"Tests": tests, "Median bound": medians, "Largest bound": largest},
-        f"A bound is the upper end of the 95% interval for the effect of {step}. The median and "
-        "the largest are those of the tests without a clear effect.",
+        {
+            "Tests": tests,
+            "Median bound": medians,
+            "Largest bound": largest,
+            "Median detectable": detectable,
+        },
+        f"A bound is the largest effect of {step}, of either sign and in total over the word and "
+        "its spillover, that the 95% interval allows. A detectable effect is one at the word "
+        "itself that the corrected test would find about four times in five. Both are of the "
+        "tests without a clear effect.",
         name=f"{name}-summary",
         layout="stacked",
     )
@@ -261,7 +267,7 @@ def _forest(results: Results, rows: pd.DataFrame, name: str, title: str, step: s
     caption = (
         f"Each point is the effect of {step}, summed over the word and its spillover, with its "
         "95% interval. To the right of zero, reading is slower or regressions are more frequent. "
-        "The right end of a line is the largest effect that the data allow. A filled orange point "
+        "A line spans the effects that the data allow. A filled orange point "
         "is clear after correction, and an empty row could not be tested."
     )
     return Drawing(name, title, caption, figure)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from cuebank.errors import InputError
-from cuebank.models.reading.gain import slopes
+from cuebank.models.reading.clustered import fit_slopes
+from cuebank.models.reading.columns import basis_of
 from cuebank.pipeline.studies.reading.corpus import Corpus
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.storage.reading.layouts import AS_GIVEN, SELF_PACED
@@ -44,7 +45,9 @@ def _next_word_effect(design: Design) -> float | None:
     following = design.words.groupby("text_id", sort=False)["surprisal"].shift(-1)
     ahead, tested = replace(design, words=design.words.assign(next=following)), Candidate("next")
     added = np.hstack([ahead.predictor(tested)[:, :1], ahead.predictor(Candidate("surprisal"))])
-    found = slopes(ahead.controls(tested, ahead.plain_step), added, ahead.times, ahead.clusters)
-    (mean, lower, _), largest = found[0], np.nan_to_num(found[1:, 0]).max()
+    basis = basis_of(ahead.controls(tested, ahead.plain_step))
+    found = fit_slopes(basis, added, ahead.times, ahead.clusters)
+    mean, lower, _ = found.at(0)
+    largest = np.nan_to_num([found.at(column).mean for column in range(1, added.shape[1])]).max()
     is_clear = mean > SIGNIFICANCE * (mean - lower) / 1.96
     return float(mean) if is_clear and mean > SHARE * largest else None
