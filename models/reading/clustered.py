@@ -27,9 +27,14 @@ class Source(NamedTuple):
     freedom: float
 
 
+def _totals(influence: Floats, clusters: Codes) -> Floats:
+    """Slopes x clusters."""
+    return np.array([np.bincount(clusters, column) for column in influence.T])
+
+
 def cluster_source(influence: Floats, clusters: Codes, count: float) -> Source:
     """`influence` is each row's part of the slopes. The clusters are worth `count` equal ones."""
-    totals = np.array([np.bincount(clusters, column) for column in influence.T])
+    totals = _totals(influence, clusters)
     return Source(totals @ totals.T * count / (count - 1), count - 1)
 
 
@@ -71,11 +76,14 @@ class Clusters:
         """`influence` is words x slopes: what an error of 1 at a word does to each slope."""
         # A fit comes nearer to a word that weighs much in it, so its error looks too small.
         parts = influence * (errors / np.sqrt(np.maximum(1 - leverage, 0.01)))[:, None]
-        units, forms = (effective_count(information, one) for one in (self.units, self.forms))
-        sources = [cluster_source(parts, self.units, max(units, 2))]
-        if forms >= 2:
-            sources.append(further_source(parts, self.forms, self._cells, forms))
-        return sources
+        units = max(effective_count(information, self.units), 2)
+        # A form's own effect counts with the square of its tokens, so a few common forms dominate.
+        by_form = (_totals(influence, self.forms) ** 2).sum(axis=0) + 1e-100
+        forms = max(effective_count(by_form, np.arange(len(by_form))), 2)
+        return [
+            cluster_source(parts, self.units, units),
+            further_source(parts, self.forms, self._cells, forms),
+        ]
 
     def signs(self, count: int, random: np.random.Generator) -> Signs:
         sizes = self.units.max() + 1, self.forms.max() + 1

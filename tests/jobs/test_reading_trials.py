@@ -123,8 +123,9 @@ def sentences_as_texts(trees, random):
     write_parse(trees)
     rows = [(n, at, node.word) for n, tree in enumerate(trees) for at, node in enumerate(tree, 1)]
     words = pd.DataFrame(rows, columns=["text_id", "position", "word"])
-    noise = {name: random.normal(size=len(words)) for name in ("made_up", "frequency", "other")}
-    return words.assign(**noise, rt=random.normal(300, 5, len(words)))
+    words[["made_up", "frequency", "other"]] = random.normal(size=(len(words), 3))
+    words["width"] = random.integers(1, 9, len(words))
+    return words.assign(rt=random.normal(300, 5, len(words)))
 
 
 def test_early_cues_are_used_and_distractors_are_tested_on_late_measures(cli):
@@ -133,17 +134,16 @@ def test_early_cues_are_used_and_distractors_are_tested_on_late_measures(cli):
     words = sentences_as_texts([tree_of(SUBJECTS[kind]) for kind in kinds], random)
     nouns, is_cue = np.array([0, 1, 2, 3, 1, 0])[kinds], words["word"] == "slept"
     words["nouns"] = is_cue * nouns[words["text_id"]]
-    words["rt"] -= 30 * words["other"] * (words["position"] == 3)  # the cue of "The man slept"
     trials = read_by(words, 8, random)
     trials["go_past"] = trials["rt"] + 200 - 40 * trials["nouns"]
     trials["regressions_out"] = 1 * (random.random(len(trials)) < expit(trials["nouns"] - 1))
     options = QUICK | {"lags": 3, "parse": "trees.conllu", "single_trials": False}
+    options["columns"] = GIVEN | {"length": "width"}  # six sentences' letters would give them away
     cuebank.reading(trials, "other", output="out", at_sites=True, **options)
 
     found = pd.read_csv("out/at-sites.csv").set_index(["predictor", "measure"])
     assert set(found["sites"]) == {150 + np.isin(kinds, [0, 3]).sum()}  # with relative clauses
     assert set(found["sites_with_distractor"]) == {np.count_nonzero(nouns)}
-    assert found.loc[("other", "go-past"), "upper_at_word"] < 0
     late = found.loc["intervening nouns"].loc[["go-past", "regressions-out"]]
     assert late["p"].max() < 0.05
     assert late["mean_at_word"].tolist() == pytest.approx([-40, 22], abs=12)

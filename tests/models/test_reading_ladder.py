@@ -58,9 +58,8 @@ def test_intervals_and_bounds_agree_with_statsmodels_two_way_clusters():
 
 def test_what_word_forms_share_gives_no_gain_and_no_narrow_interval():
     null = Corpus(0, sentences=400, form_sd=40).rates(0, 100)
-    print(null)
     assert null.found <= 0.02 < 0.08 < null.by_gain_alone
-    assert null.missed <= 0.12
+    assert null.missed <= 0.1
 
 
 def test_a_column_that_the_baseline_holds_has_no_slope_no_bound_and_no_detectable_effect():

@@ -36,8 +36,8 @@ def test_an_effect_of_the_detectable_size_is_found_four_times_in_five():
         trials = reading.trials(size * values, values)
         return estimate_effect(trials, reading.length[:, None], reading.lags(values), 0).slopes
 
-    size = np.mean([slopes(seed, 0).detectable(0.005) for seed in range(10)])
-    assert 0.68 < np.mean([slopes(seed, size).p < 0.005 for seed in range(10, 90)]) < 0.92
+    size = np.mean([slopes(seed, 0).detectable(0.005) for seed in range(40)])
+    assert 0.68 < np.mean([slopes(seed, size).p < 0.005 for seed in range(80)]) < 0.92
 
 
 def test_readers_slopes_and_words_own_effects_are_not_taken_for_an_effect():
