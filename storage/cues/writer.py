@@ -99,7 +99,9 @@ def write_run(
 def _values(column: pa.ChunkedArray, dtype: str) -> NDArray[Any]:
     """An empty cell is NaN among numbers, an empty string among texts, and false among flags."""
     if dtype == "str":
-        return np.array(["" if cell is None else str(cell) for cell in column.to_pylist()], object)
+        # A space that was typed after a level would make a group of its own.
+        texts = ["" if cell is None else str(cell).strip() for cell in column.to_pylist()]
+        return np.array(texts, object)
     return (column.fill_null(False) if dtype == "bool" else column).to_numpy().astype(dtype)
 
 

@@ -125,6 +125,11 @@ def test_only_new_sites_are_computed_wherever_they_stand(tmp_path, model, comput
     assert not (tmp_path / "table" / "layer_id").exists()
 
 
+def test_a_space_after_a_level_makes_no_group_of_its_own(tmp_path, model):
+    store = attend(STIMULI.assign(load=["high ", "high", "low"]), tmp_path / "store", model)
+    assert store["load"].values.tolist() == ["high", "high", "low"]
+
+
 @pytest.mark.slow
 def test_blocks_that_shift_read_the_stored_hashes_once(tmp_path, model, computed, monkeypatch):
     rows = pd.read_parquet(sites_of(tmp_path, [5]))
