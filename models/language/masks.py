@@ -78,5 +78,10 @@ class Mask(NamedTuple):
 NO_MASK = Mask()
 
 
+def in_heads(cuts: tuple[Cut, ...], heads: Heads) -> tuple[Cut, ...]:
+    """The same cuts, in these heads instead of their own."""
+    return tuple(cut._replace(heads=heads) for cut in cuts)
+
+
 def heads_in(heads: Heads, layer: int) -> list[int]:
     return [head for of_layer, head in heads if of_layer == layer]

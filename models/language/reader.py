@@ -5,30 +5,27 @@ import threading
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, lru_cache, partial
-from itertools import product
 
 import numpy as np
 import torch
-from more_itertools import chunked
 from numpy.typing import NDArray
 
 from cuebank.errors import CuebankError, InputError
 from cuebank.models import gpu
 from cuebank.models.language import batches
 from cuebank.models.language.hub import Network, load_tokenizer
-from cuebank.models.language.info import ModelInfo, WeightingUnavailable
+from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.linear import exact_inference
-from cuebank.models.language.masks import NO_MASK, Cut, Mask, Memory
+from cuebank.models.language.plain import PlainPath
 from cuebank.models.language.precision import PASSAGE, compare_precisions
 from cuebank.models.language.probe import (
-    SURPRISAL_TOLERANCE,
     Results,
     agree,
     measure_rounding,
     run_probe,
 )
-from cuebank.models.language.surprisal import plain_surprisal, tree_surprisal
-from cuebank.models.language.sweep import Sweep, in_heads, without_cuts
+from cuebank.models.language.surprisal import Surprisal, tree_surprisal
+from cuebank.models.language.sweep import Sweep, WholePasses, can_resume, each_head
 from cuebank.models.language.tree import (
     BOUNDARY,
     NO_BOUNDARY,
@@ -42,10 +39,7 @@ from cuebank.models.language.tree import (
 from cuebank.models.language.tuned import LayersFinished, OnKeys, TreeAttention
 from cuebank.models.language.weighting import Weighting
 
-Surprisal = NDArray[np.float64]
-
 SHARE_OF_MEMORY = 0.7  # of what is free once the model is loaded; the rest is a margin
-SWEEP_NODES = 4096  # in one pass, unless a single head has more
 
 _CPU = torch.device("cpu")
 _LOADING = threading.Lock()
@@ -193,7 +187,7 @@ class Reader:
         def weighting(layer: int, kind: str, value: torch.Tensor) -> Weighting:
             return Weighting(kind, self._network.parts(layer), value, entering[layer])
 
-        run = batches.GPU_RUN_OF_NODES if self.is_on_gpu else None
+        run = self._run_of_nodes
         attention = TreeAttention(tree, layers, on_layer, self.device, weighting, on_keys, run)
         ids, positions = (torch.as_tensor(a, device=self.device) for a in (tree.ids, tree.depths))
         with ExitStack() as stack, suppress(LayersFinished):
@@ -215,35 +209,23 @@ class Reader:
     @exact_inference()
     def sweep(self, requests: Sequence[Request]) -> tuple[Surprisal, Surprisal]:
         """Surprisal uncut, and over (layer, head, outcome) with the cuts in that head alone."""
-        after_cuts = sum(
-            r.needed - min(c.stop for c in r.mask.cuts) for r in requests if r.mask.cuts
-        )
-        at_once = max(SWEEP_NODES // max(after_cuts, 1), 1)
-        steps = list(product(range(self.info.layers), chunked(range(self.info.heads), at_once)))
-        if self.path_for(requests) == "tuned" and not self._is_half and self._can_resume:
-            with self._one_pass_at_a_time:
-                sweep = self._begin_sweep(requests)
-                uncut, found = sweep.uncut, [sweep.cut(*step).ravel() for step in steps]
-        else:
-            uncut = self.read(without_cuts(requests), (), lambda *_: None)
-            found = [self.read(in_heads(requests, *step), (), lambda *_: None) for step in steps]
-        return uncut, np.concatenate(found).reshape(self.info.layers, self.info.heads, -1)
+        if self.path_for(requests) != "tuned" or self._is_half or not self._can_resume:
+            return each_head(WholePasses(requests, self.read), self.info)
+        with self._one_pass_at_a_time:
+            return each_head(self._begin_sweep(requests), self.info)
 
     def _begin_sweep(self, requests: Sequence[Request]) -> Sweep:
-        return Sweep(requests, self._network, self.info.layers, self.device, self._surprisal)
+        run = self._run_of_nodes
+        return Sweep(requests, self._network, self.info.layers, self.device, self._surprisal, run)
 
     @cached_property
     def _can_resume(self) -> bool:
-        """Whether a pass that begins at a middle layer gives what a whole pass does."""
-        trial = [Request(range(5), predicts=[4], mask=Mask(cuts=(Cut(1, 2, ()),)))]
-        layer = self.info.layers // 2
         with self._one_pass_at_a_time:
-            expected = self.read_tuned(in_heads(trial, layer, [0]), (), lambda *_: None)
-            try:
-                found = self._begin_sweep(trial).cut(layer, [0])
-            except Exception:  # however an unfamiliar model objects
-                return False
-        return np.allclose(found, expected, rtol=0, atol=SURPRISAL_TOLERANCE)
+            return can_resume(self._begin_sweep, self.read_tuned, self.info)
+
+    @property
+    def _run_of_nodes(self) -> int | None:
+        return batches.GPU_RUN_OF_NODES if self.is_on_gpu else None
 
     def keys(
         self,
@@ -279,61 +261,8 @@ class Reader:
         self, requests: Sequence[Request], layers: Collection[View], on_layer: OnLayer
     ) -> Surprisal:
         """The model's own forward pass, a text at a time."""
-        raw = [view for view in layers if isinstance(view, int)]
-        if len(raw) < len(layers):
-            raise WeightingUnavailable(
-                "The weightings :norm and :residual need cuebank's own implementation of "
-                f"attention, which '{self.info.name}' cannot use for these texts. Use the raw "
-                "weights."
-            )
-        queries = [at for request in requests for at in request.queries]
-        shape = (len(queries), self.info.heads, max(queries, default=0) + 1)
-        kept = {layer: np.full(shape, np.nan, np.float32) for layer in raw}
-        surprisal: list[float] = []
-        row = 0
-        for request in (request for request in requests if request.needed):
-            ids = torch.tensor(request.ids[: request.needed], device=self.device)
-            if request.mask != NO_MASK and not self._takes_masks:
-                raise InputError(
-                    f"The attention of '{self.info.name}' cannot be masked, so it gives no cuts "
-                    "and no surprisal under a window or a decay. Choose another model."
-                )
-            attention, logits = self._plain_under(request.mask, ids)
-            self._check_attention(attention, len(ids))
-            for layer in raw:
-                weights = attention[layer][0].cpu().numpy()
-                for offset, at in enumerate(request.queries):
-                    kept[layer][row + offset, :, : at + 1] = weights[:, at, at::-1]
-            row += len(request.queries)
-            places, wanted = np.array(request.outcomes, np.int64).reshape(-1, 2).T
-            costs = plain_surprisal(logits, places - 1, wanted, lambda: self._boundaries)
-            surprisal += costs.tolist()
-        for layer in sorted(raw):
-            on_layer(layer, kept.pop(layer))
-        return np.array(surprisal)
-
-    def _plain_under(
-        self, mask: Mask, ids: torch.Tensor
-    ) -> tuple[Sequence[torch.Tensor], torch.Tensor]:
-        def bias(layer: int) -> torch.Tensor:
-            return torch.as_tensor(mask.bias(layer, self.info.heads, len(ids)), device=self.device)
-
-        with ExitStack() as stack:
-            for layer in range(self.info.layers) if mask != NO_MASK else ():
-                stack.enter_context(self._network.biased(layer, partial(bias, layer)))
-            return self._network.plain(ids)
-
-    @cached_property
-    def _takes_masks(self) -> bool:
-        """Whether the model's own pass adds a mask to its attention logits, as nearly all do."""
-        ids, mask = torch.arange(4, device=self.device), Mask(Memory(window=2, half_life=1))
-        try:
-            found, _ = self._plain_under(mask, ids)
-        except Exception:  # however an unfamiliar model objects
-            return False
-        first = self._network.plain(ids)[0][0][0].cpu().numpy() * np.exp(mask.bias(0, 1, 4))
-        is_added = np.allclose(found[0].cpu(), first / first.sum(-1, keepdims=True), atol=1e-3)
-        return is_added and not any(weights[..., 3, 1].any() for weights in found)
+        plain = PlainPath(self.info, self._network, self.device, lambda: self._boundaries)
+        return plain.read(requests, layers, on_layer)
 
     @cached_property
     def _boundaries(self) -> torch.Tensor:
@@ -344,18 +273,6 @@ class Reader:
         if tokenizer.end_id is not None:
             marks[tokenizer.end_id] = 1
         return marks.to(self.device)
-
-    def _check_attention(self, attention: Sequence[torch.Tensor | None], length: int) -> None:
-        shape = (1, self.info.heads, length, length)
-        if [None if a is None else a.shape for a in attention] != [shape] * self.info.layers:
-            raise InputError(
-                f"The model '{self.info.name}' does not give attention weights for every layer "
-                "and head. Choose another model."
-            )
-        if attention[0] is not None and attention[0].triu(1).any():
-            raise InputError(
-                f"The model '{self.info.name}' attends to later words. Choose a causal model."
-            )
 
     def _try_gpu(self, expected: Results) -> None:
         """Move the model to the GPU, if it fits there and gives the results that the CPU gave."""

@@ -13,6 +13,8 @@ from cuebank.models.language.tree import Integers, PrefixTree
 # So few logits stay in the processor's cache, which nearly halves the output layer's time.
 VOCABULARY_AT_ONCE = 1024
 
+Surprisal = NDArray[np.float64]
+
 # Gives vocabulary x 2: the tokens that each id below 0 stands for.
 Boundaries = Callable[[], Tensor]
 

@@ -54,6 +54,18 @@ def test_scores(tmp_path):
     assert_same_tables(on_both(tmp_path, ".parquet", "score", ITEMS, *wanted))
 
 
+def test_cuts(tmp_path):
+    wanted = predictors("surprisal", "surprisal@window:2", "target@each")
+    cuts = ["--cut", "distractor@all", "--cut", "target@4.3"]
+    assert_same_tables(on_both(tmp_path, ".parquet", "score", ITEMS, *wanted, *cuts))
+
+
+def test_a_sweep_of_all_heads(tmp_path):
+    options = ["--cut", "distractor", "--formula", "~ semantic + (1|item)", "--where", "item<5"]
+    folders = on_both(tmp_path, "", "intervene", ITEMS, *options)
+    assert_same_tables([folder / "values.parquet" for folder in folders])
+
+
 def test_running_text_longer_than_a_window(tmp_path):
     words = PASSAGE.split() * 12
     table = pd.DataFrame({"text_id": 1, "position": np.arange(len(words)) + 1, "word": words})

@@ -12,10 +12,11 @@ from tiny_models import tiny_pair
 import cuebank
 from cuebank.errors import CuebankError, InputError
 from cuebank.models import gpu
-from cuebank.models.language import batches, precision
+from cuebank.models.language import batches, precision, tuned
 from cuebank.models.language import reader as readers
 from cuebank.models.language.hub import Network, describe_model
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.language.masks import Cut, Mask
 from cuebank.models.language.reader import Reader
 from cuebank.models.language.tree import Request
 from cuebank.models.lexical.engines import choice
@@ -193,6 +194,14 @@ def test_when_memory_runs_out_in_a_pass_the_passes_get_smaller(info, monkeypatch
         most = 10
         with pytest.raises(CuebankError, match="too little free memory"):
             read_all(reader)
+
+
+def test_a_sweep_takes_the_longer_runs_of_a_gpu_and_gives_what_the_cpu_does(info, monkeypatch):
+    requests = [Request(range(60), predicts=[59], mask=Mask(cuts=(Cut(1, 2, ()),)))]
+    expected, runs, plan = Reader(info, may_use_gpu=False).sweep(requests), [], tuned._plan_run
+    monkeypatch.setattr(tuned, "_plan_run", lambda *run: runs.append(run[1:3]) or plan(*run))
+    np.testing.assert_allclose(Reader(info).sweep(requests)[1], expected[1], atol=1e-4)
+    assert max(runs) == (0, 2 + 4 * 57)  # all four heads' branches in one run
 
 
 def test_half_precision_is_used_only_where_it_passes_its_check(info, monkeypatch):

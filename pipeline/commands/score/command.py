@@ -37,7 +37,7 @@ from cuebank.storage.scores import SCORES
 class ScorePlan(Plan[pd.DataFrame]):
     results: Results
     predictions: PredictionsPlan
-    uncut: Problems | None = None  # with --regions, the rows whose regions cannot be found
+    without_regions: Problems | None = None  # with --regions, the rows in which none are found
 
     def first_stages(self) -> list[Stage[pd.DataFrame]]:
         return self.predictions.first_stages()
@@ -46,9 +46,9 @@ class ScorePlan(Plan[pd.DataFrame]):
         with self.results.claimed() as draft:
             found = self.predictions.run(context.runner)
             scores = found.at_cues
-            if self.uncut is not None:
+            if self.without_regions is not None:
                 scores = with_users_columns(
-                    found.by_region, scores, self.predictions.stimuli, self.uncut
+                    found.by_region, scores, self.predictions.stimuli, self.without_regions
                 )
             manifest = scores.attrs["cuebank"]
             self.results.write(scores, draft)
@@ -93,14 +93,16 @@ def prepare(settings: ScoreSettings) -> Plan[pd.DataFrame]:
         )
     results = Results.of(settings.output, SCORES, stimuli.table.frame)
     scoring = _scoring(settings, predictors, convention)
-    regions = uncut = None
+    regions = without_regions = None
     if settings.regions:
         check_columns_are_new(stimuli, REGION_COLUMNS)
-        regions, uncut = sheet_regions(stimuli)
-        if uncut and not (settings.skip_bad_rows and regions):
-            raise stimuli.refuse(uncut)
+        regions, without_regions = sheet_regions(stimuli)
+        if without_regions and not (settings.skip_bad_rows and regions):
+            raise stimuli.refuse(without_regions)
     models, working = source or settings.model, results.working
-    return ScorePlan(results, plan_predictions(stimuli, scoring, models, working, regions), uncut)
+    return ScorePlan(
+        results, plan_predictions(stimuli, scoring, models, working, regions), without_regions
+    )
 
 
 def _scoring(

@@ -8,7 +8,7 @@ import numpy as np
 from more_itertools import constrained_batches
 from upath import UPath
 
-from cuebank.models.language.masks import Heads
+from cuebank.models.language.masks import in_heads
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.spread import Floats
 from cuebank.pipeline.commands.score.sources import (
@@ -54,7 +54,7 @@ def plan_sweep(
     for rows in constrained_batches(
         order, PARTITION_TOKENS, get_len=lambda row: len(inputs[row].ids), strict=False
     ):
-        chosen = [_in_heads(inputs[row], ()) for row in rows]
+        chosen = [replace(inputs[row], cuts=in_heads(inputs[row].cuts, ())) for row in rows]
         after_cut = sum(len(one.ids) - one.cuts[0].stop for one in chosen if one.cuts)
         seconds = info.layers * info.heads * info.seconds(after_cut, info.layers // 2, len(rows))
         tasks.append(Task.of(SweepTask(source, chosen), seconds))
@@ -73,7 +73,8 @@ def sweep_rows(workspace: Workspace, key: str, task: SweepTask) -> tuple[list[UP
     source, inputs, info = task.source, task.inputs, task.source.model
     uncut, one_cut = load_reader(info).sweep([one.request(source.start, []) for one in inputs])
     every = select_heads("all", info)
-    all_cut = read_cues(source, [_in_heads(one, every) for one in inputs], [[]] * len(inputs), ())
+    everywhere = [replace(one, cuts=in_heads(one.cuts, every)) for one in inputs]
+    all_cut = read_cues(source, everywhere, [[]] * len(inputs), ())
     swept = Swept(
         of_rows := totals(uncut, inputs),
         np.where([one.is_changed_by_cuts for one in inputs], all_cut.surprisal, of_rows),
@@ -82,10 +83,6 @@ def sweep_rows(workspace: Workspace, key: str, task: SweepTask) -> tuple[list[UP
     )
     write_arrays(file := workspace.part(key) / VALUES, **swept._asdict())
     return [file], {}
-
-
-def _in_heads(given: ModelInput, heads: Heads) -> ModelInput:
-    return replace(given, cuts=tuple(cut._replace(heads=heads) for cut in given.cuts))
 
 
 def _before_cue(source: AttentionSource, inputs: list[ModelInput]) -> Floats:

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from tiny_models import tiny_pair
 
 from cuebank.errors import InputError
-from cuebank.models.language import reader as reader_module
-from cuebank.models.language import tuned
+from cuebank.models.language import sweep, tuned
 from cuebank.models.language.hub import describe_model
 from cuebank.models.language.masks import Cut, Mask, Memory
-from cuebank.models.language.reader import Reader, load_reader
-from cuebank.models.language.sweep import in_heads, without_cuts
+from cuebank.models.language.plain import PlainPath
+from cuebank.models.language.reader import load_reader
+from cuebank.models.language.sweep import once_for_each, without_cuts
 from cuebank.models.language.tree import Request, prefix_tree
 
 MEMORIES = [Memory(), Memory(window=1), Memory(window=3), Memory(half_life=2)]
@@ -64,8 +64,8 @@ def test_tokens_beyond_the_reach_of_a_window_are_not_read():
 
 
 def test_a_model_that_ignores_masks_is_refused(readers, monkeypatch):
-    reader = Reader(readers[0].info)
-    monkeypatch.setattr(reader, "_plain_under", lambda _, ids: reader._network.plain(ids))
+    reader = readers[0]
+    monkeypatch.setattr(PlainPath, "_under", lambda path, _, ids: path.network.plain(ids))
     with pytest.raises(InputError, match="cannot be masked"):
         reader.read_plain([Request([5, 6], [1], mask=Mask(Memory(window=1)))], [0], print)
 
@@ -80,12 +80,12 @@ def test_a_sweep_gives_what_a_plain_pass_for_each_head_does(
         Request([5, 6, 7, 8, 9, 10 + n], (), [4, 5], mask=Mask(cuts=c)) for n, c in enumerate(cuts)
     ]
     reader = readers[model]
-    monkeypatch.setattr(reader_module, "SWEEP_NODES", 20)  # three heads at a time
+    monkeypatch.setattr(sweep, "SWEEP_NODES", 20)  # three heads at a time
     if not can_resume:
         monkeypatch.setattr(reader, "_can_resume", False)
     uncut, found = reader.sweep(batch)
     assert reader._can_resume == can_resume
     np.testing.assert_allclose(uncut, reader.read_plain(without_cuts(batch), [], print), atol=1e-4)
     for layer in range(2):
-        expected = reader.read_plain(in_heads(batch, layer, range(4)), [], print)
+        expected = reader.read_plain(once_for_each(batch, layer, range(4)), [], print)
         np.testing.assert_allclose(found[layer].ravel(), expected, atol=1e-4)

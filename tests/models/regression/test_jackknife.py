@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cuebank.models.regression.simulation.jackknife import Jackknife
+from cuebank.models.regression.jackknife import Jackknife
 
 ITEMS = np.repeat(np.arange(16), 4)
 CONDITIONS = np.tile(np.column_stack([np.ones(4), np.eye(4)[:, 1:]]), (16, 1))
@@ -26,6 +26,15 @@ def test_intervals_cover_with_unequal_variances_missing_rows_and_a_term_between_
     covered = ((found.lower < truth) & (truth < found.upper)).mean(axis=0)
     assert covered[1:] == pytest.approx(0.955, abs=0.02)
     assert found.se[:, 1].mean() < 0.5  # the items' own levels do not enter
+
+
+@pytest.mark.parametrize("having", [2, 4, 6, 16])
+def test_a_condition_that_few_items_have_makes_false_claims_no_likelier(having):
+    """Holm's correction over 144 heads claims something if the least p is below 0.05 / 144."""
+    kept = (CONDITIONS[:, 3] == 0) | (having > ITEMS)
+    noise = np.random.default_rng(3).normal(size=(200 * 144, kept.sum()))
+    p = Jackknife(CONDITIONS[kept], ITEMS[kept]).estimate(noise).p[:, 3].reshape(200, 144)
+    assert (p.min(axis=1) < 0.05 / 144).mean() <= 0.08
 
 
 def test_an_effect_that_is_exactly_zero_is_not_clear():

@@ -42,15 +42,19 @@ class Jackknife:
                 "The intervals come from leaving out each item in turn, so they need at least "
                 "three items, and every condition in two or more. Add items."
             )
+        self._to_terms = np.linalg.inv(self._triangle) / self._scales[:, None]
+        # A term may rest on a few of the items, and its error is then only as sure as they are.
+        parts = self._by_item((self._basis @ self._to_terms.T) ** 2)
+        effective_items = parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0)
+        self._degrees = np.maximum(effective_items - 1, 1)
 
     def estimate(self, outcomes: Floats) -> Estimates:
         """`outcomes` is outcomes x rows."""
         own = self._by_item(self._basis[:, :, None] * self._within(outcomes.T)[:, None])
         whole = own.sum(axis=0)
-        to_terms = np.linalg.inv(self._triangle) / self._scales[:, None]
-        left_out = to_terms @ np.linalg.solve(self._others, whole - own)
-        mean, degrees = (to_terms @ whole).T, self._count - 1
-        error = np.sqrt(degrees * left_out.var(axis=0)).T
+        left_out = self._to_terms @ np.linalg.solve(self._others, whole - own)
+        mean, degrees = (self._to_terms @ whole).T, self._degrees
+        error = np.sqrt((self._count - 1) * left_out.var(axis=0)).T
         # What the arithmetic leaves of an exact zero must not pass for an effect.
         rounding = 1e-9 * np.abs(outcomes).max(axis=1, keepdims=True) / self._scales + 1e-300
         mean = np.where(np.abs(mean) < rounding, 0, mean)
