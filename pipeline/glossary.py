@@ -297,20 +297,19 @@ def memory_in_words(memory: Memory) -> str:
     return f"a window of {tokens}" if memory.window else f"a decay whose half-life is {tokens}"
 
 
-def define_memory(memory: Memory, convention: Convention) -> list[str]:
+def define_memory(memory: Memory) -> list[str]:
     """Sentences on a limited memory, for a report's definitions and for the methods."""
-    spared = "the start token" if convention.start_token else "the text's first token"
     if memory.window:
         return [
             "With a window, each token attends in every head of the language model only to that "
-            f"many of the latest tokens, itself included, and to {spared}.",
+            "many of the latest tokens, itself included, and to a start token before the text.",
             "Each layer passes on what the one below it saw, so earlier words can still have an "
             "indirect effect.",
         ]
     return [
         "With a decay, the attention that a token gives to an earlier one is halved for each "
         "half-life between them, in every head of the language model, and the weights are rescaled "
-        f"to sum to 1; {spared} does not decay."
+        "to sum to 1. The text is read after a start token, which does not decay."
     ]
 
 
@@ -354,7 +353,7 @@ def define(
 
 def _on_retriever(predictor: Named, convention: Convention) -> list[str]:
     if any(predictor.memory):
-        return define_memory(predictor.memory, convention)
+        return define_memory(predictor.memory)
     if not predictor.uses_heads:
         known = RETRIEVERS.get(predictor.retriever)
         return [known.definition] if known else []

@@ -66,6 +66,15 @@ class PlannedModel:
         other._adopt(convention)
         return other
 
+    def for_limited_memory(self) -> "PlannedModel":
+        """A limit spares the first place, which must not be a word that is then never forgotten."""
+        if not self.has_start_token:
+            raise InputError(
+                f"Surprisal under a window or a decay needs a start token, and '{self.info.name}' "
+                "has none. Choose another model."
+            )
+        return self.under(replace(self._convention, start_token=True))
+
     def _adopt(self, convention: Convention) -> None:
         self.info = replace(self.info, precision=convention.precision)
         self._lower = convention.case == "lower"

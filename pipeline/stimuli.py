@@ -63,6 +63,10 @@ class Stimuli:
         """Fillers and practice items, which no analysis counts. One may still have roles."""
         return self._sheet.cueless | self._sheet.labelled
 
+    def gives(self, role: str) -> bool:
+        """Whether any row names or marks it."""
+        return any(role in self._sheet.given[row] for row in range(len(self.texts)))
+
     def is_labelled_filler(self, row: int) -> bool:
         return row in self._sheet.labelled
 

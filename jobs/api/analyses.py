@@ -175,7 +175,8 @@ def intervene(
     -------
     A row for each `term`, `layer` and `head`. `carried` is the contrast without the cut minus the
     contrast with it, `lower` and `upper` bound its 95% interval, and `p_holm` is corrected for the
-    number of heads. `share` is its part of the uncut contrast, if that is clear.
+    number of heads. `share` is its part of the uncut contrast, if that is clear, and lies between
+    `share_lower` and `share_upper`.
 
     Examples
     --------

@@ -43,6 +43,7 @@ class Jackknife:
                 "three items, and every condition in two or more. Add items."
             )
         self._to_terms = np.linalg.inv(self._triangle) / self._scales[:, None]
+        self.weights = self._within(self._basis @ self._to_terms.T)  # of each row in each term
         # A term may rest on a few of the items, and its error is then only as sure as they are.
         parts = self._by_item((self._basis @ self._to_terms.T) ** 2)
         effective_items = parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0)

@@ -78,6 +78,8 @@ def choices_for(
         names = ["tagging"] if "supertagger" in predictor.word_retriever.kinds(reference) else []
     else:
         names = list(_OF_WORD.get(predictor.of_word, ()))
+        if any(predictor.memory):  # it is always read after a start token
+            names.remove("start_token")
     others: dict[str, Sequence[str]] = {name: DEFENSIBLE[name] for name in names}
     for given, values in vary.items():
         name = given.strip().lower().replace("-", "_")

@@ -1,5 +1,7 @@
 """`cuebank intervene`, against `score --cut` and paired t-tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,12 @@ from scipy import stats
 from tiny_models import tiny_pair
 
 import cuebank
-from cuebank.pipeline.studies.intervene import stage
+from cuebank.pipeline.studies.intervene import report, stage
+from cuebank.pipeline.studies.intervene.folder import InterventionFolder
+from cuebank.pipeline.studies.intervene.results import Results
+from cuebank.pipeline.studies.intervene.run import prepare
+from cuebank.pipeline.studies.intervene.settings import InterveneSettings
+from cuebank.storage.files import locate
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 
@@ -100,18 +107,89 @@ def test_a_second_run_does_only_what_is_missing_and_exports(folder, model, monke
 def test_the_report_tells_of_rows_that_were_not_used(folder):
     page = (folder / "out/report.html").read_text()
     assert "1 row, because the row is a filler" in page
-    assert "Rows skipped: 1." in page
+    assert "Rows skipped: 1. The first is row 2:" in page
+
+
+def attraction_items(adverbs):
+    """They mark no target, and the first item's verb has several tokens."""
+    rows = [
+        (item, number, f"The {noun} by {{distractor:{word}}} {adverb} {{cue:{verb}}}")
+        for item, (noun, verb, adverb) in enumerate(
+            zip(["key", "dog", "map", "car", "cup"], ["yelps", *["was"] * 4], adverbs, strict=True)
+        )
+        for number, word in {"high": "it", "low": "them"}.items()
+    ]
+    return pd.DataFrame(rows, columns=["item", "semantic", "sentence"])
+
+
+def planned(items, model, folder):
+    items.to_csv(file := folder / "items.csv", index=False)
+    given = {"stimuli": str(file), "cut": "distractor", "formula": FORMULA, "model": model}
+    return prepare(InterveneSettings(**given, output=str(folder / "out")))
 
 
 @pytest.mark.slow
 def test_items_that_no_cut_can_change_are_called_that(model):
-    items = ITEMS.assign(
-        sentence=[f"The {{target:key}} by {{distractor:{n}}} {{cue:was}}" for n in range(10)]
-    )
-    heads = cuebank.intervene(items, "distractor", FORMULA, model=model, workers=0)
-    assert (heads[["carried", "se"]] == 0).all(axis=None)
-    assert (heads["p_holm"] == 1).all()
+    """Neither a verb's later tokens nor the boundary after it makes them usable."""
+    items, options = attraction_items([""] * 5), {"model": model, "convention": "running-text"}
+    heads = cuebank.intervene(items, "distractor", FORMULA, workers=0, **options)
+    assert heads["share"].isna().all()
     assert heads.attrs["summary"].startswith("These items cannot say.")
+    assert "all heads cut" not in heads.attrs["summary"]
+
+
+def test_items_with_no_word_before_the_cue_are_left_out(model, tmp_path):
+    plan = planned(attraction_items(["", "now", "", "now", "now"]), model, tmp_path)
+    assert plan.rows.tolist() == [3, 4, 7, 8, 9, 10]
+    assert plan.record["dropped"] == {"the item has no word between the distractor and the cue": 4}
+    assert plan.record["items"]["count"] == 3
+    with pytest.raises(cuebank.InputError, match="8 of 10 rows cannot be used, because the item"):
+        planned(attraction_items(["now", "", "", "", ""]), model, tmp_path)
+
+
+def test_a_contrast_between_conditions_that_no_cut_reaches_is_marked(model, tmp_path):
+    near, far = attraction_items([""] * 5), attraction_items(["now"] * 5)
+    items = pd.concat([near, far.assign(semantic="with adverb " + far["semantic"])]).iloc[1:]
+    assert planned(items, model, tmp_path).record["unreached"] == ["semantic[low]"]
+
+
+@pytest.mark.slow
+def test_without_a_target_the_cuts_are_set_beside_attention_to_the_role(model, tmp_path):
+    items, options = attraction_items(["now"] * 5), {"model": model, "workers": 0}
+    cuebank.intervene(items, "distractor", FORMULA, output=tmp_path / "out", **options)
+    expected = cuebank.score(items, "distractor@each", **options).filter(like="@").mean()
+    found = pd.read_csv(tmp_path / "out/attention.csv")["distractor_at_cue"]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    assert "attend most to the distractor" in (tmp_path / "out/report.html").read_text()
+
+
+def test_the_interval_of_a_share_ends_where_a_paired_test_would_reject_it(model, tmp_path):
+    random, is_low = np.random.default_rng(0), (ITEMS["semantic"] == "low").to_numpy()
+    uncut = 3 * is_low + random.normal(size=10)
+    cut = 0.7 * uncut + random.normal(0, 0.2, 10)
+    contrasts = planned(ITEMS, model, tmp_path).contrasts
+    found = contrasts.by_head(pd.DataFrame({"head": [0]}), uncut, cut[None]).iloc[0]
+    assert found["share_lower"] < found["share"] < found["share_upper"]
+    for share in found[["share_lower", "share_upper"]]:
+        left = by_item(pd.Series(uncut - cut - share * uncut))
+        assert stats.ttest_1samp(left, 0).pvalue == pytest.approx(0.05)
+
+
+def test_the_answer_has_a_line_for_each_clear_contrast(folder):
+    results = Results.of(InterventionFolder(locate(folder / "out")))
+    carried = np.arange(8) / 10
+    heads = results.heads.assign(carried=carried, share=carried, share_lower=0.5, share_upper=0.9)
+    results = replace(
+        results,
+        record=results.record | {"terms": {t: t.upper() for t in "abcd"}, "unreached": ["d"]},
+        heads=pd.concat(heads.assign(term=t, p_holm=p) for t, p in {"a": 0, "b": 1}.items()),
+        contrasts=pd.DataFrame({"term": list("abcd"), "estimate": 1.0, "p": [0, 0, 1, 0]}),
+    )
+    headline, first, second, third = report._answer(results)
+    assert headline.endswith("3 clear contrasts, and single heads carry a clear part of 1 of them.")
+    assert first.startswith("Head 1.3 carries the largest clear share of A: 70% [50%, 90%].")
+    assert second.startswith("No single head carries a clear part of B. The largest estimate is")
+    assert third.startswith("These items cannot say which heads carry D.")
 
 
 @pytest.mark.parametrize(
@@ -132,3 +210,9 @@ def test_what_cannot_be_estimated_is_refused_before_any_work(model, tmp_path, ch
     with pytest.raises(cuebank.InputError, match=message):
         cuebank.intervene(ITEMS, output=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_role_that_opens_the_sentence_needs_a_start_token(model, tmp_path):
+    items = attraction_items(["now"] * 5).replace(r"^The \w+ by ", "", regex=True)
+    with pytest.raises(cuebank.InputError, match="--set start_token=yes"):
+        planned(items, model, tmp_path)

@@ -10,6 +10,11 @@ from oracle import at_cue, load, masked
 from tiny_models import GROUPED, TINY, tiny_model, tiny_pair
 
 import cuebank
+from cuebank.models.conventions import DEFAULT_CONVENTION
+from cuebank.models.retrieval.predictors import parse_predictors
+from cuebank.pipeline.commands.score.cuts import RoleCut
+from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.commands.score.sliced import score_work
 from cuebank.pipeline.commands.score.sources import ModelInput
 from cuebank.pipeline.stage import Task
 
@@ -129,12 +134,41 @@ def test_rows_in_which_a_cut_misleads_are_counted(model):
     sentences = ["The key to the door was", "Doors hid the key that was", "The old key was"]
     items = pd.DataFrame({"sentence": sentences, "cue": "was"})
     items["distractor"] = ["door", "Doors", "none"]
-    cut = cuebank.score(items, "surprisal", cut="distractor@all", model=model, workers=0)
+    options = {"cut": "distractor@all", "model": model, "workers": 0}
+    cut = cuebank.score(items, "surprisal", choices={"start_token": "no"}, **options)
     uncut = cuebank.score(items, "surprisal", model=model, workers=0)
     assert ((cut["surprisal"] - uncut["surprisal"]).abs() > 1e-4).tolist() == [False, True, False]
     notes = " ".join(cut.attrs["cuebank"]["notes"])
     for said in ("there is no distractor", "the distractor stands", "the distractor includes"):
         assert f"In 1 of 3 rows {said}" in notes
+
+
+def test_the_first_word_is_cut_only_by_a_choice_about_the_start_token(model):
+    options = {"cut": "distractor@0", "model": model, "workers": 0}
+    with pytest.raises(cuebank.InputError, match=r"1 of 3 rows(?s:.*)--set start_token=yes"):
+        cuebank.score(ITEMS, "surprisal", **options)
+    scores = cuebank.score(ITEMS, "surprisal", skip_bad_rows=True, **options)
+    assert scores["surprisal"].isna().tolist() == [False, False, True]
+
+
+def test_a_role_directly_before_a_cue_is_told_of_whatever_follows_its_first_token(model):
+    items = pd.DataFrame({"sentence": ["The {target:key} {cue:was}", "A {target:dog} {cue:yelps}"]})
+    options = {"cut": "target@0", "convention": "running-text", "model": model, "workers": 0}
+    (note,) = cuebank.score(items, "surprisal", **options).attrs["cuebank"]["notes"]
+    assert note.startswith("In 2 of 2 rows the target stands directly before the cue.")
+
+
+def test_the_heads_of_a_cut_are_searched_for_before_any_slice(model):
+    cuts = [RoleCut("target@subject_head", "target", "subject_head")]
+    scoring = Scoring(parse_predictors(["surprisal"]), DEFAULT_CONVENTION, cuts=cuts)
+    assert [search.info.name for search in score_work(scoring, [model]).searches] == [model]
+
+
+def test_a_cut_in_gpt2s_subject_head_of_another_model_gets_a_caution(tmp_path):
+    config = transformers.GPT2Config(**TINY | {"num_hidden_layers": 5, "hidden_size": 8})
+    options = {"cut": "target@4.3", "model": tiny_model(tmp_path, config), "workers": 0}
+    (note,) = cuebank.score(ITEMS, "surprisal", **options).attrs["cuebank"]["notes"]
+    assert "write subject_head in place of 4.3" in note
 
 
 @pytest.mark.parametrize(
@@ -161,10 +195,11 @@ def test_a_study_scores_with_its_cut_and_its_store_cannot_be_cut(model, tmp_path
     ITEMS.to_csv(tmp_path / "items.csv", index=False)
     (job := tmp_path / "job.toml").write_text(
         f"[stimuli]\npath = 'items.csv'\n[score]\npredictors = ['surprisal']\nmodel = '{model}'\n"
-        f"cut = {CUTS}\n"
+        f"cut = {CUTS}\nset = {{ start_token = 'yes' }}\n"
     )
     cuebank.run(job, output=(run := tmp_path / "run"), workers=0)
-    expected = cuebank.score(ITEMS, "surprisal", cut=CUTS, model=model, workers=0)["surprisal"]
+    options = {"cut": CUTS, "model": model, "choices": {"start_token": True}, "workers": 0}
+    expected = cuebank.score(ITEMS, "surprisal", **options)["surprisal"]
     assert pd.read_csv(run / "scores.csv")["surprisal"].tolist() == pytest.approx(list(expected))
     assert "The target was cut in the heads of layer 0." in (run / "report.html").read_text()
     with pytest.raises(cuebank.InputError, match="holds only what it gave uncut"):

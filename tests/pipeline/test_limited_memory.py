@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from items import FEW_PLACES, few_items
 from oracle import S, at_cue, masked
@@ -10,7 +11,10 @@ from tiny_models import tiny_pair
 
 import cuebank
 from cuebank.models.conventions import Convention
+from cuebank.models.retrieval.predictors import parse_predictors
+from cuebank.models.robustness.choices import choices_for
 from cuebank.pipeline.glossary import define
+from cuebank.pipeline.language import PlannedModel
 
 LIMITS = {
     "surprisal": lambda layer, head, query, key: 0,
@@ -35,7 +39,7 @@ def test_at_cues(model, start):
         words = [*context, last.rstrip(".,")]
         for name, term in LIMITS.items():
             with masked(model, term):
-                _, expected = at_cue(words, model, start == "yes")
+                _, expected = at_cue(words, model, start == "yes" or "@" in name)
             assert scores[name][row] == pytest.approx(expected, abs=1e-4)
         unlimited = at_cue(words, model, start == "yes")[0][1, 2, target]
         assert scores["target@1.2"][row] == pytest.approx(unlimited, abs=1e-4)
@@ -50,6 +54,27 @@ def test_on_running_text(model, tmp_path):
             expected = [at_cue(S.split()[: n + 1], model, True)[1] for n in range(len(table))]
         np.testing.assert_allclose(table[name], expected, atol=1e-4)
     assert table["nae@1"].equals(cuebank.annotate(text, "nae@1", **options)["nae@1"])
+
+
+def test_a_window_forgets_the_first_word_too(model, tmp_path):
+    texts = [f"{first} near the door of the shop were" for first in ("Keys", "It")]
+    options = {"model": model, "choices": {"start_token": "no", "surprisal": "plain"}, "workers": 0}
+    items = pd.DataFrame({"sentence": texts, "cue": "were"})
+    found = cuebank.score(items, "surprisal@window:2", model=model, workers=0).iloc[:, -1].tolist()
+    (text := tmp_path / "text.txt").write_text(texts[0])
+    found.append(cuebank.annotate(text, "surprisal@window:2", **options).iloc[-1, -1])
+    assert found == pytest.approx([found[0]] * 3, abs=1e-4)
+
+
+def test_a_robustness_check_of_a_limit_does_not_vary_the_start_token():
+    (limited,) = parse_predictors(["surprisal@window:4"])
+    assert list(choices_for(limited, Convention(""), {})) == ["case", "surprisal"]
+
+
+def test_a_limit_needs_a_model_with_a_start_token(model, monkeypatch):
+    monkeypatch.setattr(PlannedModel, "has_start_token", False)
+    with pytest.raises(cuebank.InputError, match="needs a start token"):
+        cuebank.score(few_items(), "surprisal@decay:4", model=model)
 
 
 @pytest.mark.parametrize(
@@ -72,4 +97,4 @@ def test_reports_define_each_limit():
     assert window[0] == "surprisal with a window of 4 tokens, measured in bits."
     assert "indirect effect" in window[-1]
     assert decay[0].startswith("surprisal with a decay whose half-life is 1 token,")
-    assert decay[1].endswith("the start token does not decay.")
+    assert decay[1].endswith("a start token, which does not decay.")

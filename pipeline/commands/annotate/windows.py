@@ -64,7 +64,6 @@ def plan_windows(
     convention, info = scoring.convention, model.info
     of_heads = [p for p in scoring.predictors if p.uses_heads]
     surprisals = memories(scoring.predictors)
-    source = AttentionSource.of(model)
     by_cue = [{site.cue: site for site in of_text} for of_text in sites]
     views = [view for p in of_heads for view in heads_by_view(p.selection, p.weighting, info)]
     counts = [text.words for text in texts]
@@ -72,16 +71,18 @@ def plan_windows(
 
     def plan_reading(memory: Memory) -> _Reading:
         measured, predicts = of_heads if memory == UNLIMITED else [], memory in surprisals
+        reader = model if memory == UNLIMITED else model.for_limited_memory()
+        source = AttentionSource.of(reader)
         key, reading = scoring.narrowed(measured).key(), _Reading([], [], [])
         depth = info.layers if predicts else max(map(layer_of, views)) + 1
-        for passes in _partitions(texts, model):
+        for passes in _partitions(texts, reader):
             inputs: list[list[ModelInput]] = []
             for reads in passes:
                 inputs.append([])
                 for number, window in reads:
                     pieces, (first, supplies) = texts[number].pieces, window
                     queries = _queries(pieces, window, by_cue[number], measured, convention)
-                    terms = model.predictions(
+                    terms = reader.predictions(
                         pieces, first, supplies if predicts else (), with_punctuation=True
                     )
                     read = slice(first, supplies.stop)

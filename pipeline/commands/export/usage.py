@@ -60,7 +60,7 @@ class Usage:
         """Sentences on the limited memories under which surprisal was taken."""
         limited = [one for one in map(Named.of, self.manifest["predictors"]) if any(one.memory)]
         named = [f"The predictor {one.name} was {one.phrase}." for one in limited]
-        defined = [said for one in limited for said in define_memory(one.memory, self.convention)]
+        defined = [said for one in limited for said in define_memory(one.memory)]
         return list(dict.fromkeys(named + defined))
 
     @property

@@ -7,6 +7,7 @@ from cuebank.errors import listing
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.retrieval.heads import BY_FUNCTION
 from cuebank.models.retrieval.predictors import Predictor
+from cuebank.pipeline.commands.score.cuts import RoleCut
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.stimuli import Sentence, Stimuli
 from cuebank.pipeline.text_columns import numbered_columns
@@ -33,13 +34,17 @@ def cautions(scoring: Scoring) -> list[str]:
     return notes
 
 
-def head_number_cautions(predictors: Sequence[Predictor], model: ModelInfo) -> list[str]:
+def head_number_cautions(
+    predictors: Sequence[Predictor], model: ModelInfo, cuts: Sequence[RoleCut] = ()
+) -> list[str]:
     """The heads that the papers and this manual name by number are special only in GPT-2."""
     names = {heads: name for name, heads in BY_FUNCTION.items()}
+    typed = [p.selection for p in predictors if not p.saved]
+    typed += [cut.name.partition("@")[2].strip() for cut in cuts]
     return [
         f"Head {selection} finds subjects in GPT-2 small, and need not in {model.name}. For that "
         f"model's own counterpart, write {names[selection]} in place of {selection}."
-        for selection in dict.fromkeys(p.selection for p in predictors if not p.saved)
+        for selection in dict.fromkeys(typed)
         if selection in ("4.3", "3.6") and not model.is_gpt2_small
     ]
 

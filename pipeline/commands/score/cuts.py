@@ -1,10 +1,10 @@
 """`--cut ROLE@HEADS`: from what is typed to the tokens that are hidden, and its record."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cuebank.errors import InputError, suggestion
-from cuebank.models.conventions import Convention
+from cuebank.models.conventions import Convention, resolve_convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.masks import Cut, Heads
 from cuebank.models.language.pieces import Pieces
@@ -23,6 +23,7 @@ class RoleCut:
     name: str  # as typed
     role: str
     selection: str  # of a file, the heads that it lists
+    may_hide_first_word: bool = False
 
     def heads(self, model: ModelInfo) -> Heads:
         return select_heads(self.selection, model)
@@ -38,10 +39,21 @@ def read_role(typed: str) -> str:
     return role
 
 
+def declines_start_token(choices: Mapping[str, str]) -> bool:
+    """Whether the user set start_token=no, rather than leaving it to the convention."""
+    return not resolve_convention(None, choices, Convention("", start_token=True)).start_token
+
+
 def read_cuts(
-    settings: CutSettings, predictors: Sequence[Predictor], *, by_region: bool = False
+    settings: CutSettings,
+    choices: Mapping[str, str],
+    predictors: Sequence[Predictor],
+    *,
+    by_region: bool = False,
 ) -> list[RoleCut]:
-    cuts = [_read_cut(name, settings) for name in dict.fromkeys(map(str.strip, settings.cut))]
+    cuts = [
+        _read_cut(name, settings, choices) for name in dict.fromkeys(map(str.strip, settings.cut))
+    ]
     if cuts and not any(p.uses_heads or p.of_word == "surprisal" for p in predictors):
         raise InputError(
             "--cut changes only surprisal and the measures of attention heads, and no such "
@@ -55,7 +67,7 @@ def read_cuts(
     return cuts
 
 
-def _read_cut(name: str, settings: CutSettings) -> RoleCut:
+def _read_cut(name: str, settings: CutSettings, choices: Mapping[str, str]) -> RoleCut:
     typed, _, heads = name.partition("@")
     role = read_role(typed)
     if not (selection := read_selection(heads, settings)):
@@ -63,13 +75,25 @@ def _read_cut(name: str, settings: CutSettings) -> RoleCut:
     if selection == "each":
         raise InputError("To cut each head in turn, use `cuebank intervene`.")
     check_selection(selection)
-    return RoleCut(name, role, selection)
+    return RoleCut(name, role, selection, declines_start_token(choices))
 
 
 def hidden_tokens(role: str, heads: Heads, sentence: Sentence, pieces: Pieces) -> list[Cut]:
     """One for each word or phrase that has the role. Attached punctuation goes with its word."""
     spans = sentence.spans(role) if role in sentence.roles else []
     return [Cut(pieces.of(span[0]).start, pieces.of(span[-1]).stop, heads) for span in spans]
+
+
+def first_word_problem(cuts: Sequence[RoleCut], sentence: Sentence, pieces: Pieces) -> str | None:
+    """For a text that is read without a start token."""
+    for role in (cut.role for cut in cuts if not cut.may_hide_first_word):
+        if any(not hidden.start for hidden in hidden_tokens(role, (), sentence, pieces)):
+            return (
+                f"the {role} includes the first word, on which most heads rest the attention that "
+                "they do not use, so a cut would mostly measure the loss of that resting place. "
+                "Add --set start_token=yes, or --set start_token=no to cut it all the same."
+            )
+    return None
 
 
 def cut_notes(
@@ -81,15 +105,15 @@ def cut_notes(
     counts = {
         f"there is no {role}, so nothing of it is cut.": len(cuts) - len(marked),
         f"the {role} stands directly before the cue. The cue is then predicted from the {role}'s "
-        "own last token, which a cut leaves alone, so its surprisal does not change. Put a word "
-        "such as an adverb between them.": sum(
+        "own last token, which a cut leaves alone, so the surprisal of the cue's first token "
+        "does not change. Put a word such as an adverb between them.": sum(
             bool(given.predictions.predicts)
-            and not replace(given, cuts=tuple(hidden)).is_changed_by_cuts
+            and not replace(given, cuts=tuple(hidden)).predicts_cue_after_cut
             for hidden, given in marked
         ),
         f"the {role} includes the first word, on which most heads rest the attention that they do "
-        "not use. Cutting it disturbs the model far more than losing that word would. Add --set "
-        "start_token=yes.": sum(
+        "not use. Cutting it disturbs the model far more than losing that word would. With "
+        "--set start_token=yes it would not.": sum(
             not (hidden[0].start or convention.start_token) for hidden, _ in marked
         ),
     }

@@ -73,6 +73,8 @@ class ScoreTask:
     rows: list[Row]
     pairs: list[int]  # the places of rows whose partner comes next
     parser: Annotated[Json | None, Field(exclude_if=not_)] = None  # if a predictor needs a tree
+    # For a limited memory, where that is read after a start token and the rest is not.
+    limited: Annotated[AttentionSource | None, Field(exclude_if=not_)] = None
     revision: tuple[int, int] = (REVISION, tagging.REVISION)
 
 
@@ -168,10 +170,10 @@ def _head_spreads(
     inputs = [row.for_model for row in task.rows if row.for_model]
     positions = [one.positions(with_previous=bool(of_change)) for one in inputs]
     views = {UNLIMITED: {view for of_one in heads.values() for view in of_one}} if heads else {}
-    cues = {
-        memory: read_cues(task.source, inputs, positions, views.get(memory, ()), memory)
-        for memory in {*views, *memories(predictors)}
-    }
+    cues = {}
+    for memory in {*views, *memories(predictors)}:
+        source = task.limited if task.limited and memory != UNLIMITED else task.source
+        cues[memory] = read_cues(source, inputs, positions, views.get(memory, ()), memory)
     rows = [number for number, one in enumerate(inputs) for _ in one.queries]
     spreads = {}
     for name, by_view in heads.items():

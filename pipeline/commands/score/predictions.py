@@ -185,7 +185,7 @@ class PredictionsPlan:
             )
         for model, group in self._groups.items():
             if source := self.sources[model]:
-                notes += head_number_cautions(group, source.info)
+                notes += head_number_cautions(group, source.info, self.scoring.cuts)
         skipped = {bad["row"]: bad for one in reversed(of_cues) for bad in one["skipped"]}
         merged = every[0] | {
             "input": self.stimuli.record(),

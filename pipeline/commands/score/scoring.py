@@ -4,7 +4,10 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from operator import not_
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from cuebank.errors import InputError
 from cuebank.models.conventions import Convention
@@ -35,6 +38,7 @@ class ScoringKey:
     encoder: Json | None  # the language model under the supertagger
     saved_heads: Json
     nonce: str  # new in each run that uses a user's function, since that may have changed
+    adds_start_token: Annotated[bool, Field(exclude_if=not_)] = False
 
     def load_models(self) -> dict[str, Any]:
         return {trained.kind: trained.load() for trained in self.weights}
@@ -164,6 +168,11 @@ class Scoring:
         return {p.retriever: p.word_retriever for p in self.predictors if p.word_retriever}
 
     @property
+    def adds_start_token(self) -> bool:
+        """A limited memory is read after one, even if all else is read without."""
+        return not self.convention.start_token and any(any(p.memory) for p in self.predictors)
+
+    @property
     def suits_a_store(self) -> bool:
         """A store holds neither value vectors nor word boundaries, and was read without a mask."""
         corrects = self.convention.surprisal == "corrected" and self.wants("surprisal")
@@ -192,6 +201,7 @@ class Scoring:
             encoder_record(self.trained),
             saved_heads(self.predictors),
             "" if is_built_in else uuid.uuid4().hex,
+            self.adds_start_token,
         )
 
     def try_retrievers(self, words: Sequence[str], models: Mapping[str, Any]) -> None:

@@ -37,7 +37,8 @@ def score_work(scoring: Scoring, names: Sequence[str]) -> Work:
     searches = []
     for name, predictors in by_model(scoring.predictors, list(models)).items() if models else ():
         check_heads_exist(predictors, models[name].info)
-        searches += head_searches([p.selection for p in predictors], [models[name].info])
+        selections = [p.selection for p in predictors] + [cut.selection for cut in scoring.cuts]
+        searches += head_searches(selections, [models[name].info])
         for cut in (cut for cut in scoring.cuts if cut.selection not in BY_FUNCTION):
             cut.heads(models[name].info)
     infos = [model.info for model in models.values()]

@@ -76,6 +76,11 @@ class ModelInput(Passage):
         predicted = [*self.predictions.predicts, *(at for at, _ in self.predictions.boundaries)]
         return any(cut.stop < at for cut in self.cuts for at in predicted)
 
+    @property
+    def predicts_cue_after_cut(self) -> bool:
+        """Of the cue's first token. Without that, a cut hardly reaches the choice of the word."""
+        return any(cut.stop < at for cut in self.cuts for at in self.predictions.predicts[:1])
+
     def request(
         self, start: list[int], positions: Sequence[int], memory: Memory = UNLIMITED
     ) -> Request:

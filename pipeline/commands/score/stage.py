@@ -17,7 +17,7 @@ from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.predictors import Predictor, memories, saved_heads
 from cuebank.models.words import core_span
 from cuebank.pipeline.commands.score.cautions import cautions, sheet_cautions
-from cuebank.pipeline.commands.score.cuts import cut_notes, hidden_tokens
+from cuebank.pipeline.commands.score.cuts import cut_notes, first_word_problem, hidden_tokens
 from cuebank.pipeline.commands.score.features import feature_notes, plan_features
 from cuebank.pipeline.commands.score.locality import ParserInput
 from cuebank.pipeline.commands.score.needs import needs_of
@@ -73,8 +73,13 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
     pieces: Mapping[int, Pieces] = {}
     if isinstance(source, PlannedModel):
         source.check_weightings(scoring.predictors)
-        encoded, unfit = source.encode(sentences)
+        longest = source.for_limited_memory() if scoring.adds_start_token else source
+        encoded, unfit = longest.encode(sentences)
         pieces, problems = {row: text.pieces for row, text in encoded.items()}, problems | unfit
+        for row in pieces if scoring.cuts and not scoring.convention.start_token else ():
+            marked = stimuli.marked(row, sentences[row])
+            if problem := first_word_problem(scoring.cuts, marked, pieces[row]):
+                problems[row] = problem
     elif source is not None:
         source.check_scoring(scoring.predictors, scoring.suits_a_store)
         origins = {row: stimuli.origin(row) for row in range(len(stimuli.table.frame))}
@@ -147,7 +152,9 @@ def plan_score(
     """The result carries its manifest in `attrs["cuebank"]`."""
     alignment, key = align(stimuli, source, scoring), scoring.key()
     attention = AttentionSource.of(source) if source else None
-    parser = scoring.parser
+    parser, limited = scoring.parser, None
+    if scoring.adds_start_token and isinstance(source, PlannedModel):
+        limited = AttentionSource.of(source.for_limited_memory())
     needs = needs_of(scoring, [source] if isinstance(source, PlannedModel) else [])
     partitions = list(_partitions(alignment, by_prefix=isinstance(source, PlannedModel)))
     numbers = [[row for unit in units for row in unit] for units in partitions]
@@ -155,7 +162,7 @@ def plan_score(
     for units, of_task in zip(partitions, numbers, strict=True):
         rows, firsts = [alignment.rows[row] for row in of_task], {u[0] for u in units if u[1:]}
         pairs = [place for place, row in enumerate(of_task) if row in firsts]
-        task = ScoreTask(key, attention, rows, pairs, parser)
+        task = ScoreTask(key, attention, rows, pairs, parser, limited)
         tasks.append(Task.of(task, _seconds(rows, source, scoring)))
 
     def finalise(reports: list[Json]) -> pd.DataFrame:

@@ -1,9 +1,11 @@
 """A formula's contrasts in surprisal, and the part of each that a cut removes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cuebank.errors import InputError, listing
 from cuebank.models.reading.gain import holm
@@ -15,12 +17,15 @@ from cuebank.pipeline.studies.robustness.estimates import Effect
 from cuebank.storage.files import Json
 
 LEVEL = 0.05
+SLIGHT = 0.1  # of the squared weights: with missing rows, a term borrows from other conditions
+SHARES = ["share", "share_lower", "share_upper"]
 
 
 @dataclass(frozen=True)
 class Contrasts:
     effect: Effect
     design: Design
+    items: NDArray[np.intp]  # the number of each row's
     jackknife: Jackknife
 
     @classmethod
@@ -32,7 +37,7 @@ class Contrasts:
                 "only the items, as in '~ condition + (1|item)'."
             )
         items = design.groups[0].index if design.groups else np.arange(len(design.matrix))
-        return cls(effect, design, Jackknife(design.matrix, items))
+        return cls(effect, design, items, Jackknife(design.matrix, items))
 
     def record(self) -> Json:
         groups = self.design.groups
@@ -40,6 +45,12 @@ class Contrasts:
             "items": {"column": groups[0].name, "count": len(groups[0].levels)} if groups else None,
             "terms": {term: self._in_words(term) for term in self.effect.terms},
         }
+
+    def resting_on(self, rows: Sequence[bool], others: Sequence[bool]) -> list[str]:
+        """The terms to which `rows` matter, and beside them the `others` hardly do."""
+        weights = pd.DataFrame(self.jackknife.weights**2, columns=self.design.terms)
+        of_rows, of_others = (weights.loc[np.array(some)].sum() for some in (rows, others))
+        return [term for term in self.effect.terms if of_others[term] < SLIGHT * of_rows[term]]
 
     def overall(self, uncut: Floats, all_cut: Floats) -> pd.DataFrame:
         """For each term: the contrast, and what all heads carry together."""
@@ -57,6 +68,14 @@ class Contrasts:
         table["p_holm"] = table.groupby("term")["p"].transform(lambda p: holm(p.to_numpy()))
         table["share"] = table["carried"] / contrast.where(is_clear)
         table["when_cut"] = contrast - table["carried"]
+        left = self._estimate(one_cut)
+        table["share_lower"], table["share_upper"] = _fieller(
+            table["carried"],
+            contrast.where(is_clear),
+            table["upper"] - table["carried"],
+            table["term"].map(whole["upper"]) - contrast,
+            left["upper"] - left["estimate"],
+        )
         places = pd.concat([heads] * len(whole), ignore_index=True)
         return pd.concat([table.pop("term"), places, table], axis=1)
 
@@ -86,3 +105,20 @@ class Contrasts:
     @property
     def _has_intercept(self) -> bool:
         return len(self.design.terms) > len(self.effect.terms)
+
+
+def _fieller(
+    part: "pd.Series[float]",
+    whole: "pd.Series[float]",
+    of_part: "pd.Series[float]",
+    of_whole: "pd.Series[float]",
+    of_rest: "pd.Series[float]",
+) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+    """Fieller's interval for part / whole: each share for which part - share * whole may be 0.
+
+    The last three are half-widths of intervals. That of whole - part gives the covariance.
+    """
+    squared = whole**2 - of_whole**2
+    middle = (part * whole - (of_part**2 + of_whole**2 - of_rest**2) / 2) / squared
+    reach = (middle**2 - (part**2 - of_part**2) / squared).clip(lower=0) ** 0.5
+    return middle - reach, middle + reach

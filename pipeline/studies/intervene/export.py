@@ -14,6 +14,7 @@ def export_parts(root: UPath) -> list[Part]:
     values = {
         "record": results.record,
         "usage": Usage.of([results.record | {"predictors": ["surprisal"]}]),
+        "attended": results.attended,
         "intervals": on_intervals(results),
     }
     methods = Methods("studies/intervene/methods.txt", values)

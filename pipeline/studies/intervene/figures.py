@@ -14,7 +14,7 @@ MOST_LABELLED = 3  # at either end of either axis
 
 def attention_labels(results: Results) -> dict[str, str]:
     return {
-        "target_at_cue": "Weight on the target, at the cue",
+        results.at_cue: f"Weight on the {results.attended}, at the cue",
         "role_before_cue": f"Weight on the {results.record['role']}, just before the cue",
     }
 
@@ -22,9 +22,9 @@ def attention_labels(results: Results) -> dict[str, str]:
 def attention_maps(results: Results) -> list[Drawing]:
     role, (at_cue, before) = results.record["role"], attention_labels(results).items()
     captions = {
-        at_cue: "The mean weight that the cue gives to the target in the uncut model. Studies of "
-        "attention measure it here, but by now the cue has been read, so this attention cannot "
-        "affect how well the cue's first token was predicted.",
+        at_cue: f"The mean weight that the cue gives to the {results.attended} in the uncut model. "
+        "Studies of attention measure it here, but by now the cue has been read, so this attention "
+        "cannot affect how well the cue's first token was predicted.",
         before: f"The mean weight that the token before the cue gives to the {role} in the uncut "
         "model. The cue is predicted from that token.",
     }

@@ -41,7 +41,8 @@ def report_of(results: Results) -> Report:
             [*term_figures(results, term, number), _heads_table(results, term, number)],
             f"contrast-{number}",
         )
-        for number, term in enumerate(terms if record["changeable"] else (), 1)
+        for number, term in enumerate(terms, 1)
+        if results.is_reached(term)
     ]
     inputs: list[common.Entry] = [
         ("Stimuli", common.source(record["input"]["source"], record["input"]["sha256"])),
@@ -65,7 +66,8 @@ def report_of(results: Results) -> Report:
         sections,
         f"{formula} · {rows} · {record['created'][:10]}",
         f"How much of each contrast in surprisal at the cue is lost when one attention head cannot "
-        f"see the {role}, and are the heads that matter those that attend to the target?",
+        f"see the {role}, and are the heads that matter those that attend to the "
+        f"{results.attended}?",
         common.language_models([record["model"]]),
         _answer(results),
         warnings=_warnings(record),
@@ -76,9 +78,10 @@ def on_intervals(results: Results) -> str:
     items = results.record["items"]
     units = f"each of the {items['count']} items" if items else "each sentence"
     return (
-        f"The 95% intervals come from leaving out {units} in turn. A head's part is called clear "
-        f"if p < {LEVEL} after Holm's correction over the {len(results.attention)} heads, within "
-        "each contrast."
+        f"The 95% intervals come from leaving out {units} in turn. A contrast's degrees of freedom "
+        "allow for its resting on only some of them, and the interval of a share is Fieller's. A "
+        f"head's part is called clear if p < {LEVEL} after Holm's correction over "
+        f"the {len(results.attention)} heads, within each contrast."
     )
 
 
@@ -99,34 +102,64 @@ def _answer(results: Results) -> list[str]:
     if not record["changeable"]:
         return [
             f"These items cannot say. No word stands between the {record['role']} and the cue, so "
-            "no cut can change the cue's surprisal."
+            "no cut can change how well the cue's first token is predicted."
         ]
     terms = [term for term in record["terms"] if results.whole(term)["p"] < LEVEL]
     if not terms:
         return ["The uncut model shows no clear contrast, so there is none to be carried."]
-    heads = pd.concat(map(results.of_term, terms))
-    carriers = heads[heads["is_clear"] & (heads["along"] > 0)]
-    if carriers.empty:
-        return ["No single head carries a clear part of any contrast."]
-    best = carriers.nlargest(1, "share").iloc[0]
-    rank = (results.attention["target_at_cue"] >= best["target_at_cue"]).sum()
+    lines = [_on_leading_head(results, term) for term in terms]
+    if len(terms) == 1:
+        return lines
+    carried = sum(len(_carriers(results, term)) > 0 for term in filter(results.is_reached, terms))
     return [
-        f"The largest clear share is that of head {best['name']}, which carries "
-        f"{_percent(best['share'])} of {record['terms'][best['term']]}.",
-        f"In attention to the target at the cue, it ranks {rank} of {len(results.attention)}.",
+        f"The uncut model shows {len(terms)} clear contrasts, and single heads carry a clear part "
+        f"of {carried or 'none'} of them.",
+        *lines,
     ]
+
+
+def _carriers(results: Results, term: str) -> pd.DataFrame:
+    return results.of_term(term).query("is_clear and along > 0")
+
+
+def _on_leading_head(results: Results, term: str) -> str:
+    heads, contrast = results.of_term(term), results.record["terms"][term]
+    if not results.is_reached(term):
+        return (
+            f"These items cannot say which heads carry {contrast}. In the rows that it compares, "
+            f"no word stands between the {results.record['role']} and the cue."
+        )
+    carriers = _carriers(results, term)
+    best = (carriers if len(carriers) else heads).iloc[0]
+    ends = prose.bounds(best["share_lower"], best["share_upper"], _percent)
+    share = f"{_percent(best['share'])} {ends}".strip()
+    if carriers.empty:
+        return (
+            f"No single head carries a clear part of {contrast}. The largest estimate is that of "
+            f"head {best['name']}, {share}, but that is not clear after correction for "
+            f"{len(heads)} heads."
+        )
+    rank = (heads[results.at_cue] >= best[results.at_cue]).sum()
+    return (
+        f"Head {best['name']} carries the largest clear share of {contrast}: {share}. In attention "
+        f"to the {results.attended} at the cue, it ranks {rank} of {len(heads)}."
+    )
 
 
 def _finding(results: Results, term: str) -> list[str]:
     whole, heads, unit = results.whole(term), results.of_term(term), results.unit
     size = prose.bracketed(whole["estimate"], whole["lower"], whole["upper"], unit=unit)
     said = [f"In the uncut model, {results.record['terms'][term]} is {size}."]
-    if not results.record["changeable"]:
-        return said
+    if not results.is_reached(term):
+        return [*said, "No cut can reach the cue in the rows that it compares."]
     clear = heads[heads["is_clear"]]
     if whole["p"] >= LEVEL:
-        moving = f"A cut clearly moves it in {prose.counted(len(clear), 'head')}."
-        return [*said, "That is not clear, so it has no shares.", moving]
+        moving = prose.counted(len(clear), "head") if len(clear) else "no head"
+        return [
+            *said,
+            "This may be zero, so no shares of it are given.",
+            f"It is clearly changed by a cut in {moving}.",
+        ]
 
     def named(some: pd.DataFrame) -> str:
         first = some[["name", "share"]].to_numpy()[:MOST_NAMED]
@@ -135,15 +168,15 @@ def _finding(results: Results, term: str) -> list[str]:
     def counted(some: pd.DataFrame) -> str:
         return f"{prose.counted(len(some), 'head')}, led by {named(some)}"
 
-    together = _percent(whole["all_carried"] / whole["estimate"])
-    carriers, opposed = clear[clear["along"] > 0], clear[clear["along"] < 0][::-1]
-    attending = heads.nlargest(MOST_NAMED, "target_at_cue")
+    carriers, opposed = _carriers(results, term), clear[clear["along"] < 0][::-1]
+    attending = named(heads.nlargest(MOST_NAMED, results.at_cue))
     return [
         *said,
-        f"All heads together carry {together} of it.",
-        f"A clear part is carried by {counted(carriers) if len(carriers) else 'no single head'}.",
+        f"A clear part of it is carried by {counted(carriers)}."
+        if len(carriers)
+        else "No single head carries a clear part of it.",
         *([f"It is clearly opposed by {counted(opposed)}."] if len(opposed) else []),
-        f"The shares of the heads that attend most to the target are: {named(attending)}.",
+        f"The heads that attend most to the {results.attended} are {attending}.",
     ]
 
 
@@ -153,18 +186,25 @@ def _percent(share: float) -> str:
 
 
 def _contrasts_table(results: Results) -> Table:
-    contrasts = results.contrasts
+    contrasts, role, note = results.contrasts, results.record["role"], ""
+    columns = {
+        "Uncut": prose.cells(contrasts["estimate"]),
+        "95% interval": prose.intervals(contrasts),
+    }
+    if results.record["changeable"]:
+        columns["Lost with all heads cut"] = prose.cells(contrasts["all_carried"])
+        columns["Its 95% interval"] = prose.intervals(contrasts, columns="all_{}")
+        note = (
+            f"Cutting the {role} in all heads at once is a check on the items, and no finding "
+            f"about the model. If two conditions differ only in the {role}, it makes them the same "
+            "input, so the whole contrast must be lost. What remains comes from other words, or "
+            f"from a difference in the {role}'s number of tokens."
+        )
     return Table(
         f"The contrasts in surprisal at the cue, in {results.unit}",
         {"Contrast": contrasts["term"].tolist()},
-        {
-            "Uncut": prose.cells(contrasts["estimate"]),
-            "95% interval": prose.intervals(contrasts),
-            "Carried by all heads": prose.cells(contrasts["all_carried"]),
-            "Its 95% interval": prose.intervals(contrasts, columns="all_{}"),
-        },
-        f"What all heads carry is what is lost when the {results.record['role']} is cut in all of "
-        "them at once.",
+        columns,
+        note,
         name="contrasts",
         file="contrasts.csv",
     )
@@ -173,23 +213,26 @@ def _contrasts_table(results: Results) -> Table:
 def _heads_table(results: Results, term: str, number: int) -> Table:
     heads, role = results.of_term(term), results.record["role"]
     changing = heads.loc[heads["carried"].abs().nlargest(MOST_LISTED).index]
-    attending = heads.nlargest(MOST_LISTED, "target_at_cue")
+    attending = heads.nlargest(MOST_LISTED, results.at_cue)
     shown = pd.concat([changing, attending])
     groups = ["Changes it most"] * len(changing) + ["Attends most"] * len(attending)
     return Table(
-        f"The heads that change {term} most, and those that attend most to the target",
+        f"The heads that change {term} most, and those that attend most to the {results.attended}",
         {"Chosen because it": prose.first_of_each(groups), "Head": shown["name"].tolist()},
         {
             f"Carried ({results.unit})": prose.cells(shown["carried"], _thousandths),
             "95% interval": prose.intervals(shown, _thousandths),
             "Share": prose.cells(shown["share"], _percent),
+            "Its 95% interval": prose.intervals(shown, _percent, "share_{}"),
             "Corrected p": prose.cells(shown["p_holm"], prose.probability),
-            "On target": prose.cells(shown["target_at_cue"], prose.hundredths),
-            "Before cue": prose.cells(shown["role_before_cue"], prose.hundredths),
+            f"Weight on {results.attended} at cue": prose.cells(
+                shown[results.at_cue], prose.hundredths
+            ),
+            f"Weight on {role} before cue": prose.cells(shown["role_before_cue"], prose.hundredths),
         },
-        "Share is the part of the uncut contrast. On target is the cue's mean weight on the "
-        f"target, and Before cue the mean weight on the {role} from the token before the cue. The "
-        "intervals are not corrected, and the largest of many estimates tend to be too large.",
+        "Share is the part of the uncut contrast. The weights are means in the uncut model, from "
+        "the cue and from the token before it. The intervals are not corrected, and the largest of "
+        "many estimates tend to be too large.",
         name=f"heads-{number}",
         file="heads.csv",
     )

@@ -14,15 +14,16 @@ from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.commands.fit.data import left_out_notes
 from cuebank.pipeline.commands.fit.stage import FitRequest
 from cuebank.pipeline.commands.score.cautions import unlabelled_filler_notes
-from cuebank.pipeline.commands.score.cuts import RoleCut, read_role
+from cuebank.pipeline.commands.score.cuts import RoleCut, declines_start_token, read_role
 from cuebank.pipeline.commands.score.scoring import Scoring
-from cuebank.pipeline.commands.score.stage import REASON_COLUMN, align, plan_score
+from cuebank.pipeline.commands.score.sources import ModelInput
+from cuebank.pipeline.commands.score.stage import REASON_COLUMN, Alignment, align, plan_score
 from cuebank.pipeline.destinations import Folder
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.settings.filters import row_filters
 from cuebank.pipeline.stage import Runner, Stage, run_stage
 from cuebank.pipeline.stimuli import Stimuli, read_stimuli
-from cuebank.pipeline.studies.intervene.estimates import Contrasts
+from cuebank.pipeline.studies.intervene.estimates import SHARES, Contrasts
 from cuebank.pipeline.studies.intervene.folder import InterventionFolder
 from cuebank.pipeline.studies.intervene.settings import InterveneSettings
 from cuebank.pipeline.studies.intervene.stage import Swept, plan_sweep
@@ -32,7 +33,7 @@ from cuebank.storage.files import Json
 from cuebank.storage.tables.table import spelling
 from cuebank.storage.workspace import Workspace
 
-SURPRISAL, ON_TARGET = "surprisal", "target@each"
+SURPRISAL = "surprisal"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class InterventionPlan(StudyPlan[InterventionFolder]):
     sweep: Stage[Swept]
     contrasts: Contrasts
     rows: np.ndarray  # the numbers of those that are used, counted from 1 in the whole input
+    attended: str  # the role whose weight at the cue is set beside the cuts
     per_nat: float
     record: Json
 
@@ -53,11 +55,13 @@ class InterventionPlan(StudyPlan[InterventionFolder]):
         layer, head = np.indices(one_cut.shape[:2]).reshape(2, -1)
         heads = pd.DataFrame({"layer": layer, "head": head})
         one_cut = one_cut.reshape(len(heads), -1)
+        by_head = self.contrasts.by_head(heads, uncut, one_cut)
+        by_head.loc[by_head["term"].isin(self.record["unreached"]), SHARES] = np.nan
         tables = {
-            "heads": self.contrasts.by_head(heads, uncut, one_cut),
+            "heads": by_head,
             "contrasts": self.contrasts.overall(uncut, all_cut),
             "attention": heads.assign(
-                target_at_cue=scores.mean().to_numpy(),
+                **{f"{self.attended}_at_cue": scores.mean().to_numpy()},
                 role_before_cue=np.nanmean(swept.before_cue, axis=-1).ravel(),
             ),
         }
@@ -80,47 +84,90 @@ def prepare(settings: InterveneSettings) -> InterventionPlan:
     request = _request(settings)
     wanted = Effect.of(given.without(given.fillers), request, None)
     model = PlannedModel(settings.model, convention)
+    attended = "target" if given.gives("target") else role
+    at_cue = f"{attended}@each"
     scoring = Scoring(
-        parse_predictors([SURPRISAL, ON_TARGET]),
+        parse_predictors([SURPRISAL, at_cue]),
         convention,
         skip_bad_rows=settings.skip_bad_rows,
-        cuts=[RoleCut(role, role, "all")],
+        cuts=[RoleCut(role, role, "all", declines_start_token(settings.choices))],
     )
     aligned = align(_rows_to_score(given, wanted.table.frame.index), model, scoring)
-    inputs = [row.for_model for row in aligned.rows.values() if row.for_model]
-    if not any(one.cuts for one in inputs):
+    if not any(row.for_model and row.for_model.cuts for row in aligned.rows.values()):
         first = next(iter(aligned.problems.values()), "")
         raise InputError(f"{given.table.source}: no row that can be scored has a {role}. {first}")
-    scored = wanted.table.frame.iloc[list(aligned.rows)]
-    effect = Effect.of(replace(wanted.table, frame=scored), wanted.request, None)
-    contrasts, working = Contrasts.of(effect), draft.output.working
+    contrasts, inputs = _contrasts_and_inputs(wanted, aligned, role)
+    scored, working = contrasts.effect.table.frame, draft.output.working
 
-    uncut = Scoring(parse_predictors([ON_TARGET]), convention)
+    uncut = Scoring(parse_predictors([at_cue]), convention)
     stage = plan_score(
         _rows_to_score(given, scored.index), model, uncut, Workspace(working / "uncut")
     )
     columns = uncut.predictors[0].columns(model.info)
     attention = replace(stage, finalise=lambda reports: stage.finalise(reports)[columns])
     fillers = {"the row is a filler": len(given.fillers)} if given.fillers else {}
+    dropped = fillers | dict(wanted.dropped)
+    notes = [*unlabelled_filler_notes(given), *aligned.notes, *left_out_notes(wanted.missing)]
+    if adjacent := len(aligned.rows) - len(scored):
+        dropped[_adjacent(role)] = adjacent
+        notes.append(f"Rows left out: {adjacent:,}, because {_adjacent(role)}.")
+    numbers = pd.Series(np.arange(len(given.table.frame)) + 1, given.table.frame.index)
+    reached = [one.predicts_cue_after_cut for one in inputs]
+    unreached = [bool(one.cuts) and not one.predicts_cue_after_cut for one in inputs]
     record = {
         "input": given.record(),
         "role": role,
         **asdict(request.specification),
         **contrasts.record(),
         "rows": len(scored),
-        "changeable": sum(one.is_changed_by_cuts for one in inputs),
-        "dropped": fillers | dict(wanted.dropped),
+        "changeable": sum(reached),
+        "unreached": contrasts.resting_on(unreached, reached),
+        "dropped": dropped,
         "skipped": [
-            {"row": wanted.table.frame.index[row], "reason": reason}
+            {"row": int(numbers[wanted.table.frame.index[row]]), "reason": reason}
             for row, reason in sorted(aligned.problems.items())
         ],
-        "notes": [*unlabelled_filler_notes(given), *aligned.notes, *left_out_notes(wanted.missing)],
+        "notes": notes,
     }
     sweep = plan_sweep(inputs, model, Workspace(working / "sweep"))
-    rows = given.table.frame.index.get_indexer(scored.index) + 1
+    rows = numbers.loc[scored.index].to_numpy()
     return InterventionPlan(
-        place, draft, None, attention, sweep, contrasts, rows, convention.per_nat, record
+        place, draft, None, attention, sweep, contrasts, rows, attended, convention.per_nat, record
     )
+
+
+def _contrasts_and_inputs(
+    wanted: Effect, aligned: Alignment, role: str
+) -> tuple[Contrasts, list[ModelInput]]:
+    """Without the items whose cue no cut can reach, since their zeros would dilute every share.
+
+    If that is all of them they stay, so that the report can give the uncut contrasts.
+    """
+
+    def contrasts_of(rows: list[int]) -> Contrasts:
+        table = replace(wanted.table, frame=wanted.table.frame.iloc[rows])
+        return Contrasts.of(Effect.of(table, wanted.request, None))
+
+    inputs = {number: row.for_model for number, row in aligned.rows.items() if row.for_model}
+    contrasts = contrasts_of(list(inputs))
+    items = dict(zip(inputs, contrasts.items, strict=True))
+    reached = {items[row] for row, one in inputs.items() if one.predicts_cue_after_cut}
+    adjacent = {items[row] for row, one in inputs.items() if one.cuts} - reached
+    if not (reached and adjacent):
+        return contrasts, list(inputs.values())
+    kept = [row for row in inputs if items[row] not in adjacent]
+    try:
+        return contrasts_of(kept), [inputs[row] for row in kept]
+    except InputError as error:
+        raise InputError(
+            f"{len(inputs) - len(kept):,} of {len(inputs):,} rows cannot be used, because "
+            f"{_adjacent(role)}. Put a word such as an adverb between them. The other rows are not "
+            f"enough: {error}"
+        ) from None
+
+
+def _adjacent(role: str) -> str:
+    return f"the item has no word between the {role} and the cue"
 
 
 def _role(typed: str) -> str:
@@ -150,5 +197,5 @@ def _request(settings: InterveneSettings) -> FitRequest:
 def _rows_to_score(given: Stimuli, labels: pd.Index) -> Stimuli:
     """Without any earlier scores, whose columns would be in the way of the new ones."""
     frame = given.table.frame.loc[labels]
-    earlier = [n for n in frame.columns if n in (SURPRISAL, REASON_COLUMN) or "target@" in n]
+    earlier = [n for n in frame.columns if n in (SURPRISAL, REASON_COLUMN) or "@" in n]
     return replace(given, table=replace(given.table, frame=frame.drop(columns=earlier)))
