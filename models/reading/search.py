@@ -6,21 +6,21 @@ allows for unequal variances and for any correlation within a unit. What the tok
 share is flipped a form at a time, since heads know the form, and a mix of them can learn it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from cuebank.models.reading import Codes, Floats
-from cuebank.models.reading.clustered import POWER, Slopes, fit_slopes
+from cuebank.models.reading.clustered import POWER, Signs, Slopes, fit_slopes
 from cuebank.models.reading.gain import FOLDS, mean_gains
-from cuebank.models.reading.selection import Choice, Sample, Selection
+from cuebank.models.reading.selection import Choice, HeadSearch, Sample
 
 KINDS = ("head", "mix")
 PERMUTATIONS = 999
 PASSAGES = 40  # the units of a corpus that has fewer texts than folds
-SETS_AT_ONCE = 200
+SETS_AT_ONCE, FLIPPED_AT_ONCE = 200, 25
 PLANTED, PLANTED_AND_FLIPPED = 100, 200  # simulated corpora, for each size that is tried
 FOR_BOUND = 200
 SIZE_STEP, MOST_SIZES = 1.5, 12
@@ -54,7 +54,7 @@ def held_out_units(texts: Codes, sentences: Codes) -> Codes:
 
 
 def search_heads(
-    selections: Sequence[Selection], times: Floats, seed: int, permutations: int = PERMUTATIONS
+    selections: Sequence[HeadSearch], times: Floats, seed: int, permutations: int = PERMUTATIONS
 ) -> list[Searched]:
     """`selections` has one for each measure, all of one sample."""
     sample = selections[0].sample
@@ -75,7 +75,7 @@ def search_heads(
 
 def assess_carried(sample: Sample, carried: Floats, times: Floats, seed: int) -> list[Tested]:
     """`carried` is words x choices x lags, chosen elsewhere. Only each lag's slope is fitted."""
-    selection, residuals = Selection(sample, carried), sample.beyond_baseline(times)
+    selection, residuals = HeadSearch(sample, carried), sample.beyond_baseline(times)
     permuted = _permuted(lambda t: selection.gains(t).each, sample, residuals, seed, PERMUTATIONS)
     return _test(sample, selection.word_gains(residuals).each, permuted)
 
@@ -108,18 +108,19 @@ def _test(sample: Sample, by_word: Floats, permuted: Floats) -> list[Tested]:
     return [Tested(*row) for row in rows.tolist()]
 
 
-def _gains(selections: Sequence[Selection], times: Floats) -> Floats:
+def _gains(selections: Sequence[HeadSearch], times: Floats) -> Floats:
     """A row for each measure and kind, and a column for each set of times."""
     return np.vstack([selection.gains(times)[1:] for selection in selections])
 
 
-def slopes_of_each(sample: Sample, heads: Floats, times: Floats) -> list[Slopes]:
-    """`heads` is words x heads x lags."""
-    by_head = (np.ascontiguousarray(head) for head in heads.swapaxes(0, 1))
-    return [fit_slopes(sample.basis, head, times, sample.clusters) for head in by_head]
+def slopes_of_each(sample: Sample, heads: Iterable[Floats], times: Floats) -> list[Slopes]:
+    """Each head is words x lags."""
+    return [fit_slopes(sample.basis, head, times, sample.clusters) for head in heads]
 
 
-def mix_bound(selection: Selection, values: Floats, times: Floats, gain: float, seed: int) -> float:
+def mix_bound(
+    selection: HeadSearch, values: Floats, times: Floats, gain: float, seed: int
+) -> float:
     """The slope at which a random mix would gain more than `gain` in 97.5% of simulated corpora.
 
     The chosen mix's own interval would rule nothing out, since that mix may be only noise.
@@ -134,7 +135,7 @@ def mix_bound(selection: Selection, values: Floats, times: Floats, gain: float, 
 
 
 def detectable_by_search(
-    selections: Sequence[Selection],
+    selections: Sequence[HeadSearch],
     values: Sequence[Floats],
     times: Floats,
     kind: str,
@@ -154,8 +155,12 @@ def detectable_by_search(
     signs = sample.clusters.signs(PLANTED_AND_FLIPPED, random)
 
     def margin(size: float) -> float:
-        planted = noise + size * effects
-        planted[:, PLANTED:] = sample.clusters.flipped(planted[:, PLANTED:], signs)
+        planted = size * effects
+        planted += noise
+        for first in range(0, PLANTED_AND_FLIPPED, FLIPPED_AT_ONCE):
+            sets = slice(first, first + FLIPPED_AT_ONCE)
+            some = planted[:, PLANTED:][:, sets]
+            some[:] = sample.clusters.flipped(some, Signs(*(one[:, sets] for one in signs)))
         best = _gains(selections, planted).max(axis=0)
         to_beat = max(0.0, float(np.quantile(best[PLANTED:], 1 - level)))
         return float(np.quantile(best[:PLANTED], 1 - POWER)) - to_beat

@@ -46,7 +46,8 @@ class Sample:
         return int(self.units.max()) + 1
 
     def beyond_baseline(self, columns: Floats) -> Floats:
-        return columns - self.basis @ (self.basis.T @ columns)
+        fitted = self.basis @ (self.basis.T @ columns)
+        return np.subtract(columns, fitted, out=fitted)
 
     def totals(self, by_word: Floats) -> Floats:
         """Units x rows, from rows x words."""
@@ -77,23 +78,27 @@ class Gains(NamedTuple):
     mix: Floats
 
 
-class Selection:
+class HeadSearch:
     """`heads` is words x heads x lags. Give it the baseline's residuals for times."""
 
     def __init__(self, sample: Sample, heads: Floats) -> None:
         self.sample, self.shape = sample, heads.shape[1:]
-        columns = sample.beyond_baseline(heads.reshape(len(heads), -1))
-        self.parts = [np.hstack([sample.basis[words], columns[words]]) for words in sample.folds]
+        columns, basis = heads.reshape(len(heads), -1), sample.basis
+        overlap = basis.T @ columns
+        self.parts = [
+            np.hstack([basis[words], columns[words] - basis[words] @ overlap])
+            for words in sample.folds
+        ]
         self.grams = np.stack([part.T @ part for part in self.parts])
         self.splits = [_Split(self, held) for held in range(FOLDS)]
 
     def sums(self, times: Floats) -> Sums:
         """`times` is words x sets."""
-        by_fold = [times[words] for words in self.sample.folds]
-        return Sums(
-            np.stack([part.T @ some for part, some in zip(self.parts, by_fold, strict=True)]),
-            np.stack([np.einsum("ws,ws->s", some, some) for some in by_fold]),
-        )
+        products, squares = [], []
+        for part, words in zip(self.parts, self.sample.folds, strict=True):
+            products.append(part.T @ (some := times[words]))
+            squares.append(np.einsum("ws,ws->s", some, some))
+        return Sums(np.stack(products), np.stack(squares))
 
     def gains(self, times: Floats) -> Gains:
         """The mean held-out gain a word, when the whole search is done on each set of times."""
@@ -121,7 +126,7 @@ class Selection:
 class _Split:
     """The baseline is fitted on the training folds, and taken out of the heads and the times."""
 
-    def __init__(self, whole: Selection, held: int | None) -> None:
+    def __init__(self, whole: HeadSearch, held: int | None) -> None:
         self.held, self.shape, self.grams = held or 0, whole.shape, whole.grams
         self.training = [fold for fold in range(FOLDS) if fold != held]
         sizes = np.array([len(part) for part in whole.parts])

@@ -1,10 +1,12 @@
 """Whether the bounds and the detectable effects of `reading` mean what they say."""
 
+import os
+
 import numpy as np
 import pytest
 from planted_times import Corpus
 
-CORPORA = 1000
+CORPORA = int(os.environ.get("STUDIES", 1000))
 KINDS = {
     "1,400 words": {"sentences": 100},
     "14,000 words": {"sentences": 1000},
@@ -12,6 +14,7 @@ KINDS = {
     "Heavy tails": {"sentences": 200, "tails": 4},
     "A smooth predictor": {"sentences": 200, "smoothness": 0.9},
     "A value at a tenth of the words": {"sentences": 200, "defined": 0.1},
+    "Word forms with effects of their own": {"sentences": 400, "form_sd": 15},
 }
 
 
@@ -23,7 +26,8 @@ def test_planted_effects_are_found_at_the_stated_size_and_rate(kind):
     null, stated = corpus.rates(0, CORPORA), corpus.rates(size, CORPORA)
     print(
         f"\n| {kind} | {size:.1f} ± {np.std(sizes):.1f} | {stated.estimate:.1f} "
-        f"| {stated.found:.1%} | {stated.covered:.1%} | {null.found_alone:.1%} |"
+        f"| {stated.found:.1%} | {stated.covered:.1%} "
+        f"| {null.found_alone:.1%} | {null.missed:.1%} |"
     )
     assert 0.75 < stated.found < 0.92
     assert stated.estimate == pytest.approx(size, rel=0.03)

@@ -38,6 +38,15 @@ def test_a_gain_is_claimed_no_more_often_than_stated(design, awkward):
     check_rate(f"{design}, {'awkward' if awkward else 'normal'} noise", claims)
 
 
+def test_what_word_forms_share_gives_no_more_gains_than_stated():
+    claims = []
+    for corpus in range(10):
+        made = simulate(corpus, texts=40, words=80, heads=12, by_form=True)
+        seeds = range(20 * corpus, 20 * (corpus + 1))
+        claims += [made.claims(made.times(seed, form_sd=12), seed) for seed in seeds]
+    check_rate("word forms with effects of their own", claims)
+
+
 def test_choices_from_elsewhere_gain_no_more_often_than_stated(monkeypatch):
     monkeypatch.setattr(search, "PERMUTATIONS", PERMUTATIONS)
     made, claims = simulate(texts=10, words=100), []

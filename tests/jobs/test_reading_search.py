@@ -51,6 +51,8 @@ def test_a_planted_head_is_found_and_carried_to_other_corpora(cli, model):
     carried = pd.read_csv("out/search-carried.csv").query("source == 'one' and measure == 'nae'")
     carried = carried.query("kind == 'head'").set_index("corpus")
     assert (carried["p"] < 0.05).all()
+    assert carried["bound"].tolist() == pytest.approx([23, 23], abs=5)
+    assert carried["detectable"].between(1, 15).all()
     assert carried["same_direction"].to_dict() == {"other": True, "reversed": False}
     np.testing.assert_array_equal(carried["shared"], [0, 1])
     assert "nae@1.2" not in pd.read_parquet("out/corpora/one/words.parquet")
@@ -91,3 +93,9 @@ def test_a_search_that_cannot_be_done_is_refused(cli, model, monkeypatch, search
     options = ["-p", "noise", "--search", searched, "--model", model, "-o", "out"]
     assert message in cli("reading", "times.csv", *options).refusal()
     assert not Path("out").exists()
+
+
+def test_a_head_that_is_named_twice_is_tested_once(cli, model):
+    options = {"model": model, "columns": GIVEN, "lags": 0, "workers": 0}
+    gains = cuebank.reading(simulated_means(texts=3), ["nae@each", "nae@1.2"], **options)
+    assert gains["predictor"].tolist().count("nae@1.2") == 1

@@ -85,7 +85,7 @@ def test_an_effect_that_only_late_measures_have_is_found_there(cli):
     assert found.loc[("regressions-out", "late"), "mean"] == pytest.approx(18, abs=4)
     assert found["p"].min() == pytest.approx(4 * found["p_uncorrected"].min(), abs=0)
     page = Path("out/report.html").read_text("utf-8")
-    assert "2 of 4 tests show a clear effect, of late." in page
+    assert "clear effect, of late (slower reading) and late (more regressions)." in page
     assert "percentage points" in page
     assert not Path("out/at-sites.csv").exists()
 
@@ -115,7 +115,7 @@ def test_interference_is_found_at_sites_beside_an_effect_of_distance(cli, reader
     sites = pd.read_parquet("out/corpora/times/sites.parquet")
     assert (sites["word"] == "slept").sum() == len(trees)
     page = Path("out/report.html").read_text("utf-8")
-    assert "intervening nouns (slower)" in page
+    assert "intervening nouns (slower reading)" in page
     assert not Path("out/single-trials.csv").exists()
 
 

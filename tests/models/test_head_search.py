@@ -6,7 +6,7 @@ from scipy import stats
 from simulated_heads import simulate
 
 from cuebank.models.reading import search
-from cuebank.models.reading.selection import PENALTIES, Selection
+from cuebank.models.reading.selection import PENALTIES, HeadSearch
 
 
 def plain_fold(baseline, heads, times, folds, held):
@@ -78,7 +78,7 @@ def test_a_planted_head_and_a_planted_mix_are_found_at_their_size():
     assert found.tests["head"].p == 0.01
     assert other.tests["head"].p > 0.05
     np.testing.assert_allclose(found.choices[-1].slopes[4, :, 0], [12, 6], atol=2)
-    assert 12 < search.slopes_of_each(sample, second, times)[4].bound < 15
+    assert 12 < search.slopes_of_each(sample, [second[:, 4]], times)[0].bound < 15
 
     effect = 12 * stats.zscore(first[:, :, 0] @ [1, -1, 1, -1, 1, -1])
     found, _ = search.search_heads(made.selections, made.times(1) + effect, 0, 99)
@@ -109,9 +109,9 @@ def test_heads_that_are_constant_or_in_the_baseline_gain_nothing():
     made = simulate()
     sample, [heads], times = made.selections[0].sample, made.heads, made.times(0)
     heads[:, 0], heads[:, 1] = 0, made.baseline[:, :2]
-    [found] = search.search_heads([Selection(sample, heads)], times, 0, 19)
+    [found] = search.search_heads([HeadSearch(sample, heads)], times, 0, 19)
     np.testing.assert_allclose(found.each[:2], 0, atol=1e-12)
-    nothing = Selection(sample, 0 * heads)
+    nothing = HeadSearch(sample, 0 * heads)
     [found] = search.search_heads([nothing], times, 0, 19)
     assert [test.p for test in found.tests.values()] == [1, 1]
     assert np.isnan(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from reading_times import kept_trials
 
 from cuebank.errors import InputError
 from cuebank.pipeline.studies.reading.corpus import read_corpus
@@ -141,7 +142,7 @@ def test_natural_stories_trials_are_not_taken_for_the_means_that_they_repeat():
     corpus = read("processed_RTs.tsv")
     assert (corpus.record["layout"], corpus.record["readers"]) == ("natural-stories", 2)
     assert (corpus.words["rt"].tolist(), corpus.record["notes"]) == (MEANS, [])
-    assert set(read("processed_RTs.tsv", min_accuracy=0.8).trials["reader"]) == {"A2"}
+    assert set(kept_trials(read("processed_RTs.tsv", min_accuracy=0.8))["reader"]) == {"A2"}
 
 
 def onestop(*versions):
@@ -178,7 +179,7 @@ def test_onestops_versions_of_a_paragraph_become_one_text(versions, unmatched):
     assert corpus.words["word"].tolist() == WHOLE.split()
     assert corpus.words["rt"].tolist() == [100 * len(word) for word in WHOLE.split()]
     assert list(corpus.record["left_out"].values()) == [unmatched]
-    assert len(corpus.trials) == len(table) - unmatched
+    assert len(kept_trials(corpus)) == len(table) - unmatched
 
 
 def test_two_different_paragraphs_under_one_id_are_refused():
@@ -226,12 +227,12 @@ def test_a_value_that_is_no_time_enters_no_mean(code, skips):
     table = TRIALS.assign(rt=TRIALS["rt"].astype(float).mask(TRIALS.index < 3, code))
     corpus = read(table, skips=skips)
     assert corpus.words["rt"].tolist() == [210, 220, 230, *MEANS[3:]]
-    assert (len(corpus.trials), list(corpus.record["left_out"].values())) == (13, [3])
+    assert (len(kept_trials(corpus)), list(corpus.record["left_out"].values())) == (13, [3])
 
 
 def test_slow_times_are_kept_and_residual_times_are_refused():
     slow = TRIALS.assign(rt=[999, 999, 999, 940, 980, 1010, 1060, 20000, *[300] * 8])
-    assert len(read(slow).trials) == 16
+    assert len(kept_trials(read(slow))) == 16
     with pytest.raises(InputError, match=r"8 of 16 times are negative.* residuals"):
         read(TRIALS.assign(rt=TRIALS["rt"] - 195))
 
@@ -342,7 +343,7 @@ def test_natural_stories_shift_is_repaired_unless_that_is_declined(monkeypatch):
 )
 def test_exclusions_are_counted(options, reason, count):
     corpus = read(TRIALS.assign(correct=TRIALS["reader"] / 2), **options)
-    assert (corpus.record["left_out"], len(corpus.trials)) == ({reason: count}, 16 - count)
+    assert (corpus.record["left_out"], len(kept_trials(corpus))) == ({reason: count}, 16 - count)
 
 
 def test_times_in_seconds_are_not_recorded_as_milliseconds():
@@ -361,7 +362,7 @@ def test_a_length_that_is_not_the_words_is_used_only_if_it_is_named():
 
 def test_a_reader_without_answers_is_kept_and_named():
     corpus = read(TRIALS.assign(correct=TRIALS["reader"].map({1: 1})), min_accuracy=0.8)
-    assert len(corpus.trials) == 16
+    assert len(kept_trials(corpus)) == 16
     assert corpus.record["notes"] == [
         "These participants answered no question, so --min-accuracy keeps them: 2."
     ]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from public_data import public
+from reading_times import kept_trials
 
 from cuebank.errors import InputError
 from cuebank.pipeline.studies.reading.corpus import read_corpus
@@ -166,7 +167,7 @@ def test_the_copy_of_ucl_keeps_sentences_without_a_number_and_the_word_none():
         "unnumbered-1": ["Tmo", "hid."],
         "unnumbered-2": ["None", "came."],
     }
-    assert (corpus.measures, len(corpus.trials)) == (("self-paced",), 11)
+    assert (corpus.measures, len(kept_trials(corpus))) == (("self-paced",), 11)
 
 
 @pytest.mark.slow
@@ -177,5 +178,5 @@ def test_the_copy_of_ucl_keeps_sentences_without_a_number_and_the_word_none():
 def test_every_row_of_the_real_copies_is_used_or_counted(name, readers, words, rows):
     corpus = read(public(f"{name}/trials.csv.gz"))
     assert (corpus.record["readers"], len(corpus.words)) == (readers, words)
-    assert len(corpus.trials) + sum(corpus.record["left_out"].values()) == rows
-    assert corpus.trials["rt"].min() > 0
+    assert len(kept_trials(corpus)) + sum(corpus.record["left_out"].values()) == rows
+    assert kept_trials(corpus)["rt"].min() > 0

@@ -36,3 +36,7 @@ def simulated_means(seed=0, **sizes):
 
 
 GIVEN = {"surprisal": "made_up"}
+
+
+def kept_trials(corpus):
+    return corpus.trials_of(corpus.record["measure"])

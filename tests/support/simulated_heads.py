@@ -11,7 +11,7 @@ from scipy import signal, stats
 from cuebank.models.reading import search
 from cuebank.models.reading.clustered import Clusters
 from cuebank.models.reading.columns import lagged
-from cuebank.models.reading.selection import Sample, Selection
+from cuebank.models.reading.selection import HeadSearch, Sample
 
 NOISE_SD = 30
 # With 19 permutations, p is 0.05 only if the gain beats them all, so the test has its full level.
@@ -32,7 +32,7 @@ class Simulated:
         if units is not self.texts:
             baseline = np.hstack([baseline, np.eye(self.texts.max() + 1)[self.texts]])
         sample = Sample.of(baseline, Clusters(units, self.forms), 0)
-        return [Selection(sample, heads) for heads in self.heads]
+        return [HeadSearch(sample, heads) for heads in self.heads]
 
     @property
     def at_word(self):

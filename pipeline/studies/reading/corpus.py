@@ -53,11 +53,6 @@ class Corpus:
         """Whether participants saw a word just before this one that the corpus lacks."""
         return _follows_gap(self.words, self.record["layout"], 1)
 
-    @property
-    def trials(self) -> pd.DataFrame | None:
-        """Those of the primary measure. The frame is made anew each time."""
-        return self.trials_of(self.record["measure"]) if self.single else None
-
     def trials_of(self, measure: str) -> pd.DataFrame:
         """The columns reader, word (a row of `words`) and rt, which is 0 or 1 for regressions."""
         if self.single is None:

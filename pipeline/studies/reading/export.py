@@ -7,10 +7,10 @@ from cuebank.models.reading.planting import POWER, SIMULATIONS
 from cuebank.pipeline.commands.export.contents import Methods, Part
 from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.commands.fit.result import FitResult
+from cuebank.pipeline.studies.reading.accounts import accounts
 from cuebank.pipeline.studies.reading.baseline import describe_baseline, describe_ladder
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
-from cuebank.pipeline.studies.reading.further import accounts
-from cuebank.pipeline.studies.reading.further_columns import definitions
+from cuebank.pipeline.studies.reading.given_predictors import definitions
 from cuebank.pipeline.studies.reading.report import report_of
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.fits import StoredFit

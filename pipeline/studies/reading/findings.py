@@ -15,10 +15,10 @@ from cuebank.pipeline.report.model import (
     Table,
     Text,
 )
+from cuebank.pipeline.studies.reading.accounts import accounts
 from cuebank.pipeline.studies.reading.answer import finding
 from cuebank.pipeline.studies.reading.baseline import STEPS, describe_baseline, describe_ladder
 from cuebank.pipeline.studies.reading.figures import draw_ladder
-from cuebank.pipeline.studies.reading.further import accounts
 from cuebank.pipeline.studies.reading.gain import AT_TOP, LEVEL
 from cuebank.pipeline.studies.reading.results import Results
 

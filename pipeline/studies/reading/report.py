@@ -17,6 +17,7 @@ from cuebank.pipeline.report.model import (
     Table,
 )
 from cuebank.pipeline.report.result import StudyResult, publish
+from cuebank.pipeline.studies.reading.accounts import accounts
 from cuebank.pipeline.studies.reading.answer import answer, question
 from cuebank.pipeline.studies.reading.figures import draw_figures
 from cuebank.pipeline.studies.reading.findings import (
@@ -26,8 +27,7 @@ from cuebank.pipeline.studies.reading.findings import (
     findings_section,
 )
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
-from cuebank.pipeline.studies.reading.further import accounts
-from cuebank.pipeline.studies.reading.further_columns import definitions, sources
+from cuebank.pipeline.studies.reading.given_predictors import definitions, sources
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.files import Json
 

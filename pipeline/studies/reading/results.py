@@ -10,8 +10,8 @@ import pandas as pd
 from cuebank.models.reading.gain import Gain
 from cuebank.pipeline.studies.reading.baseline import has_position
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
-from cuebank.pipeline.studies.reading.further_columns import without_absent
 from cuebank.pipeline.studies.reading.gain import LEVEL, OVER_SURPRISAL
+from cuebank.pipeline.studies.reading.given_predictors import without_absent
 from cuebank.pipeline.studies.reading.settings import UNNAMED, ReadingJob
 from cuebank.storage.files import Json
 

@@ -21,16 +21,17 @@ from cuebank.pipeline.stage import Runner, Stage, provenance
 from cuebank.pipeline.studies.plan import StudyPlan
 from cuebank.pipeline.studies.reading import search
 from cuebank.pipeline.studies.reading.analysis import Annotated
+from cuebank.pipeline.studies.reading.at_sites import at_sites
 from cuebank.pipeline.studies.reading.baseline import LOCALITY, SMOOTHED, STEPS
 from cuebank.pipeline.studies.reading.corpus import Corpus, read_corpus
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
-from cuebank.pipeline.studies.reading.further_columns import predictors_of, with_further_columns
 from cuebank.pipeline.studies.reading.gain import analyse_word_means
+from cuebank.pipeline.studies.reading.given_predictors import predictors_of, with_further_columns
 from cuebank.pipeline.studies.reading.mixed import fit_mixed_models
-from cuebank.pipeline.studies.reading.secondary import at_sites, on_single_trials
 from cuebank.pipeline.studies.reading.settings import CorpusSection, ReadingJob, ReadingSettings
 from cuebank.pipeline.studies.reading.shift import check_shift
+from cuebank.pipeline.studies.reading.single_trials import on_single_trials
 from cuebank.pipeline.studies.reading.steps import TOO_SMALL, missing_steps
 from cuebank.pipeline.studies.renaming import renamings
 from cuebank.storage.files import locate
@@ -169,13 +170,14 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
 
     by_name: dict[str, Predictor] = {predictor.name: predictor for predictor in predictors}
     summed += [name for name, predictor in by_name.items() if sums and predictor.uses_heads]
-    tested = [
+    candidates = (
         Candidate(column, controls if name in summed else ())
         for name in names
         for column in (
             by_name[name].columns(model.info if model else None) if name in by_name else [name]
         )
-    ]
+    )
+    tested = list(dict.fromkeys(candidates))  # nae@each has nae@4.3 too
     stand_ins = {name: 0.0 for name in BASELINE if name not in corpus.words}
     design = Design.of(corpus.words.assign(**stand_ins), wanted.lags, convention)
     design.check(corpus.record["source"])

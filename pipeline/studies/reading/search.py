@@ -1,6 +1,6 @@
 """The search of all heads in each corpus, and the test of its choices in the other corpora."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from upath import UPath
 from cuebank.errors import InputError, suggestion
 from cuebank.models.reading import Floats, search
 from cuebank.models.reading.gain import FOLDS
-from cuebank.models.reading.selection import Sample, Selection
+from cuebank.models.reading.selection import HeadSearch, Sample
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.texts import letters
 from cuebank.pipeline.commands.annotate.annotation import Annotation
@@ -139,7 +139,7 @@ def _run(
     options = design.lags, design.with_position, job.seed, tuple(carried)
     width = len(heads) * (design.lags + 1)
     seconds = 1e-6 * width * len(design.rows) + (0 if carried else 2e-5 * width**2)
-    memory = 1e9 + 24 * width * len(design.rows) + 400 * width**2 / len(columns)
+    memory = 1e9 + 14 * width * len(design.rows) + 400 * width**2 / len(columns)
     return run_stage(
         Stage(
             stage,
@@ -175,21 +175,26 @@ def _shared_share(target: Design, source: Design) -> float:
 
 
 def search_corpus(workspace: Workspace, key: str, task: SearchTask) -> tuple[list[UPath], Json]:
-    sample, times, held_out, heads = _read(workspace, task)
-    selections = [Selection(sample, values) for values in heads.values()]
-    at_word = [values[:, :, 0] for values in heads.values()]
+    design, sample, held_out = _read(workspace, task)
+    times, selections, at_word = design.times, [], []
+    for names in task.columns.values():
+        selections.append(HeadSearch(sample, heads := _stacked(design, names)))
+        at_word.append(heads[:, :, 0].copy())
+        del heads  # it is as large as the search's own copy
     detectable = {
         kind: search.detectable_by_search(selections, at_word, times, kind, LEVEL, task.seed)
         for kind in search.KINDS
     }
     tests, by_head = [], []
     searched = search.search_heads(selections, times, task.seed)
-    for measure, selection, found in zip(heads, selections, searched, strict=True):
-        values, names, (*by_fold, whole) = heads[measure], task.columns[measure], found.choices
+    for measure, selection, values, found in zip(
+        task.columns, selections, at_word, searched, strict=True
+    ):
+        names, (*by_fold, whole) = task.columns[measure], found.choices
         best, gain = int(whole.head[0]), found.tests["mix"].delta_ll
-        bounds = list(map(bounds_of, search.slopes_of_each(sample, values, times)))
+        bounds = list(map(bounds_of, search.slopes_of_each(sample, _heads(design, names), times)))
         chosen = np.bincount([choice.head[0] for choice in by_fold], minlength=len(names))
-        mix, alone = whole.mix.reshape(values.shape[1:]), np.zeros(values.shape[1:])
+        mix, alone = whole.mix.reshape(selection.shape), np.zeros(selection.shape)
         alone[best] = whole.slopes[best, :, 0]
         particulars: dict[str, Json] = {
             "head": {
@@ -200,7 +205,7 @@ def search_corpus(workspace: Workspace, key: str, task: SearchTask) -> tuple[lis
             },
             "mix": {
                 "predictor": "",
-                "bound": search.mix_bound(selection, values[:, :, 0], times, gain, task.seed),
+                "bound": search.mix_bound(selection, values, times, gain, task.seed),
                 "penalty": float(whole.penalty[0]),
                 "weights": mix.tolist(),
             },
@@ -221,7 +226,8 @@ def search_corpus(workspace: Workspace, key: str, task: SearchTask) -> tuple[lis
 
 
 def assess_carried(workspace: Workspace, key: str, task: SearchTask) -> tuple[list[UPath], Json]:
-    sample, times, _, heads = _read(workspace, task)
+    design, sample, _ = _read(workspace, task)
+    times, heads = design.times, {one: _stacked(design, task.columns[one]) for one in task.columns}
     by_lag = np.stack(
         [np.einsum("whl,hl->wl", heads[one.measure], one.weights) for one in task.carried], axis=1
     )
@@ -229,7 +235,8 @@ def assess_carried(workspace: Workspace, key: str, task: SearchTask) -> tuple[li
     agrees = sample.beyond_baseline(times) @ by_lag.sum(axis=2) > 0
     tests = search.assess_carried(sample, by_lag, times, task.seed)
     spreads = by_lag.std(axis=0)
-    slopes = search.slopes_of_each(sample, by_lag / np.where(spreads > 0, spreads, 1), times)
+    in_deviations = (by_lag / np.where(spreads > 0, spreads, 1)).swapaxes(0, 1)
+    slopes = search.slopes_of_each(sample, in_deviations, times)
     return [], {
         "tests": [
             {**test._asdict(), "same_direction": same, **bounds_of(one)}
@@ -239,8 +246,8 @@ def assess_carried(workspace: Workspace, key: str, task: SearchTask) -> tuple[li
     }
 
 
-def _read(workspace: Workspace, task: SearchTask) -> tuple[Sample, Floats, str, dict[str, Floats]]:
-    """The sample, its times, the name of its units, and each measure's words x heads x lags."""
+def _read(workspace: Workspace, task: SearchTask) -> tuple[Design, Sample, str]:
+    """The last is the name of the sample's units."""
     words = read_stored_parquet(workspace.input(task.words))
     design = Design(words, task.lags, True, task.with_position)
     baseline = design.named_controls()
@@ -254,9 +261,17 @@ def _read(workspace: Workspace, task: SearchTask) -> tuple[Sample, Floats, str, 
         columns += [(texts == text).astype(float) for text in range(1, texts.max() + 1)]
     is_sentences = units.max() == sentences.max()
     held_out = "sentences" if is_sentences else "texts" if units is texts else "passages"
-    heads = {
-        measure: np.stack([design.predictor(Candidate(name)) for name in names], axis=1)
-        for measure, names in task.columns.items()
-    }
     sample = Sample.of(np.column_stack(columns), replace(design.clusters, units=units), task.seed)
-    return sample, design.times, held_out, heads
+    return design, sample, held_out
+
+
+def _heads(design: Design, names: list[str]) -> Iterator[Floats]:
+    return (design.predictor(Candidate(name)) for name in names)
+
+
+def _stacked(design: Design, names: list[str]) -> Floats:
+    """Words x heads x lags, without holding a second copy."""
+    stacked = np.empty((len(design.rows), len(names), design.lags + 1))
+    for at, head in enumerate(_heads(design, names)):
+        stacked[:, at] = head
+    return stacked

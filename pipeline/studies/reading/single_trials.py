@@ -1,11 +1,8 @@
-"""The tests where retrieval should show: on single trials of late measures, and at its sites.
-
-Each is a stage with a task for each measure of a corpus.
-"""
+"""The test on single trials of late measures, as a stage with a task for each measure."""
 
 import gc
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,22 +10,19 @@ import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.reading import Floats
 from cuebank.models.reading.gain import holm
-from cuebank.models.reading.sites import SiteRegions
 from cuebank.models.reading.trials import Effect, Trials, estimate_effect
-from cuebank.models.sites.counting import DISTANCE, MATCHING, NOUNS
-from cuebank.pipeline.stage import Runner, Stage, Task, run_stage
+from cuebank.pipeline.stage import Partition, Runner, Stage, Task, run_stage
 from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
 from cuebank.pipeline.studies.reading.design import Candidate, Design
-from cuebank.pipeline.studies.reading.distractors import distractors_of
 from cuebank.pipeline.studies.reading.folder import AT_SITES, ON_TRIALS
 from cuebank.pipeline.studies.reading.gain import LEVEL, bounds_of
 from cuebank.pipeline.studies.reading.settings import ReadingJob
 from cuebank.storage.files import Json
 from cuebank.storage.reading.layouts import GO_PAST, REGRESSIONS
 from cuebank.storage.tables import codes
-from cuebank.storage.tables.files import to_parquet, write_table
+from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.workspace import Workspace, input_name
 
@@ -37,6 +31,8 @@ SECONDS_PER_WORD = 1e-5  # for each predictor
 LATE_MEASURES = (GO_PAST, "total", REGRESSIONS)
 MOST_TRIALS = 2_500_000  # of one measure, which keeps all of `reading` within 2 GB
 MANY_TRIALS = 500_000  # for more, a language model must make room
+
+Model = tuple[str, Floats, Floats]  # what is tested, the controls, and its own columns
 
 
 @dataclass(frozen=True)
@@ -57,33 +53,25 @@ def on_single_trials(job: ReadingJob, corpora: list[Annotated], runner: Runner) 
     found = {}
     for one in corpora:
         if job.reading.single_trials and one.corpus.measures:
-            measures = _late_measures(one) or [one.record["measure"]]
-            found[one.name] = {ON_TRIALS: run_stage(_plan(one, measures, job.seed), runner)}
+            measures = late_measures(one) or [one.record["measure"]]
+            stage = plan_measures(one, measures, job.seed, assess_measure, len(one.tested))
+            found[one.name] = {ON_TRIALS: run_stage(stage, runner)}
     return Findings.by_corpus(found)
 
 
-def at_sites(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:
-    found = {}
-    for one in corpora if job.reading.at_sites else []:
-        counts = distractors_of(one, runner)
-        # The missing word may be the subject, or a distractor.
-        is_after_gap = one.corpus.follows_gap.groupby(one.corpus.words["sentence"]).cummax()
-        counts.loc[is_after_gap] = np.nan
-        sites = one.design.words[["text_id", "position", "word"]].join(counts.dropna(), how="inner")
-        write_table(sites.reset_index(drop=True), one.folder / "sites.parquet")
-        measures = list(dict.fromkeys([one.record["measure"], *_late_measures(one)]))
-        found[one.name] = {AT_SITES: run_stage(_plan(one, measures, job.seed, counts), runner)}
-    return Findings.by_corpus(found)
-
-
-def _late_measures(annotated: Annotated) -> list[str]:
+def late_measures(annotated: Annotated) -> list[str]:
     return [measure for measure in LATE_MEASURES if measure in annotated.corpus.measures]
 
 
-def _plan(
-    annotated: Annotated, measures: Sequence[str], seed: int, counts: pd.DataFrame | None = None
+def plan_measures(
+    annotated: Annotated,
+    measures: Sequence[str],
+    seed: int,
+    assess: Partition,
+    terms: int,
+    counts: pd.DataFrame | None = None,
 ) -> Stage[pd.DataFrame]:
-    """Finalises to a row for each measure and predictor."""
+    """Finalises to a row for each measure and each of the `terms` that are tested."""
     design, tested = annotated.design, annotated.tested
     inputs: dict[str, bytes] = {}
 
@@ -93,7 +81,6 @@ def _plan(
         return name
 
     words, counted = stored(design.words), None if counts is None else stored(counts)
-    terms = len(tested) + (0 if counts is None else 1 + len(MATCHING))
     shared = tested, design.lags, design.with_position, seed, terms * len(measures)
     tasks = [
         Task.of(
@@ -112,7 +99,7 @@ def _plan(
 
     name = ON_TRIALS if counts is None else AT_SITES
     workspace = Workspace(annotated.working / name)
-    return Stage(name, workspace, tasks, assess_measure, finalise, inputs=inputs)
+    return Stage(name, workspace, tasks, assess, finalise, inputs=inputs)
 
 
 def _trial_table(annotated: Annotated, measure: str, seed: int) -> pd.DataFrame:
@@ -139,34 +126,36 @@ def _trial_table(annotated: Annotated, measure: str, seed: int) -> pd.DataFrame:
 
 
 def assess_measure(workspace: Workspace, key: str, task: MeasureTask) -> tuple[list[UPath], Json]:
+    design, trials, is_used = read_task(workspace, task)
+    models = (
+        (one.name, design.controls(one)[is_used], design.predictor(one)[is_used])
+        for one in task.tested
+    )
+    trials = trials.of_words(design.rows[is_used])
+    return [], {"rows": effect_rows(task, trials, models)}
+
+
+def read_task(workspace: Workspace, task: MeasureTask) -> tuple[Design, Trials, np.ndarray]:
+    """The design, all the trials, and which of the design's rows have any."""
     words, table = (read_stored_parquet(workspace.input(n)) for n in (task.words, task.trials))
     if len(table) > MANY_TRIALS:
         _unload_language_models()
     # Where a text is one sentence, most cues are among its first words.
     design = Design(words, task.lags, True, task.with_position, task.counts is not None)
-    sizes = {}
-    is_used = np.isin(design.rows, table["word"])
-    if task.counts is None:
-        models = _over_top_step(design, is_used, task.tested)
-    else:
-        counts = read_stored_parquet(workspace.input(task.counts))
-        regions = SiteRegions(counts[DISTANCE].to_numpy(), design.places)
-        is_used &= regions.is_inside[design.rows]
-        nouns = counts[NOUNS].to_numpy()[regions.cues_of(design.rows[is_used])]
-        sizes = {"sites": len(nouns), "sites_with_distractor": int(np.count_nonzero(nouns))}
-        models = _at_cues(design, is_used, task.tested, regions, counts)
-    trials = _trials(design, table, task.measure).of_words(design.rows[is_used])
-    sizes = {"trials": len(trials.values), "words": int(is_used.sum()), **sizes}
-    rows = [
-        {
-            "predictor": name,
-            "measure": task.measure,
-            **_columns(estimate_effect(trials, controls, added, task.seed), task),
-            **sizes,
-        }
+    readers, rows = (table[name].to_numpy(np.intp) for name in ("reader", "word"))
+    sentences, values = words["sentence"].to_numpy(np.intp), table["rt"].to_numpy(float)
+    trials = Trials(values, readers, rows, sentences, design.forms, task.measure == REGRESSIONS)
+    return design, trials, np.isin(design.rows, rows)
+
+
+def effect_rows(task: MeasureTask, trials: Trials, models: Iterable[Model]) -> list[Json]:
+    sizes = {"trials": len(trials.values), "words": len(trials.sentence_of)}
+    return [
+        {"predictor": name, "measure": task.measure}
+        | _columns(estimate_effect(trials, controls, added, task.seed), task)
+        | sizes
         for name, controls, added in models
     ]
-    return [], {"rows": rows}
 
 
 def _unload_language_models() -> None:
@@ -175,49 +164,6 @@ def _unload_language_models() -> None:
         reader.unload_readers()
         gc.collect()
         pa.system_memory_pool().release_unused()
-
-
-Model = tuple[str, Floats, Floats]  # what is tested, the controls, and its own columns
-
-
-def _over_top_step(
-    design: Design, is_used: np.ndarray, tested: Sequence[Candidate]
-) -> Iterator[Model]:
-    for one in tested:
-        yield one.name, design.controls(one)[is_used], design.predictor(one)[is_used]
-
-
-def _at_cues(
-    design: Design,
-    is_used: np.ndarray,
-    tested: Sequence[Candidate],
-    regions: SiteRegions,
-    counts: pd.DataFrame,
-) -> Iterator[Model]:
-    rows: Codes = design.rows[is_used]
-    distances = regions.distance_columns(rows)
-
-    def controls(one: Candidate | None, *further: Floats) -> Floats:
-        # Integration cost counts the intervening nouns too, and would leave nothing to test.
-        step = [step for step in design.steps(one) if step != "locality"][-1]
-        baseline = design.controls(one, step)[is_used]
-        return np.hstack([baseline, distances, *(columns[rows] for columns in further)])
-
-    nouns = regions.at_cues(counts[NOUNS].to_numpy())
-    yield NOUNS, controls(None), nouns[rows]
-    for name in MATCHING:
-        yield name, controls(None, nouns), regions.at_cues(counts[name].to_numpy())[rows]
-    for one in tested:
-        column = design.words[one.name].astype(float)
-        at_cues = column[regions.is_cue]
-        values = np.asarray((column - at_cues.mean()) / (at_cues.std() or 1), float)
-        yield one.name, controls(one, regions.beside(values)), regions.at_cues(values)[rows]
-
-
-def _trials(design: Design, table: pd.DataFrame, measure: str) -> Trials:
-    readers, rows = (table[name].to_numpy(np.intp) for name in ("reader", "word"))
-    sentences, values = design.words["sentence"].to_numpy(np.intp), table["rt"].to_numpy(float)
-    return Trials(values, readers, rows, sentences, design.forms, measure == REGRESSIONS)
 
 
 def _columns(effect: Effect, task: MeasureTask) -> Json:

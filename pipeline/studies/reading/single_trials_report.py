@@ -1,4 +1,4 @@
-"""What a report and its methods say of the tests on single trials and at retrieval sites."""
+"""What a report and its methods say of the test on single trials."""
 
 import math
 from collections.abc import Iterator
@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cuebank.models.reading.sites import FARTHEST
 from cuebank.models.reading.trials import FEWEST_SENTENCES
 from cuebank.models.scoreboard import Interval
-from cuebank.models.sites.counting import MATCHING, NOUNS
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.model import Block, Drawing, Notes, Paragraph, Section, Span, Table
-from cuebank.pipeline.studies.reading.folder import AT_SITES, ON_TRIALS
+from cuebank.pipeline.studies.reading.folder import ON_TRIALS
 from cuebank.pipeline.studies.reading.gain import LEVEL
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.reading.layouts import AS_GIVEN, REGRESSIONS
@@ -23,25 +21,15 @@ from cuebank.storage.reading.layouts import AS_GIVEN, REGRESSIONS
 MOST_DRAWN = 24
 MOST_NAMED = 5
 _ACROSS = 4
-_COUNTS = (NOUNS, *MATCHING)
 _MEASURES = {REGRESSIONS: "regressions out", AS_GIVEN: "reading time"}
 
 
-def trials_answer(results: Results) -> str:
-    return f"On single trials, {_verdict(_rows(results, ON_TRIALS))}"
+def answer(results: Results) -> str:
+    return f"On single trials, {verdict(results, judged_rows(results, ON_TRIALS))}"
 
 
-def sites_answer(results: Results) -> str:
-    counts, predictors = _at_sites(results)
-    return (
-        "At retrieval sites, with distance held constant, "
-        f"{_verdict(counts, 'of the number of distractors')} There, "
-        f"{_verdict(predictors, 'of a predictor at the cue')}"
-    )
-
-
-def trials_section(results: Results) -> Section:
-    rows, step = _rows(results, ON_TRIALS), "one standard deviation of a predictor"
+def section(results: Results) -> Section:
+    rows, step = judged_rows(results, ON_TRIALS), "one standard deviation of a predictor"
     introduction = (
         "A hard retrieval may send the eyes back, and so may show only in late measures. Here "
         "each predictor is tested on the participants' own trials, over its top step of the ladder."
@@ -49,64 +37,24 @@ def trials_section(results: Results) -> Section:
     return Section(
         "Effects on single trials",
         [
-            Paragraph(prose.sentences(introduction, trials_answer(results))),
-            *_summary(results, rows, ON_TRIALS, "Each predictor's effect on single trials", step),
-            *_tables(results, rows, ON_TRIALS, "Single trials", step),
-            Notes([trials_methods(results)]),
+            Paragraph(prose.sentences(introduction, answer(results))),
+            *summary(results, rows, ON_TRIALS, "Each predictor's effect on single trials", step),
+            *tables(results, rows, ON_TRIALS, "Single trials", step),
+            Notes([methods(results)]),
         ],
         ON_TRIALS,
     )
 
 
-def sites_section(results: Results) -> Section:
-    counts, predictors = _at_sites(results)
-    introduction = (
-        "If memory interference slows reading, it should do so where something is retrieved. A "
-        "retrieval site is a verb, the cue, whose subject is an earlier word, and its distractors "
-        "are the nouns between the two. This test uses only the cue and the two words after it, "
-        "and compares sites at the same distance from their subjects."
-    )
-    noun, step = "one more distractor", "one standard deviation of a predictor at the cue"
-    return Section(
-        "Effects at retrieval sites",
-        [
-            Paragraph(prose.sentences(introduction, sites_answer(results))),
-            *_summary(results, counts, "distractors", "The effect of a distractor", noun),
-            *_summary(results, predictors, AT_SITES, "Each predictor's effect at the cue", step),
-            *_tables(
-                results, _rows(results, AT_SITES), AT_SITES, "Retrieval sites", f"{noun} or {step}"
-            ),
-            Notes([sites_methods(results)]),
-        ],
-        AT_SITES,
-    )
-
-
-def trials_methods(results: Results) -> str:
-    rows = _rows(results, ON_TRIALS)
+def methods(results: Results) -> str:
+    rows = judged_rows(results, ON_TRIALS)
     return (
-        f"Each predictor was also tested on single trials ({_measures(results, rows)}), over its "
-        f"top step of the baseline and at the same lags. {_model(rows, True)}"
+        f"Each predictor was also tested on single trials ({measure_names(results, rows)}), over "
+        f"its top step of the baseline and at the same lags. {model_in_words(rows, True)}"
     )
 
 
-def sites_methods(results: Results) -> str:
-    rows, corpora = _rows(results, AT_SITES), results.record["corpora"]
-    has_trials = [bool(corpora[name]["readers"]) for name in rows["corpus"].unique()]
-    return prose.sentences(
-        f"A further test was confined to verbs at most {FARTHEST} words after their subject, and "
-        f"the two words after each ({_measures(results, rows)}). It tested the number of nouns "
-        "between subject and verb; with that number held constant, how many of them were "
-        "subjects, were animate, or matched the subject in number; and each predictor's value at "
-        "the verb, with its values at other words held constant. Each had a slope at each of the "
-        "three words. The baseline had an indicator for every distance at each of the three "
-        "words, and left out the measures of locality, which count intervening nouns themselves.",
-        "" if all(has_trials) else "Word means stood in where a corpus had no single trials.",
-        _model(rows, any(has_trials)),
-    )
-
-
-def _model(rows: pd.DataFrame, has_readers: bool) -> str:
+def model_in_words(rows: pd.DataFrame, has_readers: bool) -> str:
     is_binary = (rows["measure"] == REGRESSIONS).any()
     others = " and the other participants" if has_readers else ""
     return prose.sentences(
@@ -126,15 +74,13 @@ def _model(rows: pd.DataFrame, has_readers: bool) -> str:
     )
 
 
-def _rows(results: Results, table: str) -> pd.DataFrame:
+def judged_rows(results: Results, table: str) -> pd.DataFrame:
     rows = results.tables[table]
     return rows.assign(is_clear=(rows["p"] < LEVEL) & (rows["delta_ll"] > 0))
 
 
-def _at_sites(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = _rows(results, AT_SITES)
-    is_count = rows["predictor"].isin(_COUNTS)
-    return rows[is_count], rows[~is_count]
+def measure_name(measure: str) -> str:
+    return _MEASURES.get(measure, f"{measure} time")
 
 
 def _panels(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -142,26 +88,37 @@ def _panels(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, str, pd
     for _, own in rows.groupby(["corpus", "measure"], sort=False):
         corpus, measure = own[["corpus", "measure"]].iloc[0]
         unit = "percentage points" if measure == REGRESSIONS else results.time_unit
-        yield f"{_MEASURES.get(measure, f'{measure} time')} in {results.label(corpus)}", unit, own
+        yield f"{measure_name(measure)} in {results.label(corpus)}", unit, own
 
 
-def _measures(results: Results, rows: pd.DataFrame) -> str:
+def measure_names(results: Results, rows: pd.DataFrame) -> str:
     return prose.joined(name for name, _, _ in _panels(results, rows))
 
 
-def _verdict(rows: pd.DataFrame, of_what: str = "") -> str:
-    """The end of a sentence."""
+def verdict(results: Results, rows: pd.DataFrame, of_what: str = "") -> str:
+    """The end of a sentence. Surprisal counts only if it is alone, since it nearly always helps."""
+    if 0 < (is_surprisal := rows["predictor"] == "surprisal").sum() < len(rows):
+        rows, of_what = (
+            rows[~is_surprisal],
+            prose.sentences(of_what or "of a predictor", "other than surprisal"),
+        )
     if not (made := int(rows["p"].count())):
         return prose.sentences("the texts allow no test", of_what) + "."
-    clear = rows.loc[rows["is_clear"], "predictor"]
+    clear = rows[rows["is_clear"]]
     tests = prose.sentences(f"{len(clear) or 'none'} of {prose.counted(made, 'test')}", of_what)
     said = f"{tests} {'show' if len(clear) > 1 else 'shows'} a clear effect"
-    if not 0 < clear.nunique() <= MOST_NAMED:
+    if clear.empty:
         return f"{said}."
-    return f"{said}, of {prose.joined(clear.unique())}."
+    where = " in " + clear["corpus"] if len(results.words) > 1 else ""
+    ways = clear.apply(_direction, axis=1)
+    if len(found := (clear["predictor"] + where + " (" + ways + ")").unique()) <= MOST_NAMED:
+        return f"{said}, of {prose.joined(found)}."
+    by_way = (f"{count} with {way}" for way, count in ways.value_counts().items())
+    corpora = f", in {prose.joined(clear['corpus'].unique())}" if len(results.words) > 1 else ""
+    return f"{said}{corpora}: {prose.joined(by_way)}."
 
 
-def _summary(
+def summary(
     results: Results, rows: pd.DataFrame, name: str, title: str, step: str
 ) -> Iterator[Block]:
     """A figure, and a table of the clear effects and of what the other tests rule out."""
@@ -203,11 +160,12 @@ def _direction(row: "pd.Series[Any]") -> str:
     direction = Interval(row["mean"], row["lower"], row["upper"]).direction
     if direction == "unclear":
         return "no clear sign in total"
-    is_binary = row["measure"] == REGRESSIONS
-    return {"slower": "more", "faster": "fewer"}[direction] if is_binary else direction
+    if row["measure"] == REGRESSIONS:
+        return f"{'more' if direction == 'slower' else 'fewer'} regressions"
+    return f"{direction} reading"
 
 
-def _tables(
+def tables(
     results: Results, rows: pd.DataFrame, table: str, title: str, step: str
 ) -> Iterator[Table]:
     def effects(own: pd.DataFrame, suffix: str) -> list[str]:

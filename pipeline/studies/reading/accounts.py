@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from cuebank.pipeline.report.model import Section
-from cuebank.pipeline.studies.reading import search_report
-from cuebank.pipeline.studies.reading import secondary_report as secondary
+from cuebank.pipeline.studies.reading import at_sites_report, search_report, single_trials_report
 from cuebank.pipeline.studies.reading.folder import AT_SITES, ON_TRIALS
 from cuebank.pipeline.studies.reading.results import Results
 
@@ -21,8 +20,13 @@ class Account:
 
 
 _ACCOUNTS: list[Account] = [
-    Account(ON_TRIALS, secondary.trials_answer, secondary.trials_section, secondary.trials_methods),
-    Account(AT_SITES, secondary.sites_answer, secondary.sites_section, secondary.sites_methods),
+    Account(
+        ON_TRIALS,
+        single_trials_report.answer,
+        single_trials_report.section,
+        single_trials_report.methods,
+    ),
+    Account(AT_SITES, at_sites_report.answer, at_sites_report.section, at_sites_report.methods),
     Account("search", search_report.answer, search_report.section, search_report.methods),
 ]
 

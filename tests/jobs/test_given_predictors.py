@@ -12,7 +12,7 @@ from reading_times import simulated_means, word_table
 
 import cuebank
 from cuebank.errors import InputError
-from cuebank.pipeline.studies.reading.further_columns import read_column
+from cuebank.pipeline.studies.reading.given_predictors import read_column
 from cuebank.pipeline.studies.reading.settings import PredictorSection
 from cuebank.storage.reading.texts import Texts, read_word_table
 
