@@ -16,7 +16,8 @@ CLEAR_GAIN = 1.25  # so that noise in the timing does not decide
 @contextmanager
 def exact_inference() -> Iterator[None]:
     """In true float32, even if the user's program has let PyTorch round its matrix products."""
-    libraries: tuple[Any, Any] = (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul)
+    backends: Any = torch.backends  # their types lack mkldnn.matmul
+    libraries = (backends.cuda.matmul, backends.mkldnn.matmul)
     before = [library.fp32_precision for library in libraries]
     for library in libraries:
         library.fp32_precision = "ieee"

@@ -2,8 +2,9 @@
 
 from upath import UPath
 
+from cuebank.models.reading.clustered import POWER
 from cuebank.models.reading.gain import FLIPS, FOLDS
-from cuebank.models.reading.planting import POWER, SIMULATIONS
+from cuebank.models.reading.planting import SIMULATIONS
 from cuebank.pipeline.commands.export.contents import Methods, Part
 from cuebank.pipeline.commands.export.usage import Usage
 from cuebank.pipeline.commands.fit.result import FitResult
