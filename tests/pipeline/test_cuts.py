@@ -143,12 +143,10 @@ def test_rows_in_which_a_cut_misleads_are_counted(model):
         assert f"In 1 of 3 rows {said}" in notes
 
 
-def test_the_first_word_is_cut_only_by_a_choice_about_the_start_token(model):
-    options = {"cut": "distractor@0", "model": model, "workers": 0}
-    with pytest.raises(cuebank.InputError, match=r"1 of 3 rows(?s:.*)--set start_token=yes"):
-        cuebank.score(ITEMS, "surprisal", **options)
-    scores = cuebank.score(ITEMS, "surprisal", skip_bad_rows=True, **options)
-    assert scores["surprisal"].isna().tolist() == [False, False, True]
+def test_a_cut_of_the_first_word_is_scored_and_told_of(model):
+    scores = cuebank.score(ITEMS, "surprisal", cut="distractor@0", model=model, workers=0)
+    assert scores["surprisal"].notna().all()
+    assert any("includes the first word" in note for note in scores.attrs["cuebank"]["notes"])
 
 
 def test_a_role_directly_before_a_cue_is_told_of_whatever_follows_its_first_token(model):

@@ -116,7 +116,7 @@ def _scoring(
         settings.skip_bad_rows,
         settings.weights,
         optional_tags(settings.tags, settings.encoding),
-        cuts=read_cuts(settings, settings.choices, predictors, by_region=settings.regions),
+        cuts=read_cuts(settings, predictors, by_region=settings.regions),
     )
 
 

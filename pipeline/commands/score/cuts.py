@@ -1,10 +1,10 @@
 """`--cut ROLE@HEADS`: from what is typed to the tokens that are hidden, and its record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cuebank.errors import InputError, suggestion
-from cuebank.models.conventions import Convention, resolve_convention
+from cuebank.models.conventions import Convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.masks import Cut, Heads
 from cuebank.models.language.pieces import Pieces
@@ -23,7 +23,7 @@ class RoleCut:
     name: str  # as typed
     role: str
     selection: str  # of a file, the heads that it lists
-    may_hide_first_word: bool = False
+    may_hide_first_word: bool = True  # not where conclusions are drawn from the cut
 
     def heads(self, model: ModelInfo) -> Heads:
         return select_heads(self.selection, model)
@@ -39,21 +39,13 @@ def read_role(typed: str) -> str:
     return role
 
 
-def declines_start_token(choices: Mapping[str, str]) -> bool:
-    """Whether the user set start_token=no, rather than leaving it to the convention."""
-    return not resolve_convention(None, choices, Convention("", start_token=True)).start_token
-
-
 def read_cuts(
     settings: CutSettings,
-    choices: Mapping[str, str],
     predictors: Sequence[Predictor],
     *,
     by_region: bool = False,
 ) -> list[RoleCut]:
-    cuts = [
-        _read_cut(name, settings, choices) for name in dict.fromkeys(map(str.strip, settings.cut))
-    ]
+    cuts = [_read_cut(name, settings) for name in dict.fromkeys(map(str.strip, settings.cut))]
     if cuts and not any(p.uses_heads or p.of_word == "surprisal" for p in predictors):
         raise InputError(
             "--cut changes only surprisal and the measures of attention heads, and no such "
@@ -67,7 +59,7 @@ def read_cuts(
     return cuts
 
 
-def _read_cut(name: str, settings: CutSettings, choices: Mapping[str, str]) -> RoleCut:
+def _read_cut(name: str, settings: CutSettings) -> RoleCut:
     typed, _, heads = name.partition("@")
     role = read_role(typed)
     if not (selection := read_selection(heads, settings)):
@@ -75,7 +67,7 @@ def _read_cut(name: str, settings: CutSettings, choices: Mapping[str, str]) -> R
     if selection == "each":
         raise InputError("To cut each head in turn, use `cuebank intervene`.")
     check_selection(selection)
-    return RoleCut(name, role, selection, declines_start_token(choices))
+    return RoleCut(name, role, selection)
 
 
 def hidden_tokens(role: str, heads: Heads, sentence: Sentence, pieces: Pieces) -> list[Cut]:

@@ -1,5 +1,6 @@
 """`cuebank intervene`: preparing it, and running its two stages."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -7,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
-from cuebank.models.conventions import resolve_convention
+from cuebank.models.conventions import Convention, resolve_convention
 from cuebank.models.regression.designs.design import Specification
 from cuebank.models.regression.sampling.settings import Sampling
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.commands.fit.data import left_out_notes
 from cuebank.pipeline.commands.fit.stage import FitRequest
 from cuebank.pipeline.commands.score.cautions import unlabelled_filler_notes
-from cuebank.pipeline.commands.score.cuts import RoleCut, declines_start_token, read_role
+from cuebank.pipeline.commands.score.cuts import RoleCut, read_role
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.sources import ModelInput
 from cuebank.pipeline.commands.score.stage import REASON_COLUMN, Alignment, align, plan_score
@@ -90,7 +91,7 @@ def prepare(settings: InterveneSettings) -> InterventionPlan:
         parse_predictors([SURPRISAL, at_cue]),
         convention,
         skip_bad_rows=settings.skip_bad_rows,
-        cuts=[RoleCut(role, role, "all", declines_start_token(settings.choices))],
+        cuts=[RoleCut(role, role, "all", _declines_start_token(settings.choices))],
     )
     aligned = align(_rows_to_score(given, wanted.table.frame.index), model, scoring)
     if not any(row.for_model and row.for_model.cuts for row in aligned.rows.values()):
@@ -199,3 +200,8 @@ def _rows_to_score(given: Stimuli, labels: pd.Index) -> Stimuli:
     frame = given.table.frame.loc[labels]
     earlier = [n for n in frame.columns if n in (SURPRISAL, REASON_COLUMN) or "@" in n]
     return replace(given, table=replace(given.table, frame=frame.drop(columns=earlier)))
+
+
+def _declines_start_token(choices: Mapping[str, str]) -> bool:
+    """Whether the user set start_token=no, rather than leaving it to the convention."""
+    return not resolve_convention(None, choices, Convention("", start_token=True)).start_token

@@ -162,5 +162,5 @@ def _scoring(job: Job) -> Scoring:
         job.stimuli.skip_bad_rows,
         score.weights,
         optional_tags(job.stimuli.tags, job.stimuli.encoding),
-        cuts=read_cuts(score, score.choices, predictors),
+        cuts=read_cuts(score, predictors),
     )
