@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from cuebank.errors import InputError, listing
+from cuebank.errors import InputError, listing, shortened
 from cuebank.storage.files import Location, locate
 from cuebank.storage.inputs import InputFile
 from cuebank.storage.reading.copies import mended
@@ -32,7 +32,7 @@ from cuebank.storage.tables.folders import is_several
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.numbers import TRUTH
 from cuebank.storage.tables.roles import columns_by_role
-from cuebank.storage.tables.table import RowNames, Table, spelling
+from cuebank.storage.tables.table import RowNames, Table, missing_column, spelling
 
 NATURAL_STORIES_QUESTIONS = 6  # its column `correct` counts right answers to a story's questions
 SHIFTED_TRIALS = "97068b67a8ef2d11b20e2c8b2752aef907621436"
@@ -81,13 +81,9 @@ def read_times(
 
     def layout_of(table: Table) -> Layout:
         layout = _layout(table, names, measure, extra)
-        for name in [*layout.needed, *(wanted[role] for role in names if role in wanted)]:
-            if table.find(name) is None:
-                raise InputError(
-                    f"{table.source} has no column '{name}', and is not a corpus that cuebank "
-                    "knows. It needs text_id, position, word and rt; name others with --column "
-                    "rt=NAME."
-                )
+        needed = [*layout.needed, *(wanted[role] for role in names if role in wanted)]
+        if missing := [name for name in dict.fromkeys(needed) if table.find(name) is None]:
+            raise _missing_columns(table, missing, names)
         return layout
 
     def chosen(header: Sequence[str], file: str) -> list[str]:
@@ -133,6 +129,19 @@ def read_times(
     )  # fmt: skip
 
 
+def _missing_columns(table: Table, missing: list[str], names: Mapping[str, str]) -> InputError:
+    if mistyped := [name for name in missing if name in names.values()]:
+        return missing_column(table.source, mistyped[0], table.frame.columns)
+    quoted = " or ".join(f"'{role}'" for role in missing)
+    options = " ".join(f"--column {role}=NAME" for role in missing)
+    return InputError(
+        f"{table.source} has no column {quoted}, and is not a corpus that cuebank knows. Among "
+        f"its columns are: {shortened(listing(table.frame.columns))}. Say which to use, with "
+        f"{options}. Participants and further measures are named in the same way, with roles such "
+        "as reader, first_pass, go_past, total and regressions_out."
+    )
+
+
 def _wanted(names: Mapping[str, str], further: Mapping[str, str]) -> Wanted:
     offered = [column for _, column in MEASURE_COLUMNS]
     layouts = [plain_layout(names, [column]) for column in ("rt", *offered)]
@@ -172,9 +181,10 @@ def _primary(table: Table, layout: Layout, measure: str | None) -> str:
             "out are read along with it."
         )
     if measure and measure not in present:
+        role = next((role for role, name in MEASURE_ROLES.items() if name == measure), "rt")
         raise InputError(
-            f"{table.source} has no measure '{measure}', only: {listing(present)}. In a table "
-            "of your own, choose one with --column rt=NAME."
+            f"{table.source} has no measure '{measure}', only: {listing(present)}. If one of its "
+            f"columns holds that measure, name it with --column {role}=NAME."
         )
     return measure or present[0]
 

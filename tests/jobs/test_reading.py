@@ -158,6 +158,10 @@ def test_a_job_compares_corpora_and_sums_over_pieces_get_pieces_for_a_baseline(c
         (40, [], "too small to cut into 10 folds"),
         (300, ["-p", "length"], "already in every model"),
         (300, ["-p", "plantde"], "neither a predictor such as nae@11 nor a column"),
+        (300, ["-p", "integration-cost"], "Did you mean 'integration_cost'?"),
+        (300, ["-p", "nae"], "needs a retriever, as in nae@4.3"),
+        (300, ["--measure", "go-past"], "name it with --column go_past=NAME"),
+        (300, ["--column", "go_past=nosie"], "has no column 'nosie'. Did you mean 'noise'?"),
         (300, ["--skips", "keep"], "--skips is 'keep'"),
         (300, ["--column", "rt=gaze"], "has no column 'gaze'"),
         (300, ["--min-accuracy", 0.8], "needs the participants' answers"),
@@ -167,3 +171,10 @@ def test_bad_input_gets_one_message_before_any_work(cli, rows, arguments, messag
     simulated_means().head(rows).to_csv("times.csv", index=False)
     assert message in cli("reading", "times.csv", "-p", "noise", "-o", "out", *arguments).refusal()
     assert not Path("out").exists()
+
+
+def test_one_message_names_every_missing_column_and_those_that_the_table_has(cli):
+    Path("times.csv").write_text("Subject;Story;WordNo;Word;FPRT\nVP01;Bakery;1;The;195,9\n")
+    message = cli("reading", "times.csv", "-p", "surprisal").refusal()
+    assert "Subject, Story, WordNo, Word, FPRT" in message
+    assert "--column text_id=NAME --column position=NAME --column rt=NAME." in message

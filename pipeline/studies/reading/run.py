@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 from upath import UPath
 
-from cuebank.errors import InputError
+from cuebank.errors import InputError, suggestion
 from cuebank.models.conventions import resolve_convention
+from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.retrieval.predictors import PROPERTIES, Predictor
 from cuebank.pipeline.commands.annotate.annotation import Annotation
 from cuebank.pipeline.commands.score.scoring import Scoring
@@ -144,9 +145,12 @@ def _prepare(job: ReadingJob, section: CorpusSection) -> _Prepared:
     names = predictors_of(corpus, names, job)
     for name in names:
         if "@" not in name and name not in (*PROPERTIES, *corpus.words):
+            hint = suggestion(name, (one for one in PROPERTIES if one not in BASELINE))
+            if name.lower() in MEASURES:
+                hint = f"A measure needs a retriever, as in {name}@4.3 for layer 4, head 3."
             raise InputError(
                 f"'{name}' is neither a predictor such as nae@11 nor a column of "
-                f"{corpus.record['source']}."
+                f"{corpus.record['source']}. {hint}"
             )
 
     parse = (

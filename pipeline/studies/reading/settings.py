@@ -109,7 +109,10 @@ class ReadingSettings(
 ):
     """Test whether predictors explain reading times.
 
-    A predictor may also be a column of the table.
+    A predictor may be a measure such as nae@11, surprisal, a measure of locality such as
+    integration_cost, or a column of the table. With --column, name the table's columns for the
+    roles text_id, position, word, rt and reader, and for eye tracking first_pass, go_past, total
+    and regressions_out.
 
     Example:
       cuebank reading times.csv -p surprisal -p nae@11 -p entropy@mixed -o results
