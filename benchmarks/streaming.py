@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import cuebank
-from benchmarks.harness import PUBLIC_DATA, figure, heading, quantity
+from benchmarks.harness import PUBLIC_DATA, figure, heading, quantity, use_one_core
 from cuebank.pipeline.parsed import Parsed
 from cuebank.storage.corpus import Corpus, open_corpus, part_name, read_part, seal, write_part
 from cuebank.storage.files import locate
@@ -113,5 +113,6 @@ def main(folder: Path, wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    use_one_core()  # or threads that wait for each other would count as work
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch), sys.argv[1:] or list(OPTIONS))
