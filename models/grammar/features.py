@@ -15,7 +15,7 @@ from cuebank.models.language.tree import Request
 
 # Together these keep any text within the model's 1,024 places.
 MOST_SUBWORDS, CONTEXT_TOKENS = 8, 127
-SUBWORDS_AT_ONCE = 4096
+SUBWORDS_AT_ONCE, GPU_SUBWORDS_AT_ONCE = 640, 4096  # a CPU is faster within its cache
 
 _JOINS_LEFT = re.compile(r"[.,;:!?)\]%]+|n't|'(s|d|m|re|ve|ll)?", re.IGNORECASE)
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
@@ -33,11 +33,11 @@ def token_features(
     subwords = dict(zip(distinct, encoded, strict=True))
 
     batches: list[list[Request]] = [[]]
-    filled = 0
+    filled, at_once = 0, GPU_SUBWORDS_AT_ONCE if reader.is_on_gpu else SUBWORDS_AT_ONCE
     for texts in spelt:
         for run in chunked((subwords[text] for text in texts), CONTEXT_TOKENS):
             ids = [tokenizer.start_id, *(id for token in run for id in token)]
-            if filled > SUBWORDS_AT_ONCE:
+            if filled > at_once:
                 batches.append([])
                 filled = 0
             batches[-1].append(Request(ids, list(accumulate(map(len, run)))))
