@@ -1,5 +1,7 @@
 """The ladder of baselines, and the sizes of effects, on simulated times."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,3 +68,18 @@ def test_another_language_or_few_words_shorten_the_ladder(words, top, reason):
     gains = cuebank.reading(times.assign(word=np.resize(german, words)), "planted", **OPTIONS)
     assert gains["top_step"].tolist() == [top]
     assert reason in gains.attrs["summary"]
+
+
+@pytest.mark.slow
+def test_corpora_that_share_their_sentences_count_once(cli):
+    job = '[reading]\npredictors = ["planted", "noise"]\n'
+    for seed, name in enumerate("ab"):
+        simulated_means(seed, texts=4).to_csv(f"{name}.csv")
+        job += f'[[corpus]]\nname = "{name}"\npath = "{name}.csv"\n'
+        job += 'columns = { surprisal = "made_up" }\n'
+    Path("job.toml").write_text(job)
+    answer = cli("run", "job.toml", "-o", "out").out
+    assert "helps in some corpus, and none in two or more with different texts" in answer
+    assert "planted helps in every corpus" in answer
+    gains = pd.read_csv("out/gain.csv").query("predictor == 'planted'")
+    assert gains["p_all_corpora"].max() == pytest.approx(4 * gains["p_uncorrected_top"].min())

@@ -8,7 +8,7 @@ import pandas as pd
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.studies.reading.baseline import LOCALITY, STEPS, controlled
-from cuebank.pipeline.studies.reading.gain import LEVEL
+from cuebank.pipeline.studies.reading.gain import BOUNDS, LEVEL
 from cuebank.pipeline.studies.reading.results import Results
 
 MOST_NAMED = 3
@@ -31,12 +31,15 @@ def answer(results: Results) -> list[str]:
     others = verdicts.drop(surprisal.index)
     first = ""
     if len(surprisal):
-        first = f"Beyond {_controlled(results, surprisal)}, the word's surprisal "
-        first += f"{_helps(results, surprisal)}."
+        found = _helps(results, surprisal)
+        if len(surprisal) > MOST_NAMED and surprisal["survives"].any():
+            found = f"helps in {surprisal['survives'].sum()} of {len(surprisal)} corpora"
+        first = f"Beyond {_controlled(results, surprisal)}, the word's surprisal {found}."
     said = [first]
     if len(others):
         second, *rest = _of_others(results, others, "other " if first else "")
         said = [prose.sentences(first, second), *rest]
+    said[0] = prose.sentences(said[0], _of_search(results))
     return list(filter(None, [*said, _ruled_out(results, others if len(others) else surprisal)]))
 
 
@@ -91,8 +94,12 @@ def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
     share = f"{len(helping) or 'none'} of {len(corpora)} {other}predictors"
     headline = f"Over the strongest baseline, {share} clearly {verb}"
     if several and helping:
-        headline += f" in some corpus, and {(corpora > 1).sum() or 'none'} in two or more"
-    said = [f"{headline}.", f"That baseline has {terms}."]
+        survivors = others[others["survives"]]
+        apart = survivors["corpus"].map(results.texts_of).groupby(survivors["predictor"]).nunique()
+        headline += f" in some corpus, and {(apart > 1).sum() or 'none'} in two or more"
+        if (corpora > 1).any() and len(set(results.texts_of.values())) < len(results.words):
+            headline += " with different texts"
+    said = [f"{headline}.", f"The strongest baseline has {terms}."]
     if STEPS["locality"] in terms and corpora.index.isin(LOCALITY).any():
         said[-1] += " The measures of locality are themselves tested without that last step."
     if len(helping) <= MOST_LISTED:
@@ -105,9 +112,10 @@ def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
         strict = others[others["p_all_corpora"] < LEVEL].groupby("predictor", sort=False)
         left = [f"{name}{_within(results, rows['corpus'])}" for name, rows in strict]
         named = f": {'; '.join(left)}" if 0 < len(left) <= MOST_LISTED else ""
-        said.append(
-            f"With a correction for all {len(results.verdicts)} tests in all corpora at once, "
-            f"{len(left) or 'none'} of them still {'help' if left[1:] else 'helps'}{named}."
+        said[-1] += (
+            f" With a correction for all {len(results.verdicts)} tests in all corpora at once, "
+            f"{len(left) or 'none'} of the {other}predictors "
+            f"{'help' if left[1:] else 'helps'}{named}."
         )
     lost = others.loc[others["lost_at"] != "", "lost_at"].value_counts()
     if len(lost):
@@ -120,6 +128,20 @@ def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
     return said
 
 
+def _of_search(results: Results) -> str:
+    """The search has an answer of its own, but a first line without it could mislead."""
+    if (tests := results.tables.get("search")) is None:
+        return ""
+    clear = tests.loc[tests["p"] < LEVEL, "corpus"].nunique()
+    if not clear:
+        return "A search of all attention heads finds no clear gain."
+    where = f" in {clear} of {len(results.words)} corpora" if len(results.words) > 1 else ""
+    return (
+        f"A search of all attention heads finds a clear gain{where}, though that need not be due "
+        "to memory."
+    )
+
+
 def _ruled_out(results: Results, verdicts: pd.DataFrame) -> str:
     if "bound" not in verdicts:
         return ""
@@ -128,21 +150,24 @@ def _ruled_out(results: Results, verdicts: pd.DataFrame) -> str:
         return ""
     # A predictor of which no effect would be detected counts as the least detectable.
     nulls = nulls.fillna({"detectable": math.inf})
-    typical = nulls.groupby("corpus", sort=False)[["bound", "detectable"]].median()
+    typical = nulls.groupby("corpus", sort=False)[[*BOUNDS, "detectable"]].median()
 
     def sizes(column: str) -> str:
-        return prose.joined(
+        known = typical[column][typical[column] < math.inf].sort_values()
+        ends = known[known.index.isin([*known.index[:1], *known.index[-1:]])]
+        said = [
             f"{prose.rough(size)} {results.time_unit}{_within(results, [corpus])}"
-            for corpus, size in zip(typical.index, typical[column], strict=True)
-            if size < math.inf
-        )
+            for corpus, size in zip(ends.index, ends, strict=True)
+        ]
+        return f"between {prose.joined(said)}" if said[1:] else "".join(said)
 
     names = nulls["predictor"].unique()
     subject = "the median predictor without one" if names[1:].size else names[0]
     said = (
-        f"No clear gain does not mean no effect. For {subject}, one standard deviation may still "
-        f"change a word's time by up to {sizes('bound')}."
+        f"No clear gain does not mean no effect. For {subject}, the largest effect of a standard "
+        f"deviation that remains possible at any one word is {sizes('bound')}. Summed over the "
+        f"word and its spillover, it is {sizes('bound_total')}."
     )
     if detected := sizes("detectable"):
-        said += f" The test would have detected, four times in five, an effect of {detected}."
+        said += f" The smallest effect that the test detects four times in five is {detected}."
     return said

@@ -46,19 +46,23 @@ def draw_ladder(results: Results) -> Drawing:
     is_clear = rows["p"] < LEVEL
     kinds = [is_clear & ~rows["is_top"], is_clear, rows["step"] == rows["lost_at"]]
     rows = rows.assign(kind=np.select(kinds, [1, 2, 3])).set_index(["corpus", "predictor", "step"])
+    labels = [f"{'+ ' if at else ''}{STEPS[step]}" for at, step in enumerate(steps)]
+    numbers = [str(number) for number in range(1, len(steps) + 1)]
     down = math.ceil(len(corpora) / _LADDERS_ACROSS)
     with style.house_style():
-        figure = Figure(figsize=(8.4, 0.5 + down * (1.1 + 0.2 * len(shown))))
+        figure = Figure(figsize=(8.4, 0.9 + down * (0.6 + 0.2 * len(shown))))
         panels = style.wrapped_panels(figure, len(corpora), _LADDERS_ACROSS, sharey=True)
         for axes, corpus in zip(panels, corpora, strict=True):
             cells = rows.reindex(pd.MultiIndex.from_product([[corpus], shown, steps]))
             _ladder_cells(axes, cells, (len(shown), len(steps)))
-            labels = [f"{'+ ' if at else ''}{STEPS[step]}" for at, step in enumerate(steps)]
             if len(corpora) > 1:
-                style.label_columns(axes, labels)
+                axes.set_xticks(range(len(steps)), numbers)
                 axes.set_title(style.shortened(corpus, 24), fontsize=10)
             else:
                 axes.set_xticks(range(len(steps)), [style.wrapped(one, 14) for one in labels])
+        if len(corpora) > 1:
+            key = (f"({number}) {label}" for number, label in zip(numbers, labels, strict=True))
+            figure.supxlabel(", ".join(key), fontsize=9)
         style.label_rows(panels[0], shown)
         keys = [Patch(color=colour, label=label) for label, colour in _CELLS.items()]
         figure.legend(handles=keys, loc="outside upper center", ncols=4, frameon=False, fontsize=9)

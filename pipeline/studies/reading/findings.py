@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from cuebank.models.reading.gain import holm
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.model import (
     FINDINGS,
@@ -19,7 +20,7 @@ from cuebank.pipeline.studies.reading.accounts import accounts
 from cuebank.pipeline.studies.reading.answer import finding
 from cuebank.pipeline.studies.reading.baseline import STEPS, describe_baseline, describe_ladder
 from cuebank.pipeline.studies.reading.figures import draw_ladder
-from cuebank.pipeline.studies.reading.gain import AT_TOP, LEVEL
+from cuebank.pipeline.studies.reading.gain import AT_TOP, BOUNDS, LEVEL
 from cuebank.pipeline.studies.reading.results import Results
 
 _UNIT = "The gain is in held-out log-likelihood, in thousandths of a nat a word"
@@ -35,16 +36,22 @@ def findings_section(results: Results, has_sites: bool) -> Section:
             f"corrected p is below {LEVEL}, and a predictor survives when its gain is clear on "
             "its top step."
         ),
+        *([] if is_one else survivors_table(results)),
         draw_ladder(results),
-        Definitions([(name, finding(results, name)) for name in results.shown]),
     ]
+    each = Definitions([(name, finding(results, name)) for name in results.shown])
+    if is_one:
+        blocks += [each, _top_table(results, *results.words)]
+    else:
+        blocks.append(Section("The same in words, for each predictor", [each], is_folded=True))
     if hidden := gains["predictor"].nunique() - len(results.shown):
         blocks.append(Paragraph(f"The {hidden} predictors with less gain are in the tables only."))
-    blocks += [_top_table(results, *results.words)] if is_one else survivors_table(results)
     notes = [
         describe_baseline(results.record, job.reading.lags),
         "Within a corpus, every regression has the same words and the same ten folds.",
     ]
+    if "p_of_slopes" in results.ladder:
+        notes.append(describe_p(results))
     if (gains["defined"] < 1).any():
         example = ", as at a word that is no retrieval site" if has_sites else ""
         notes.append(
@@ -57,7 +64,7 @@ def findings_section(results: Results, has_sites: bool) -> Section:
 def bounds_section(results: Results) -> Section:
     blocks: list[Block] = []
     if "bound" in results.gains:
-        blocks = [*map(Paragraph, describe_bounds(results.time_unit)), bounds_table(results)]
+        blocks = [*map(Paragraph, describe_bounds(results.time_unit)), *_bounds_tables(results)]
     return Section("How large an effect remains possible", blocks, "bounds")
 
 
@@ -95,40 +102,72 @@ def analyses_run(results: Results) -> list[str]:
     return [*said, *(account.methods(results) for account in accounts(results))]
 
 
+def describe_p(results: Results) -> str:
+    top = results.ladder[results.ladder["is_top"]]
+    alone = top.groupby("corpus")["p_of_gain"].transform(lambda p: holm(p.to_numpy(float)))
+    held_back = top[(alone < LEVEL) & (top["p"] >= LEVEL)]
+    names = held_back["predictor"] + " in " + held_back["corpus"].map(results.label)
+    more = f"{prose.joined(names)} too" if len(names) else "no more predictors"
+    return (
+        "A predictor can gain by a chance likeness to what all tokens of a word form share. So p "
+        "is the larger of two: that of the gain, and that of the predictor's slopes with sentences "
+        "and word forms as clusters. A gain's interval allows only for sentences, and may exclude "
+        f"0 although the gain is not clear. By the first p alone, {more} would survive."
+    )
+
+
 def describe_bounds(unit: str) -> list[str]:
     return [
-        f"Both figures are in {unit} for one standard deviation of the predictor, on its top "
-        "step. The upper bound is the most that the predictor can plausibly change the time of "
-        "any one word, be it the word that has the value or one of those after it. It is the "
-        "farthest end of the 95% intervals of those slopes, so the data rule out a larger effect "
-        "of either sign.",
-        "The detectable effect is the smallest one that the test would have called clear in 80% "
-        "of corpora like this one, with its correction. It was found by planting effects on the "
-        "word that has the value, in simulated times with this corpus's own noise. It is often "
-        "above the bound, because a held-out gain needs more evidence than a slope does.",
+        f"All figures are in {unit} for one standard deviation of the predictor, on its top step. "
+        "An upper bound is the farther end of a 95% interval, with sentences and word forms as "
+        "clusters, so the data rule out a larger effect of either sign. The bound at one word "
+        "holds for the word that has the value, and for each word of its spillover. The bound in "
+        "total holds for the sum of those effects.",
+        "The detectable effect is the smallest one at the word itself that the test would have "
+        "called clear in 80% of corpora like this one, with its correction. It was found by "
+        "planting effects in simulated times with this corpus's own noise. It is often above the "
+        "bound, because a held-out gain needs more evidence than a slope does.",
+        "The figures hold for straight-line effects on these participants' mean times. They do not "
+        "allow for how other participants might differ, as the tests on single trials do.",
     ]
 
 
-def bounds_table(results: Results) -> Table:
-    gains = results.gains.set_index(["corpus", "predictor"])
-    names = list(results.gains["predictor"].unique())
+def _bounds_tables(results: Results) -> list[Table]:
+    gains, names = results.gains.set_index(["corpus", "predictor"]), results.gains["predictor"]
 
-    def cell(corpus: str, name: str) -> Text:
-        if (corpus, name) not in gains.index:
-            return ""
-        row = gains.loc[[(corpus, name)]].iloc[0]
-        bound, detectable = (prose.rough(row[size]) or "–" for size in ("bound", "detectable"))
-        return Span(f"{bound} ({detectable})", "clear" if row[f"p{AT_TOP}"] < LEVEL else "")
+    def column(corpus: str, sizes: list[str]) -> list[Text]:
+        rows, mean = gains.loc[[corpus]].droplevel("corpus"), results.words[corpus]["rt"].mean()
+        cells = {
+            name: Span(
+                " / ".join(prose.rough(row[size]) if row[size] < mean else "–" for size in sizes),
+                "clear" if row[f"p{AT_TOP}"] < LEVEL else "",
+            )
+            for name, row in rows.iterrows()
+        }
+        return [cells.get(name, "") for name in names.unique()]
 
-    return Table(
-        f"Upper bound, and in brackets the detectable effect, in {results.time_unit}",
-        {"Predictor": names},
-        {results.label(corpus): [cell(corpus, name) for name in names] for corpus in results.words},
-        "Bold marks a predictor that survives. A dash means that the corpus cannot tell the "
-        "predictor from the baseline. Large figures mean that it hardly can.",
-        name="bounds",
-        file="gain.csv",
-    )
+    def table(name: str, title: str, columns: dict[str, list[Text]]) -> Table:
+        caption = (
+            "Bold marks a predictor that survives. A figure is large where the baseline holds most "
+            "of what the predictor knows. A dash stands for one above the mean reading time, or "
+            "for none at all: the corpus then says nothing about the predictor."
+        )
+        predictors, title = {"Predictor": list(names.unique())}, f"{title} ({results.time_unit})"
+        return Table(title, predictors, columns, caption, name=name, file="gain.csv")
+
+    first, *others = corpora = list(results.words)
+    if not others:
+        headings = ["Bound at one word", "Bound in total", "Detectable"]
+        sizes = zip(headings, [*BOUNDS, "detectable"], strict=True)
+        columns = {heading: column(first, [size]) for heading, size in sizes}
+        return [table("bounds", "Upper bounds and detectable effects", columns)]
+    return [
+        table(name, title, {corpus: column(corpus, sizes) for corpus in corpora})
+        for name, title, sizes in (
+            ("bounds", "Upper bounds at one word / in total", BOUNDS),
+            ("detectable", "Detectable effects", ["detectable"]),
+        )
+    ]
 
 
 def survivors_table(results: Results) -> list[Table]:

@@ -159,14 +159,15 @@ def _passages(results: Results) -> list[Block]:
     )
     blocks: list[Block] = [Paragraph(key)]
     for corpus in results.words:
-        blocks.append(
-            Section(f"{results.label(corpus)}: mean reading time", [shaded(corpus, "rt")])
-        )
-        blocks += [
-            Section(name, [shaded(corpus, name)], is_folded=True)
-            for name in results.shown
-            if name in results.words[corpus]
+        parts: list[Block] = [
+            Section(f"{results.label(corpus)}: mean reading time", [shaded(corpus, "rt")]),
+            *(
+                Section(name, [shaded(corpus, name)], is_folded=True)
+                for name in results.shown
+                if name in results.words[corpus]
+            ),
         ]
+        blocks += parts if len(results.words) == 1 else [Section(corpus, parts, is_folded=True)]
     return blocks
 
 

@@ -12,6 +12,7 @@ from cuebank.pipeline.studies.reading.baseline import has_position
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.gain import LEVEL, OVER_SURPRISAL
 from cuebank.pipeline.studies.reading.given_predictors import without_absent
+from cuebank.pipeline.studies.reading.overlap import MOST_SHARED, sentences_of, shared_share
 from cuebank.pipeline.studies.reading.settings import UNNAMED, ReadingJob
 from cuebank.storage.files import Json
 
@@ -96,6 +97,24 @@ class Results:
     def predictors(self) -> list[str]:
         """The job's, apart from those whose files were absent."""
         return without_absent(self.job, set(self.gains["predictor"]))
+
+    @cached_property
+    def texts_of(self) -> dict[str, str]:
+        """For each corpus, the first one that shares sentences with it, which may be itself."""
+        timed = {
+            name: sentences_of(words, np.flatnonzero(words["rt"].notna()))
+            for name, words in self.words.items()
+        }
+        firsts: dict[str, str] = {}
+        for name, own in timed.items():
+            sharing = (
+                first
+                for other, first in firsts.items()
+                if max(shared_share(own, timed[other]), shared_share(timed[other], own))
+                > MOST_SHARED
+            )
+            firsts[name] = next(sharing, name)
+        return firsts
 
     def label(self, corpus: str) -> str:
         """What a reader knows it by: the name that a job gave it, or else its file's."""

@@ -12,12 +12,12 @@ from cuebank.models.reading import Floats, search
 from cuebank.models.reading.gain import FOLDS
 from cuebank.models.reading.selection import HeadSearch, Sample
 from cuebank.models.retrieval.measures import MEASURES
-from cuebank.models.texts import letters
 from cuebank.pipeline.commands.annotate.annotation import Annotation
 from cuebank.pipeline.stage import Needs, Partition, Runner, Stage, Task, run_stage
 from cuebank.pipeline.studies.reading.analysis import Annotated, Findings
 from cuebank.pipeline.studies.reading.design import Candidate, Design
 from cuebank.pipeline.studies.reading.gain import LEVEL, SHARED, bounds_of
+from cuebank.pipeline.studies.reading.overlap import sentences_of, shared_share
 from cuebank.pipeline.studies.reading.settings import ReadingJob
 from cuebank.storage.files import Json
 from cuebank.storage.tables.files import to_parquet
@@ -26,7 +26,6 @@ from cuebank.storage.workspace import Workspace, input_name
 
 REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 MOST_COLUMNS = 5000  # heads times lags. GPT-2 XL has 4,800 by default
-SHORTEST_SHARED = 5  # words. Two corpora may well have the same shorter sentence by chance
 
 
 @dataclass(frozen=True)
@@ -106,10 +105,11 @@ def search_all_heads(job: ReadingJob, corpora: list[Annotated], runner: Runner) 
         return Findings()
     searches = {one.name: _run(job, one, search_corpus, (), runner) for one in corpora}
     found = {one.name: _tables(one, searches[one.name]) for one in corpora}
+    sentences = {one.name: sentences_of(one.design.words, one.design.rows) for one in corpora}
     for target in corpora if corpora[1:] else ():
         labels, carried = [], []
         for source in (one for one in corpora if one is not target):
-            shared = _shared_share(target.design, source.design)
+            shared = shared_share(sentences[target.name], sentences[source.name])
             for row in searches[source.name]["tests"]:
                 label = {key: row[key] for key in ("measure", "kind", "predictor")}
                 labels.append({"source": source.name, **label, "shared": shared})
@@ -161,17 +161,6 @@ def _tables(corpus: Annotated, report: Json) -> dict[str, pd.DataFrame]:
     heads.insert(2, "layer", layers)
     heads.insert(3, "head", numbers)
     return {"search": pd.DataFrame(report["tests"]).drop(columns="weights"), "search-heads": heads}
-
-
-def _shared_share(target: Design, source: Design) -> float:
-    """Of the target's compared words, the share in sentences that the source has too."""
-
-    def sentences(design: Design) -> "pd.Series[str]":
-        by_sentence = design.words.groupby("sentence")["word"]
-        spelt = by_sentence.agg("".join).map(letters)[by_sentence.size() >= SHORTEST_SHARED]
-        return design.words["sentence"].iloc[design.rows].map(spelt)
-
-    return float(sentences(target).isin(sentences(source).dropna()).mean())
 
 
 def search_corpus(workspace: Workspace, key: str, task: SearchTask) -> tuple[list[UPath], Json]:

@@ -8,13 +8,32 @@ from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures.head_map import layers_by_heads
 from cuebank.pipeline.report.model import Block, Drawing, Notes, Paragraph, Section, Span, Table
 from cuebank.pipeline.studies.reading.gain import LEVEL
+from cuebank.pipeline.studies.reading.overlap import MOST_SHARED
 from cuebank.pipeline.studies.reading.results import Results
 
-MOST_SHARED = 0.01  # of a corpus's words, for it to count as independent of another
+CAUTION = (
+    "A gain shows that attention holds something that the baseline lacks, and not that this is "
+    "memory. A head may also track a word's class, its number of tokens or whether it is repeated. "
+    "The search's test is also more sensitive than that of a single predictor: it asks whether a "
+    "gain beats what a search finds by chance, and not whether it is above zero in new texts."
+)
 
 
 def answer(results: Results) -> str:
-    return prose.sentences(_found(results), _carried(results))
+    """With several corpora it only counts, and the section names the heads."""
+    tests = results.tables["search"]
+    clear = tests[tests["p"] < LEVEL]
+    if clear.empty or len(results.words) == 1:
+        return prose.sentences(_found(results), _carried(results, False))
+    gains = dict.fromkeys(map(prose.tenths, 1000 * clear["delta_ll"].agg(["min", "max"])))
+    strict = clear.loc[clear["p_all_corpora"] < LEVEL, "corpus"]
+    left = f"a gain remains{_within(results, strict)}" if len(strict) else "none remains"
+    return prose.sentences(
+        f"In the search, the best head or a mix of heads gains {' to '.join(gains)} thousandths of "
+        f"a nat a word{_within(results, clear['corpus'])}. With a correction for all corpora at "
+        f"once, {left}.",
+        _carried(results, False),
+    )
 
 
 def section(results: Results) -> Section:
@@ -32,7 +51,8 @@ def section(results: Results) -> Section:
         "asks how large it would be in other texts, so a clear gain's interval may include 0.",
     ]
     blocks: list[Block] = [
-        Paragraph(answer(results)),
+        Paragraph(prose.sentences(_found(results), _carried(results, True))),
+        Paragraph(CAUTION),
         _search_table(results),
         Paragraph(_ruled_out(results)),
         Notes(notes),
@@ -123,7 +143,7 @@ def _found(results: Results) -> str:
     return f"{said}. With a correction for all corpora at once, {left}."
 
 
-def _carried(results: Results) -> str:
+def _carried(results: Results, in_full: bool) -> str:
     if (carried := results.tables.get("search-carried")) is None:
         return ""
     apart = carried[carried["shared"] <= MOST_SHARED]
@@ -138,14 +158,14 @@ def _carried(results: Results) -> str:
     if len(same):
         strict = (same["p_all_corpora"] < LEVEL).sum()
         pairs = same.groupby("corpus", sort=False)["source"].unique()
-        said += f" ({strict or 'none'} with a correction for all corpora): " + "; ".join(
-            f"on {corpus} from {prose.joined(sources)}" for corpus, sources in pairs.items()
-        )
+        said += f" ({strict or 'none'} with a correction for all corpora)"
+        listed = (f"on {corpus} from {prose.joined(sources)}" for corpus, sources in pairs.items())
+        said += f": {'; '.join(listed)}" if in_full else ""
     opposite = len(clear) - len(same)
     return prose.sentences(
         f"{said}.",
         f"In {opposite}, it helps only with its direction reversed." if opposite else "",
-        _overlaps(results),
+        _overlaps(results) if in_full else "",
     )
 
 

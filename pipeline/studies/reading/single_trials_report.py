@@ -21,6 +21,7 @@ from cuebank.storage.reading.layouts import AS_GIVEN, REGRESSIONS
 MOST_DRAWN = 24
 MOST_NAMED = 5
 _ACROSS = 4
+_WIDEST = 5  # times the median, for an interval to set the scale of its panel
 _MEASURES = {REGRESSIONS: "regressions out", AS_GIVEN: "reading time"}
 
 
@@ -134,19 +135,13 @@ def summary(
         ]
         nulls = own[~own["is_clear"]].dropna(subset="p")
         found = ", ".join(clear) or ("none" if len(nulls) else "no test was possible")
-        sizes = *nulls["bound_total"].quantile([0.5, 1]), nulls["detectable"].median()
-        cells = ("" if math.isnan(size) else f"{prose.number(size)} {unit}" for size in sizes)
-        lines.append((label, found, str(own["p"].count()), *cells))
-    labels, clear_effects, tests, medians, largest, detectable = zip(*lines, strict=True)
+        medians = map(prose.rough, nulls[["bound_total", "detectable"]].median())
+        lines.append((f"{label} ({unit})", found, str(own["p"].count()), *medians))
+    labels, clear_effects, tests, bounds, detectable = zip(*lines, strict=True)
     yield Table(
         f"{title}: what is found, and what is ruled out",
         {"Measure": labels, "Clear effects": clear_effects},
-        {
-            "Tests": tests,
-            "Median bound": medians,
-            "Largest bound": largest,
-            "Median detectable": detectable,
-        },
+        {"Tests": tests, "Median bound": bounds, "Median detectable": detectable},
         f"A bound is the largest effect of {step}, of either sign and in total over the word and "
         "its spillover, that the 95% interval allows. A detectable effect is one at the word "
         "itself that the corrected test would find about four times in five. Both are of the "
@@ -218,6 +213,11 @@ def _forest(results: Results, rows: pd.DataFrame, name: str, title: str, step: s
                 axes.axhspan(row - 0.5, row + 0.5, color="#f1f3f6", zorder=0)
             axes.hlines(places, own["lower"], own["upper"], colours)
             axes.scatter(own["mean"], places, 18, faces, edgecolors=colours, zorder=3)
+            # A predictor that the baseline nearly holds has an interval that would dwarf the rest.
+            ends = own[["lower", "upper"]].abs().max(axis=1)
+            seen = own[own["is_clear"] | (ends <= _WIDEST * ends.median())]
+            low, high = min(0, seen["lower"].min()), max(0, seen["upper"].max())
+            axes.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
             style.against_zero(axes, unit)
             axes.locator_params(axis="x", nbins=4)
             axes.set_title(style.wrapped(label, 18 if len(panels) > 2 else 40), fontsize=10)
@@ -225,7 +225,8 @@ def _forest(results: Results, rows: pd.DataFrame, name: str, title: str, step: s
     caption = (
         f"Each point is the effect of {step}, summed over the word and its spillover, with its "
         "95% interval. To the right of zero, reading is slower or regressions are more frequent. "
-        "A line spans the effects that the data allow. A filled orange point "
+        "A line spans the effects that the data allow, and the widest run off the panel. A filled "
+        "orange point "
         "is clear after correction, and an empty row could not be tested."
     )
     return Drawing(name, title, caption, figure)
