@@ -48,6 +48,15 @@ def test_each_stand_in_loses_its_gain_on_the_step_that_holds_its_cause(tmp_path)
     assert (tmp_path / "figures/ladder.svg").exists()
 
 
+def test_the_answer_names_a_gain_that_disappears():
+    words = simulated_means()
+    words["like_surprisal"] = words["made_up"] + 0.2 * words["noise"]
+    words["rt"] += 20 * words["made_up"]
+    gains = cuebank.reading(words, ["like_surprisal", "planted"], **OPTIONS)
+    said = "like_surprisal is clear over a weaker baseline, and disappears once the baseline has"
+    assert f"{said} surprisal." in gains.attrs["summary"]
+
+
 def test_without_a_parser_the_ladder_ends_below_locality_and_says_so(monkeypatch):
     monkeypatch.setattr(steps, "DEFAULT_PIPELINE", "absent_pipeline")
     gains = cuebank.reading(simulated_means(), "planted", **OPTIONS)

@@ -85,7 +85,9 @@ def test_an_effect_that_only_late_measures_have_is_found_there(cli):
     assert found.loc[("regressions-out", "late"), "mean"] == pytest.approx(18, abs=4)
     assert found["p"].min() == pytest.approx(4 * found["p_uncorrected"].min(), abs=0)
     page = Path("out/report.html").read_text("utf-8")
-    assert "clear effect, of late (slower reading) and late (more regressions)." in page
+    assert "clear effect, of late (longer go-past time and more regressions)." in page
+    assert "Single trials: go-past time<" in page
+    assert "mean reading time.<" in page
     assert "percentage points" in page
     assert not Path("out/at-sites.csv").exists()
 

@@ -10,6 +10,7 @@ from cuebank.pipeline.report import prose
 from cuebank.pipeline.studies.reading.baseline import LOCALITY, STEPS, controlled
 from cuebank.pipeline.studies.reading.gain import BOUNDS, LEVEL
 from cuebank.pipeline.studies.reading.results import Results
+from cuebank.pipeline.studies.reading.single_trials_report import measure_name
 
 MOST_NAMED = 3
 MOST_LISTED = 8
@@ -40,6 +41,7 @@ def answer(results: Results) -> list[str]:
         second, *rest = _of_others(results, others, "other " if first else "")
         said = [prose.sentences(first, second), *rest]
     said[0] = prose.sentences(said[0], _of_search(results))
+    said.insert(1, _of_measure(results))
     return list(filter(None, [*said, _ruled_out(results, others if len(others) else surprisal)]))
 
 
@@ -60,6 +62,14 @@ def finding(results: Results, name: str) -> str:
         where = " in the other corpora" if said else ""
         said.append(f"It has no clear gain on any step{where}.")
     return " ".join(said)
+
+
+def _of_measure(results: Results) -> str:
+    """Only where one corpus has several measures, and the answer could be taken for another's."""
+    corpus, *others = results.record["corpora"].values()
+    if others or len(corpus.get("measures", ())) < 2:
+        return ""
+    return f"That answer is for each word's mean {measure_name(corpus['measure'])}."
 
 
 def _within(results: Results, corpora: Collection[str]) -> str:
@@ -118,7 +128,14 @@ def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
             f"{'help' if left[1:] else 'helps'}{named}."
         )
     lost = others.loc[others["lost_at"] != "", "lost_at"].value_counts()
-    if len(lost):
+    if not several and lost.sum() <= MOST_NAMED:
+        said += [
+            f"The gain of {name} is clear over a weaker baseline, and disappears once the "
+            f"baseline has {STEPS[step]}."
+            for name, step in zip(others["predictor"], others["lost_at"], strict=True)
+            if step
+        ]
+    elif len(lost):
         counts = (f"{lost[step]} with {label}" for step, label in STEPS.items() if step in lost)
         said.append(
             f"{prose.counted(lost.sum(), 'other gain')} would be clear over a weaker baseline, "

@@ -135,7 +135,14 @@ def _found(results: Results) -> str:
     ]
     said = f"{search} finds a clear gain on held-out words{';'.join(places)}"
     if not several:
-        return f"{said}."
+        best = clear.sort_values("delta_ll").iloc[-1]
+        gain, lower, upper = 1000 * best[["delta_ll", "lower", "upper"]].to_numpy(float)
+        return (
+            f"{said}. The {'largest ' if len(clear) > 1 else ''}gain is {prose.tenths(gain)} "
+            f"thousandths of a nat a word, with the 95% interval "
+            f"{prose.bounds(lower, upper, prose.tenths)}, and its corrected p is "
+            f"{prose.probability(best['p'])}."
+        )
     if len(others := tests.loc[~tests["corpus"].isin(clear["corpus"]), "corpus"]):
         said += f", and none{_within(results, others)}"
     strict = tests.loc[tests["p_all_corpora"] < LEVEL, "corpus"]

@@ -89,7 +89,8 @@ def _panels(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, str, pd
     for _, own in rows.groupby(["corpus", "measure"], sort=False):
         corpus, measure = own[["corpus", "measure"]].iloc[0]
         unit = "percentage points" if measure == REGRESSIONS else results.time_unit
-        yield f"{measure_name(measure)} in {results.label(corpus)}", unit, own
+        where = f" in {corpus}" if len(results.words) > 1 else ""
+        yield f"{measure_name(measure)}{where}", unit, own
 
 
 def measure_names(results: Results, rows: pd.DataFrame) -> str:
@@ -110,9 +111,12 @@ def verdict(results: Results, rows: pd.DataFrame, of_what: str = "") -> str:
     said = f"{tests} {'show' if len(clear) > 1 else 'shows'} a clear effect"
     if clear.empty:
         return f"{said}."
-    where = " in " + clear["corpus"] if len(results.words) > 1 else ""
     ways = clear.apply(_direction, axis=1)
-    if len(found := (clear["predictor"] + where + " (" + ways + ")").unique()) <= MOST_NAMED:
+    found = list((clear["predictor"] + " in " + clear["corpus"] + " (" + ways + ")").unique())
+    if len(results.words) == 1:
+        changes = clear.apply(_change, axis=1).groupby(clear["predictor"], sort=False)
+        found = [f"{name} ({prose.joined(own)})" for name, own in changes]
+    if len(found) <= MOST_NAMED:
         return f"{said}, of {prose.joined(found)}."
     by_way = (f"{count} with {way}" for way, count in ways.value_counts().items())
     corpora = f", in {prose.joined(clear['corpus'].unique())}" if len(results.words) > 1 else ""
@@ -158,6 +162,15 @@ def _direction(row: "pd.Series[Any]") -> str:
     if row["measure"] == REGRESSIONS:
         return f"{'more' if direction == 'slower' else 'fewer'} regressions"
     return f"{direction} reading"
+
+
+def _change(row: "pd.Series[Any]") -> str:
+    """The direction, with the measure that has it."""
+    direction, name = _direction(row), measure_name(row["measure"])
+    if direction.endswith("regressions"):
+        return direction
+    times = {"slower reading": f"longer {name}", "faster reading": f"shorter {name}"}
+    return times.get(direction, f"{name}, with {direction}")
 
 
 def tables(
