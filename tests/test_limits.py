@@ -26,6 +26,7 @@ from cuebank.pipeline.streaming import long_table
 from cuebank.pipeline.studies.atlas import checks as atlas
 from cuebank.pipeline.studies.compare.design import MOST_CONDITIONS, MOST_CONTRASTS
 from cuebank.pipeline.studies.compare.predictors import MOST_PREDICTORS
+from cuebank.pipeline.studies.reading import search
 from cuebank.storage import inputs, sentences
 from cuebank.storage.attention import room
 from cuebank.storage.settings import toml
@@ -35,6 +36,7 @@ from cuebank.storage.tables import xlsx
 from cuebank.storage.trials import ibex_rows
 
 STATED = {
+    "`--search` in `reading`": [search.MOST_COLUMNS],
     "A sentence": [limits.MOST_WORDS, limits.LONGEST_SENTENCE],
     "A word": [limits.LONGEST_WORD],
     "A sentence that is tagged": [sentences.MOST_TOKENS],
