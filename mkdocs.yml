@@ -53,14 +53,15 @@ nav:
           - how-to/texts.md
           - how-to/reading.md
           - how-to/search.md
-      - Models of your own:
-          - how-to/heads.md
-          - how-to/models.md
-          - how-to/extending.md
+      - Corpora:
           - how-to/parsing.md
           - how-to/sites.md
           - how-to/atlas.md
           - how-to/large-inputs.md
+      - Models of your own:
+          - how-to/heads.md
+          - how-to/models.md
+          - how-to/extending.md
           - how-to/training.md
       - Large jobs:
           - how-to/stages.md
@@ -90,6 +91,7 @@ nav:
           - reference/formulas.md
           - reference/reading-test.md
           - reference/reading-trials.md
+          - reference/search.md
           - reference/compare.md
           - reference/store.md
           - reference/site-store.md
@@ -112,6 +114,7 @@ nav:
       - parker.md
       - yue-hale.md
       - scoreboard.md
+      - attraction.md
       - reading-results.md
       - validation.md
       - speed.md

@@ -1,4 +1,4 @@
-"""The results on agreement attraction that docs/how-to/intervene.md gives."""
+"""The results on agreement attraction that docs/attraction.md gives."""
 
 import pandas as pd
 import pytest
