@@ -16,7 +16,7 @@ Wait = Annotated[
 Then = Annotated[
     str | None,
     Option(
-        "A shell command to run at the end of each firing. It finds the outcome in "
+        "A shell command to run after each scheduled run. It can read the outcome from "
         "$CUEBANK_STATE and related variables.",
         "COMMAND",
     ),
@@ -46,7 +46,7 @@ class DemoSettings(groups.JobSeedSettings, groups.ClusterSettings):
 class InitSettings(Settings):
     """Start a study with a stimulus sheet and a job file to edit.
 
-    Both run as they are, and no existing file is replaced.
+    The job runs without any changes. No existing file is replaced.
 
     Example:
       cuebank init my-study
@@ -66,9 +66,9 @@ class InitSettings(Settings):
 
 
 class RunSettings(JobSettings, Replacements, groups.ClusterSettings):
-    """Take a job through its stages to a report.
+    """Run the analysis in a job file, and write its report.
 
-    Options replace the job's own settings. Run again, a job does only what is missing.
+    Options replace the job's own settings. If you run a job again, it does only what is missing.
 
     Examples:
       cuebank run study.toml --dry-run
@@ -145,9 +145,9 @@ class ResumeSettings(StartedJob, groups.ClusterSettings):
 
 
 class FireSettings(JobSettings, groups.ClusterSettings):
-    """Do now what a schedule does each time.
+    """Run a job now, in the way that a schedule would.
 
-    That is to run the job, keep a dated copy of its report, and renew the index of those copies.
+    It runs the job, keeps a dated copy of its report, and updates the index of those copies.
 
     Example:
       cuebank fire study.toml --then 'echo "$CUEBANK_STATE: $CUEBANK_REPORT"'
@@ -157,7 +157,7 @@ class FireSettings(JobSettings, groups.ClusterSettings):
 
 
 class ScheduleSettings(FireSettings):
-    """Have a job run again and again, with a dated report each time.
+    """Run a job at regular times, with a dated report each time.
 
     A run folder can have one schedule.
 
@@ -180,7 +180,7 @@ class ScheduleSettings(FireSettings):
         one_of("cron", "systemd", "scrontab", "kubernetes"),
         Option(
             "The timer that keeps the schedule: cron, systemd, scrontab or kubernetes. By default "
-            "it is the one that suits the cluster.",
+            "it is scrontab on SLURM, kubernetes on Kubernetes, and otherwise cron.",
             "TIMER",
         ),
     ] = None
@@ -188,7 +188,7 @@ class ScheduleSettings(FireSettings):
 
 
 class ListDataSettings(Settings):
-    """Show each data set, its licence and whether it is here.
+    """Show each data set, its licence and whether it is cached.
 
     Example:
       cuebank data list

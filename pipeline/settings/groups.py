@@ -254,7 +254,8 @@ class CutSettings(HeadFileSettings):
     cut: Annotated[
         Texts,
         Option(
-            "Hide a role from all later tokens in some attention heads, as in distractor@4.3.",
+            "Keep some attention heads from attending to the target or the distractor, as in "
+            "distractor@4.3.",
             "ROLE@HEADS",
         ),
     ] = []
@@ -436,5 +437,5 @@ class GrammarFittingSettings(RelativePronounSettings, TrainingSeedSettings):
     epochs: Epochs = Fitting.epochs
     rate: Annotated[float, Field(gt=0, le=10), Option("The learning rate.", "X")] = Fitting.rate
     batch: Annotated[
-        int, between(1, 100_000), Option("How many arcs each step of training learns from.", "N")
+        int, between(1, 100_000), Option("How many dependencies each training step uses.", "N")
     ] = Fitting.batch

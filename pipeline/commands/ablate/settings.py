@@ -18,6 +18,8 @@ class AblateSettings(
 ):
     """Train and test the grammar model with each size of window.
 
+    The window is the number of earlier supertags that the model sees besides a word's own.
+
     Example:
       cuebank ablate train.conllu test.conllu -o windows.csv --plot windows.svg
     """

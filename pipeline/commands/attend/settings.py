@@ -24,9 +24,10 @@ class AttendSettings(
     groups.OverwriteSettings,
     groups.ClusterSettings,
 ):
-    """Store every layer's and head's attention in Zarr.
+    """Save every head's attention in a store, for later queries.
 
-    Run again, it does only what is missing, so rows added at the end are appended to the store.
+    The store is a Zarr folder, which `score`, `query` and xarray can read. If you run the command
+    again, it does only what is missing, and appends any new rows at the end of the input.
 
     Example:
       cuebank attend items.csv -o attention.zarr
@@ -44,8 +45,8 @@ class AttendSettings(
     at_cues: Annotated[
         bool,
         Option(
-            "Store only each cue's attention, pooled to words, with the table's columns as "
-            "coordinates. It suits the many sentences that `cuebank sites` finds."
+            "Store only what each cue attends to, word by word, together with the table's columns. "
+            "This suits the many sentences that `cuebank sites` finds."
         ),
     ] = False
     dtype: Annotated[

@@ -20,8 +20,8 @@ class CheckSettings(groups.PredictorSettings, groups.TableSettings):
     conditions: Annotated[
         Texts,
         Option(
-            "The columns of the design's factors. By default they are the columns whose few "
-            "levels recur in every item.",
+            "The columns of the design's factors. By default they are the columns with a few "
+            "levels that vary within items and recur across them.",
             "COLUMN,...",
             ("--condition",),
             commas=True,

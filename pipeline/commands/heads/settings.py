@@ -8,7 +8,7 @@ from cuebank.pipeline.settings.paths import InputPath, OutputPath
 
 
 class HeadsSettings(groups.LanguageModelSettings, groups.EncodingSettings, groups.ClusterSettings):
-    """Find the attention heads that follow a dependency relation.
+    """Find the attention heads that track a grammatical relation.
 
     Example:
       cuebank heads en_ewt-ud-dev.conllu --relation nsubj -o heads.csv --save subjects.json

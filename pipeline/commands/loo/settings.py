@@ -38,7 +38,7 @@ class LooSettings(groups.SeedSettings, groups.ClusterSettings):
         ),
     ] = None
     fold_count: Annotated[
-        int, between(2, 1000), Option("How many folds those levels are dealt into.", "N")
+        int, between(2, 1000), Option("The number of folds for --folds.", "N")
     ] = 10
     output: Annotated[
         OutputPath | None,

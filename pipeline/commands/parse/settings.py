@@ -11,7 +11,7 @@ from cuebank.pipeline.settings.paths import NameOrFolder, OutputPath, SharedFold
 class ParseSettings(groups.EncodingSettings, groups.OverwriteSettings, groups.ClusterSettings):
     """Parse a corpus into Parquet, with a row for each token.
 
-    Run again, it goes on where it stopped, and parses only the files that are new.
+    If you run it again, it continues where it stopped, and parses only the files that are new.
 
     Example:
       cuebank parse hf://datasets/wikimedia/wikipedia/20231101.simple -o corpus

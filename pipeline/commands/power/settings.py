@@ -35,8 +35,9 @@ class PowerSettings(groups.SeedSettings, groups.ClusterSettings):
     effect: Annotated[
         Text,
         Option(
-            "Its true size. A plain number is the coefficient itself, which for a log-normal fit "
-            "is in log units. 20ms is a difference in time, and 5% one in percentage points.",
+            "The true size of the effect. A plain number is the coefficient itself, which for a "
+            "log-normal fit is in log units. Write 20ms for a difference in time, and 5% for one "
+            "in percentage points.",
             "SIZE",
         ),
     ]
@@ -50,11 +51,11 @@ class PowerSettings(groups.SeedSettings, groups.ClusterSettings):
     ] = []
     reader_group: Annotated[
         str | None,
-        Option("The grouping that stands for readers, if its name does not say so.", "NAME"),
+        Option("The formula's name for participants, if it is not recognised.", "NAME"),
     ] = None
     item_group: Annotated[
         str | None,
-        Option("The grouping that stands for items, if its name does not say so.", "NAME"),
+        Option("The formula's name for items, if it is not recognised.", "NAME"),
     ] = None
     simulations: Annotated[
         int, between(20, 100_000), Option("How many studies of each size to simulate.", "N")

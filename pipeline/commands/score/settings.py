@@ -25,7 +25,7 @@ class ScoreSettings(
         StreamedTable,
         Argument(
             "A table of sentences, a folder or pattern of tables, or a store made by `cuebank "
-            "attend`. Of a parsed corpus, or a source of one, it scores the retrieval sites.",
+            "attend`. If you give a corpus, parsed or not, its retrieval sites are scored.",
             "STIMULI|STORE",
         ),
     ]
@@ -33,7 +33,7 @@ class ScoreSettings(
     regions: Annotated[
         bool,
         Option(
-            "Give a row for each region of each sentence, fillers too. Regions are parted by |, or "
-            "stand in columns; otherwise each word is one."
+            "Give a row for each region of each sentence, including fillers. Separate the regions "
+            "with |, or give each a column. Otherwise each word is a region."
         ),
     ] = False

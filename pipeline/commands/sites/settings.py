@@ -31,7 +31,8 @@ class SitesSettings(
 ):
     """Find retrieval sites in a parsed corpus, as stimuli.
 
-    A site is a cue and the earlier word that it depends on. Each row also says what intervenes.
+    A site is a word where retrieval happens, such as a verb, together with the word that it
+    retrieves, such as its subject. Each row also describes the nouns between the two.
 
     Example:
       cuebank sites corpus --where nouns=1 --match any_animate --sample 2000 -o sites

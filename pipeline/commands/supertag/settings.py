@@ -8,7 +8,9 @@ from cuebank.pipeline.settings.paths import InputPath, OutputPath
 
 
 class SupertagSettings(groups.TaggingSettings, groups.SheetSettings, groups.ClusterSettings):
-    """Give each token its CCG category, as word|CATEGORY.
+    """Give each token its supertag, a category of CCG.
+
+    CCG is Combinatory Categorial Grammar. Each token is written as word|CATEGORY.
 
     Example:
       cuebank supertag sentences.txt

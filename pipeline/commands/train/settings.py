@@ -21,7 +21,8 @@ class TrainLexicalSettings(
 ):
     """Train Yue & Hale's lexical model, Asymw2v.
 
-    Run again after a stop, it goes on from its last checkpoint. The defaults are the paper's.
+    If it is stopped, the same command continues from the last checkpoint. The defaults are the
+    paper's.
 
     Example:
       cuebank train lexical corpus -o model --workers 2
@@ -53,7 +54,7 @@ class TrainLexicalSettings(
         str,
         one_of(*ENGINES),
         Option(
-            "What does the arithmetic: cpu, gpu, torch (the paper's own recipe, which is slow), or "
+            "The code that trains: cpu, gpu, torch (the paper's own recipe, which is slow), or "
             "auto, which takes a GPU if one works.",
             "NAME",
         ),
@@ -119,7 +120,7 @@ class TrainGrammarSettings(
     groups.OverwriteSettings,
     groups.ClusterSettings,
 ):
-    """Train Yue & Hale's grammar-bilinear model.
+    """Train Yue & Hale's grammar model.
 
     Its supertags come from --tags, from --weights supertagger=MODEL, or from the bundled tagger.
 
@@ -144,7 +145,7 @@ class TrainGrammarSettings(
         float,
         between(1, 1000),
         Option(
-            "How many times likelier a corpus's sentence is to be drawn if a clause stands "
+            "A sentence of the corpus is this many times as likely to be drawn if a clause stands "
             "between a verb and its dependent.",
             "X",
         ),

@@ -52,8 +52,8 @@ class DesignSettings(groups.PriorSettings):
     keep_wild_times: Annotated[
         bool,
         Option(
-            "Keep the times that are over ten times as long or as short as is usual for their "
-            "word and reader."
+            "Keep extreme outliers. By default, a time is left out if it is over ten times as long "
+            "or as short as is usual for its word and reader."
         ),
     ] = False
     mixed_model: Annotated[
@@ -83,8 +83,8 @@ class CompareSettings(
 ):
     """Find which predictor explains an experiment's reading times.
 
-    The report says what people did, which predictor explains it, and whether the size is right.
-    A predictor may also be a column of the stimuli.
+    The report gives the effects in people's times, which predictor explains them, and whether it
+    predicts their size. A predictor may also be a column of the stimuli.
 
     Example:
       cuebank compare trials.csv --stimuli items.csv -p surprisal -p relret@4.3 -o results
@@ -104,8 +104,8 @@ class CompareSettings(
     trial_columns: Annotated[
         dict[str, Text],
         Option(
-            "The trials' name for the reader, item, condition, position, word, rt, correct or "
-            "trial, as in reader=Subj.",
+            "What the table of trials calls the column reader, item, condition, position, word, "
+            "rt, correct or trial, as in reader=Subj.",
             "ROLE=NAME",
             ("--trial-column",),
         ),

@@ -15,17 +15,18 @@ class InterveneSettings(
 ):
     """Find the heads that carry an effect on surprisal.
 
-    It hides a role from later tokens in each attention head in turn, and maps how much of each
-    contrast in surprisal at the cue is lost. The report sets that beside where the heads attend.
+    It keeps one attention head at a time from attending to the target or the distractor. The
+    report shows how much of each difference between conditions, in surprisal at the cue, is then
+    lost, and compares that with where the heads attend.
 
     Example:
       cuebank intervene items.csv --cut distractor --formula '~ condition + (1|item)' -o heads
     """
 
     stimuli: Annotated[InputTable, Argument("A table of sentences.")]
-    cut: Annotated[str, Option("The role to hide: target or distractor.", "ROLE")]
+    cut: Annotated[str, Option("What to hide from a head: target or distractor.", "ROLE")]
     formula: Annotated[
-        str, Option("The contrasts and the items, as in '~ condition + (1|item)'.", "TEXT")
+        str, Option("The model without its outcome, as in '~ condition + (1|item)'.", "TEXT")
     ]
     output: Annotated[
         OutputPath | None,

@@ -26,8 +26,8 @@ class CorpusSettings(groups.TableSettings, groups.ParseFileSettings):
     measure: Annotated[
         str | None,
         Option(
-            "Which eye-tracking measure gives each word's mean time: first-pass, first-fixation, "
-            "go-past or total.",
+            "The eye-tracking measure for the main test: first-pass, first-fixation, "
+            "right-bounded, go-past or total.",
             "NAME",
         ),
     ] = None
@@ -65,7 +65,7 @@ class SpilloverSettings(Settings):
     lags: Annotated[
         int,
         between(0, 10),
-        Option("For how many earlier words the predictors' effects may spill over.", "N"),
+        Option("Over how many later words a predictor's effect may spill over.", "N"),
     ] = 3
 
 
@@ -73,15 +73,17 @@ class SecondarySettings(Settings):
     single_trials: Annotated[
         bool,
         Option(
-            "Whether to test each predictor on the single trials of go-past time, total time and "
-            "regressions out, or else of the times that the table has."
+            "Whether to test each predictor on each participant's own times too. The test uses "
+            "go-past time, total time and regressions out, or without those the times that the "
+            "table has."
         ),
     ] = True
     at_sites: Annotated[
         bool,
         Option(
-            "Test at verbs and the two words after them whether the nouns since the subject, or "
-            "the predictors, slow reading when distance is held constant."
+            "Add a test at retrieval sites, that is, at verbs and the two words after them. It "
+            "asks whether the predictors, or the nouns between subject and verb, affect reading "
+            "when distance is held constant."
         ),
     ] = False
 
@@ -90,8 +92,8 @@ class SearchSettings(Settings):
     search: Annotated[
         Texts,
         Option(
-            "A measure, such as nae or manhattan:norm, for which to search all heads for the one, "
-            "or the mix, that best predicts held-out texts.",
+            "Compute this measure, such as nae or manhattan:norm, for every attention head. Then "
+            "find the head, and the weighted sum of heads, that best predict held-out texts.",
             "MEASURE",
             commas=True,
         ),
@@ -109,10 +111,10 @@ class ReadingSettings(
 ):
     """Test whether predictors explain reading times.
 
-    A predictor may be a measure such as nae@11, surprisal, a measure of locality such as
-    integration_cost, or a column of the table. With --column, name the table's columns for the
-    roles text_id, position, word, rt and reader, and for eye tracking first_pass, go_past, total
-    and regressions_out.
+    A predictor may be surprisal, a measure of attention such as nae@11, a measure of locality such
+    as integration_cost, or a column of the table. If your columns have other names than text_id,
+    position, word, rt and reader, say so with --column, as in rt=RT. The eye-tracking measures are
+    called first_pass, go_past, total and regressions_out.
 
     Example:
       cuebank reading times.csv -p surprisal -p nae@11 -p entropy@mixed -o results
@@ -131,8 +133,8 @@ class ReadingSettings(
     mixed_model: Annotated[
         bool,
         Option(
-            "Whether to fit mixed-effects regressions to the single trials too, if the table has "
-            "a column `reader`."
+            "Whether to fit Bayesian mixed-effects regressions to each participant's own times "
+            "too, if the table has a column `reader`. They are slow."
         ),
     ] = True
 

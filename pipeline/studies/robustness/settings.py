@@ -23,8 +23,9 @@ class RobustnessSettings(
 ):
     """Estimate one effect under every defensible choice.
 
-    The result is a specification curve. Its reference is the analysis that --convention, --set
-    and the first --model define, and a full fit with PyMC checks that one.
+    The result is a specification curve. Each analysis is compared with the reference analysis,
+    which --convention, --set and the first --model define. As a check, the reference also gets a
+    full Bayesian fit.
 
     Example:
       cuebank robustness items.csv -p relret@4.3 --formula '~ condition + (1|item)' -o curve
