@@ -1,16 +1,20 @@
-"""Where running text calls for a retrieval: each verb, its subject and the nouns between them."""
+"""Where running text calls for a retrieval: each verb, its subject and the nouns between them.
+
+These are the sites at which `annotate` takes its measures. They are found one tree at a time, and
+every noun between a subject and its verb is a distractor. `models/sites/` finds the same subjects
+and verbs in arrays that hold a whole corpus. It also finds object gaps and reflexives, counts only
+the heads of noun phrases, and chooses one of them as the distractor.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from cuebank.errors import InputError
 from cuebank.models.grammar.tree import Tree
 from cuebank.models.relatives import Parse, antecedent
 from cuebank.models.retrieval.spread import RolePlaces
-from cuebank.models.texts import LONGEST_SENTENCE, letters, sentence_spans
+from cuebank.models.texts import LONGEST_SENTENCE, sentence_spans
 
-WORDS_PER_SLIP = 2000  # a parse may respell so few by one letter
 _UNBROKEN = re.compile(r"[A-Za-z0-9 ,'-]*")
 
 
@@ -65,7 +69,7 @@ def retrieval_spans(words: Sequence[str], marked: Collection[int] = ()) -> list[
     return spans
 
 
-def find_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
+def subject_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
     """Each verb with a subject before it. `words` gives each token's word.
 
     UD hangs a subject on a copula's predicate; the copula is the verb then, as in ClearNLP. The
@@ -84,44 +88,3 @@ def find_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
             cue = words[copulas.get(node.head - 1, node.head - 1)]
             if target < cue:
                 yield Site(cue, target, [at for at in range(target + 1, cue) if at in nouns])
-
-
-def words_of_tokens(words: Sequence[str], tokens: Sequence[str]) -> tuple[list[int], list[int]]:
-    """Each token's word, by their letters and digits, and the words that the tokens respell.
-
-    The error for tokens of another text carries the place of the first word that differs.
-    """
-    ours, theirs = list(map(letters, words)), list(map(letters, tokens))
-    spelt, slips, at = "".join(theirs), [], 0
-    for place, word in enumerate(ours):
-        if (found := spelt[at : at + len(word)]) != word:
-            slips.append(place)
-            if (
-                not is_slip(word, found.ljust(len(word)))
-                or len(slips) > len(words) // WORDS_PER_SLIP
-            ):
-                raise Mismatch(place, spelt[at : at + len(word) + 10])
-        at += len(word)
-    if spelt[at:]:
-        raise Mismatch(len(words) - 1, spelt[at - len(ours[-1]) : at + 10])
-    owners = [place for place, word in enumerate(ours) for _ in word] + [len(words) - 1]
-    found_words, at = [], 0
-    for token, token_letters in zip(tokens, theirs, strict=True):
-        # A sign such as % has no letters, and belongs to the word that it ends.
-        is_suffix = (
-            not token_letters and at and words[owners[at - 1]].rstrip(".,;:!?)").endswith(token)
-        )
-        found_words.append(owners[at - bool(is_suffix)])
-        at += len(token_letters)
-    return found_words, slips
-
-
-def is_slip(word: str, other: str) -> bool:
-    """Whether they differ in one letter at most, and are long enough to be the same word."""
-    return len(word) == len(other) >= 4 and sum(map(str.__ne__, word, other)) <= 1
-
-
-class Mismatch(InputError):
-    def __init__(self, place: int, found: str) -> None:
-        super().__init__(place, found)
-        self.place, self.found = place, found

@@ -13,7 +13,7 @@ from toy_sites import parsed, write_varied
 
 import cuebank
 from cuebank.models.grammar.tree import Node
-from cuebank.models.retrieval.sites import find_sites
+from cuebank.models.retrieval.sites import subject_sites
 from cuebank.models.sites.sampling import shared_out
 from cuebank.pipeline.commands.sites import command, selection
 from cuebank.pipeline.parsed import read_parsed
@@ -138,7 +138,9 @@ def test_subjects_are_those_that_a_plain_walk_over_gold_trees_finds(tmp_path):
         batch.texts().to_pylist(), tokens.groupby(batch.sentence), strict=True
     ):
         tree = [Node(t.word, "", t.pos, t.tag, "", t.head, t.relation) for t in one.itertuples()]
-        expected |= {(text, s.cue + 1, s.target + 1) for s in find_sites(tree, list(one["place"]))}
+        expected |= {
+            (text, s.cue + 1, s.target + 1) for s in subject_sites(tree, list(one["place"]))
+        }
     found = set(rows(sites(tmp_path / "pud"), "sentence cue target"))
     assert len(found ^ expected) < 0.01 * len(expected)  # the walk mistakes outer subjects
     assert len(found) > 1400

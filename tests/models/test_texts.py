@@ -1,7 +1,8 @@
 import pytest
 
+from cuebank.models.alignment import words_of_tokens
 from cuebank.models.grammar.tree import Node
-from cuebank.models.retrieval.sites import Site, find_sites, words_of_tokens
+from cuebank.models.retrieval.sites import Site, subject_sites
 from cuebank.models.texts import sentence_spans
 
 
@@ -51,4 +52,4 @@ def test_a_copula_is_the_cue_and_nouns_between_are_distractors():
         ("ADJ", 0, "root"),
     ]
     tree = [Node("x", "", upos, "", "", head, relation) for upos, head, relation in arcs]
-    assert list(find_sites(tree, range(5))) == [Site(3, 0, [2])]
+    assert list(subject_sites(tree, range(5))) == [Site(3, 0, [2])]

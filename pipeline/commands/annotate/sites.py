@@ -7,12 +7,13 @@ from itertools import accumulate, pairwise, repeat
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.models.alignment import Mismatch, words_of_tokens
 from cuebank.models.grammar.tree import Node
 from cuebank.models.lexical.names import canonical_relation
 from cuebank.models.parsing.installed import describe_pipeline
 from cuebank.models.parsing.settings import DEFAULT_PIPELINE
 from cuebank.models.retrieval.locality import OwnedTree
-from cuebank.models.retrieval.sites import Mismatch, Site, find_sites, words_of_tokens
+from cuebank.models.retrieval.sites import Site, subject_sites
 from cuebank.models.texts import sentence_spans
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.grammar.gold import trees_of
@@ -85,7 +86,7 @@ def corpus_trees(texts: CorpusTexts) -> list[OwnedTree] | None:
 
 
 def sites_in(texts: Texts, trees: Iterable[OwnedTree]) -> list[list[Site]]:
-    sites = (site for tree, owners in trees for site in find_sites(tree, owners))
+    sites = (site for tree, owners in trees for site in subject_sites(tree, owners))
     return _by_text(list(texts.by_text().values()), sites)
 
 
@@ -113,7 +114,7 @@ def plan_sites(
 def parse_sites(workspace: Workspace, key: str, task: SitesTask) -> tuple[list[UPath], Json]:
     """Places count over all the partition's words."""
     trees = parse_words(task.sentences, task.parser)
-    return [], {"sites": [site for tree, owners in trees for site in find_sites(tree, owners)]}
+    return [], {"sites": [site for tree, owners in trees for site in subject_sites(tree, owners)]}
 
 
 def _by_text(texts: Sequence[list[str]], sites: Iterable[Site]) -> list[list[Site]]:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
+from cuebank.models.alignment import WORDS_PER_SLIP, is_slip
 from cuebank.models.missing_codes import isolated_code
 from cuebank.models.retrieval.predictors import PROPERTIES
-from cuebank.models.retrieval.sites import WORDS_PER_SLIP, is_slip
 from cuebank.models.texts import letters
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.studies.reading.corpus import Corpus

@@ -7,7 +7,7 @@ from public_data import public
 from cuebank.models.grammar.accuracy import accuracy_by_group
 from cuebank.models.grammar.arcs import Obstacles, find_arcs, obstacles
 from cuebank.models.grammar.tree import Node
-from cuebank.models.retrieval.sites import Site, find_sites
+from cuebank.models.retrieval.sites import Site, subject_sites
 from cuebank.pipeline.grammar.gold import trees_of
 from cuebank.storage.files import locate
 from cuebank.storage.sentences import read_sentences
@@ -76,7 +76,7 @@ def test_object_gaps(line, expected):
 
 
 def test_a_site_in_running_text_has_the_antecedent_as_its_target():
-    assert sorted(find_sites(tree(HOSTESS), range(6))) == [Site(2, 0, []), Site(5, 0, [])]
+    assert sorted(subject_sites(tree(HOSTESS), range(6))) == [Site(2, 0, []), Site(5, 0, [])]
 
 
 def test_what_lies_between_is_counted_and_grouped():
