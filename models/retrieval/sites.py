@@ -81,10 +81,14 @@ def subject_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
         for word, node in zip(words, tree, strict=True)
         if node.upos in ("NOUN", "PROPN") or (node.xpos or node.upos).startswith("NN")
     }
+    have_outer_subject = {node.head - 1 for node in tree if node.relation == "nsubj:outer"}
     parse = Parse.of(tree)
     for place, node in enumerate(tree):
         if node.relation.startswith("nsubj") and node.head:
-            target = words[antecedent(parse, place)]
-            cue = words[copulas.get(node.head - 1, node.head - 1)]
+            head = node.head - 1
+            verb = copulas.get(head, head)
+            if verb < place and head in have_outer_subject:
+                verb = head  # in "the fact is that he left", "is" belongs to "fact" alone
+            cue, target = words[verb], words[antecedent(parse, place)]
             if target < cue:
                 yield Site(cue, target, [at for at in range(target + 1, cue) if at in nouns])

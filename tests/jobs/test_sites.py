@@ -138,11 +138,10 @@ def test_subjects_are_those_that_a_plain_walk_over_gold_trees_finds(tmp_path):
         batch.texts().to_pylist(), tokens.groupby(batch.sentence), strict=True
     ):
         tree = [Node(t.word, "", t.pos, t.tag, "", t.head, t.relation) for t in one.itertuples()]
-        expected |= {
-            (text, s.cue + 1, s.target + 1) for s in subject_sites(tree, list(one["place"]))
-        }
+        nearest = {s.cue: s.target for s in sorted(subject_sites(tree, list(one["place"])))}
+        expected |= {(text, cue + 1, target + 1) for cue, target in nearest.items()}
     found = set(rows(sites(tmp_path / "pud"), "sentence cue target"))
-    assert len(found ^ expected) < 0.01 * len(expected)  # the walk mistakes outer subjects
+    assert found == expected
     assert len(found) > 1400
 
 

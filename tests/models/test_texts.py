@@ -53,3 +53,11 @@ def test_a_copula_is_the_cue_and_nouns_between_are_distractors():
     ]
     tree = [Node("x", "", upos, "", "", head, relation) for upos, head, relation in arcs]
     assert list(subject_sites(tree, range(5))) == [Site(3, 0, [2])]
+
+
+def test_a_clause_that_is_the_predicate_of_a_copula_keeps_its_own_site():
+    arcs = "trouble/nsubj:outer is/cop that/mark nobody/nsubj"
+    cells = (arc.split("/") for arc in arcs.split())
+    tree = [Node(word, "", "", "", "", 5, relation) for word, relation in cells]
+    tree.append(Node("listens", "", "", "", "", 0, "root"))
+    assert list(subject_sites(tree, range(5))) == [Site(1, 0, []), Site(4, 3, [])]
