@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.harness import cpu_seconds, heading, quantity, use_one_core
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
 from cuebank.models.reading.clustered import Clusters
 from cuebank.models.reading.gain import FOLDS, assign_folds
 from cuebank.models.reading.ladder import Ladder

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cuebank.models.arrays import Codes
 from cuebank.models.lexical.names import PREPOSITION, canonical_relation, canonical_word
 from cuebank.models.relatives import BE, PRONOUNS, Parse, antecedent
 
-Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 _LONGEST_CHAIN = 4  # of prepositions, as in "from out of"; it also ends a malformed cycle

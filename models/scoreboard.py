@@ -1,30 +1,15 @@
 """The statistics of a scoreboard. Every interval is of 95%."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, stats
 
-from cuebank.models.retrieval.spread import Floats
+from cuebank.models.arrays import Floats
+from cuebank.models.intervals import Interval
 
 NORMAL_WIDTH = 2 * stats.norm.ppf(0.975)  # of an interval, in standard deviations
-
-
-class Interval(NamedTuple):
-    mean: float = math.nan
-    lower: float = math.nan
-    upper: float = math.nan
-
-    @classmethod
-    def around(cls, mean: float, error: float, freedom: float) -> "Interval":
-        half = error * stats.t.ppf(0.975, freedom)
-        return cls(float(mean), float(mean - half), float(mean + half))
-
-    @property
-    def direction(self) -> str:
-        return "slower" if self.lower > 0 else "faster" if self.upper < 0 else "unclear"
 
 
 def mean_of_items(effects: Floats, variances: Floats | float = 0) -> Interval:

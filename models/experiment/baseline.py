@@ -16,14 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from cuebank.models.experiment.crossed import (
-    Trials,
-    group_effects,
-    group_means,
-    members,
-    without_groups,
-)
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.experiment.crossed import Trials, group_effects, without_groups
+from cuebank.models.groups import group_means, members
 
 LEAST_FREEDOM = 5  # that a variance is estimated from
 # Models compute in float32, so values that differ by a smaller share than this are the same.

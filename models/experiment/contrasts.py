@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from cuebank.errors import InputError, listing, shortened
-from cuebank.models.reading import Floats
+from cuebank.models.arrays import Floats
 
 ALL_PAIRS_UP_TO = 4  # levels; past that, each is compared with the first only
 LONGEST = 2000  # characters of a planned contrast

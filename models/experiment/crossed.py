@@ -9,13 +9,14 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.groups import group_means
 
 # So small that groups act as fixed effects. It only settles what the data leave open.
 _RIDGE = 1e-6
 
 
-class Error(NamedTuple):
+class StandardError(NamedTuple):
     """A standard error, and its degrees of freedom."""
 
     size: float
@@ -48,7 +49,9 @@ class Trials:
     def condition_count(self) -> int:
         return int(self.condition_of.max()) + 1
 
-    def error_of_sum(self, shares: Floats, by_item: Floats, items: float | None = None) -> Error:
+    def error_of_sum(
+        self, shares: Floats, by_item: Floats, items: float | None = None
+    ) -> StandardError:
         """The error of a total, as it would vary with other items and with other readers.
 
         `shares` are the trials' parts of the total, and `by_item` the items' parts. What the items'
@@ -58,35 +61,18 @@ class Trials:
         """
         count, readers = len(by_item), int(self.readers.max()) + 1
         if count < 2:
-            return Error(np.nan, 1)
+            return StandardError(np.nan, 1)
         of_items = count * by_item.var(ddof=1)
         centred = shares - group_means(shares, self.sentences)[self.sentences]
         of_readers = readers * np.bincount(self.readers, centred).var(ddof=1)
         more = max(of_readers - centred @ centred, 0)
         item_freedom = max((items or count) - 1, 1)
         if not of_items + more:
-            return Error(0, item_freedom)
+            return StandardError(0, item_freedom)
         # Satterthwaite's approximation, since a few readers give a poor estimate of their part.
         doubt = of_items**2 / item_freedom + more**2 / (readers - 1)
         freedom = min((of_items + more) ** 2 / doubt, item_freedom)
-        return Error(float(np.sqrt(of_items + more)), float(freedom))
-
-
-def indicators(codes: Codes) -> sparse.csr_array:
-    """Rows x groups."""
-    return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
-
-
-def group_means(values: Floats, codes: Codes, count: int = 0) -> Floats:
-    """Of the values that are not missing. A group without any has NaN.
-
-    >>> group_means(np.array([1, 3, np.nan, np.nan]), np.array([0, 0, 0, 1])).tolist()
-    [2.0, nan]
-    """
-    is_known = ~np.isnan(values)
-    sums = np.bincount(codes, np.where(is_known, values, 0), count)
-    sizes = np.bincount(codes, is_known, count)
-    return sums / np.where(sizes > 0, sizes, np.nan)
+        return StandardError(float(np.sqrt(of_items + more)), float(freedom))
 
 
 def group_effects(
@@ -114,8 +100,3 @@ def without_groups(values: Floats, groups: Sequence[Codes]) -> Floats:
     centred = values - values.mean(axis=0)
     effects = group_effects(centred, groups)
     return centred - np.sum([of[codes] for of, codes in zip(effects, groups, strict=True)], axis=0)
-
-
-def members(codes: Codes) -> list[Codes]:
-    """The rows of each group."""
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

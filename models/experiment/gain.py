@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
+from cuebank.models.arrays import Floats
 from cuebank.models.experiment.baseline import Baseline
-from cuebank.models.experiment.crossed import Error, group_means, indicators, members
-from cuebank.models.reading import Floats
+from cuebank.models.experiment.crossed import StandardError
+from cuebank.models.groups import group_means, indicators, members
+from cuebank.models.intervals import Interval
 from cuebank.models.reading.gain import Gain
-from cuebank.models.scoreboard import Interval
 
 # A slope that only the held-out trials could estimate is left near 0, and cannot predict wildly.
 # Any other slope shrinks by about this share.
@@ -87,7 +88,7 @@ def _by_item(baseline: Baseline, of_units: Floats) -> Floats:
     return np.bincount(items, of_units[: len(items)]) + of_units[len(items) :]
 
 
-def _error(baseline: Baseline, of_units: Floats, leverage: Floats) -> Error:
+def _error(baseline: Baseline, of_units: Floats, leverage: Floats) -> StandardError:
     """Of a sum over units. A predictor that varies in few items has few degrees of freedom."""
     trials, items = baseline.trials, leverage.sum() ** 2 / (leverage @ leverage)
     return trials.error_of_sum(of_units[: len(trials.items)], _by_item(baseline, of_units), items)
@@ -174,7 +175,7 @@ class Slopes:
 
     overall: Floats
     without_item: Floats  # items x regions: as the other items give it
-    errors: list[Error]
+    errors: list[StandardError]
     unshared: float  # the part of the predictor's variation that the baseline does not have too
 
     @classmethod

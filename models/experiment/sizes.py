@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cuebank.models.experiment.crossed import Error, Trials, group_effects, group_means
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.experiment.crossed import StandardError, Trials, group_effects
+from cuebank.models.groups import group_means
+from cuebank.models.intervals import Interval
 from cuebank.models.reading.columns import independent_columns
-from cuebank.models.scoreboard import Interval
 
 SPLITS = 200
 LEAST_ITEMS = 4  # for a correlation
@@ -64,7 +65,7 @@ class Region:
         error = self._error(in_ms / count, is_whole)
         return Interval.around(in_ms.sum(), *error)
 
-    def _error(self, slopes: Floats, is_whole: np.ndarray) -> Error:
+    def _error(self, slopes: Floats, is_whole: np.ndarray) -> StandardError:
         """Of a sum over the whole items of their sentences' log means, each times its slope."""
         trials, is_timed = self.trials, ~np.isnan(self.log_times)
         sizes = np.bincount(trials.sentences, is_timed).clip(1)[trials.sentences]
@@ -145,12 +146,14 @@ class Conversion:
         covariance = typical**2 * fit.cov_params()[-lags:, -lags:]
         return cls(typical * fit.params[-lags:], covariance, fillers - 1)
 
-    def error(self, differences: Floats) -> Error:
+    def error(self, differences: Floats) -> StandardError:
         """Of the effect that these differences in the lagged predictor would have."""
-        return Error(float(np.sqrt(differences @ self.covariance @ differences)), self.freedom)
+        return StandardError(
+            float(np.sqrt(differences @ self.covariance @ differences)), self.freedom
+        )
 
 
-def predicted_effect(item_effects: Floats, of_scale: Error) -> Interval:
+def predicted_effect(item_effects: Floats, of_scale: StandardError) -> Interval:
     """The mean over items, as uncertain as the choice of items and the scale together."""
     if len(known := item_effects[~np.isnan(item_effects)]) < 2:
         return Interval()

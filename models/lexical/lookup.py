@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats
 from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.lexical.linear import unit
 from cuebank.models.lexical.model import LexicalModel
 from cuebank.models.lexical.names import UNKNOWN
-from cuebank.models.retrieval.spread import Floats
 
 
 def similarities(model: LexicalModel, first: Sequence[str], second: Sequence[str]) -> Floats:

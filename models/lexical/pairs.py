@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cuebank.models.dependencies import Codes, Dependencies
+from cuebank.models.arrays import Codes
+from cuebank.models.dependencies import Dependencies
 from cuebank.models.grammar.settings import RelativePronouns
 from cuebank.models.lexical.names import INVERSE, canonical_relation
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cuebank.models.dependencies import Codes
+from cuebank.models.arrays import Codes
 from cuebank.models.lexical.names import UNKNOWN, context_name
 from cuebank.models.lexical.pairs import Pairs
 

@@ -1,7 +1,1 @@
-"""The statistics of reading times, over arrays."""
-
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]
+"""The statistics of reading times in running text."""

@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from cuebank.models.reading import Codes, Floats
-from cuebank.models.reading.columns import orthonormal, sum_by
-from cuebank.models.scoreboard import Interval
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.groups import sum_by
+from cuebank.models.intervals import Interval
+from cuebank.models.reading.columns import orthonormal
 
 POWER = 0.8
 

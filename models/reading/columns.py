@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import interpolate, sparse
+from scipy import interpolate
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
 
 # Times and attention change fastest over the first few words, so the knots are closest there.
 SENTENCE_KNOTS = (2, 3, 4, 6, 9, 14, 22)
@@ -84,9 +84,3 @@ def basis_of(columns: Floats) -> Floats:
 def independent_columns(design: Floats) -> Codes:
     """The columns that are neither constant nor collinear with the columns before them."""
     return orthonormal(design, intercept(len(design)))[1]
-
-
-def sum_by(clusters: Codes, values: Floats) -> Floats:
-    """The sum of each cluster's rows."""
-    rows = np.arange(len(clusters))
-    return sparse.csr_array((np.ones(len(rows)), (clusters, rows))) @ values

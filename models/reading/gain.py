@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
 
 FOLDS = 10
 FLIPS = 9999

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
 from cuebank.models.reading.columns import intercept, orthonormal
 
 LEAST_SHARE = 0.01  # of a term's variation, that the training folds must hold to estimate it

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.groups import sum_by
 from cuebank.models.reading.clustered import Clusters, Slopes, fit_slopes
-from cuebank.models.reading.columns import sum_by
 from cuebank.models.reading.gain import Gain, assess_totals, assign_folds
 from cuebank.models.reading.held_out import Regression
 from cuebank.models.reading.planting import detectable_effect

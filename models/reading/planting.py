@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.groups import sum_by
 from cuebank.models.reading.clustered import POWER, Clusters
-from cuebank.models.reading.columns import sum_by
 from cuebank.models.reading.held_out import Regression
 
 SIMULATIONS = 200

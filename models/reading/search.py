@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
 from cuebank.models.reading.clustered import POWER, Signs, Slopes, fit_slopes
 from cuebank.models.reading.gain import FOLDS, mean_gains
 from cuebank.models.reading.selection import Choice, HeadSearch, Sample

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, stats
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.groups import sum_by
 from cuebank.models.reading.clustered import Clusters
-from cuebank.models.reading.columns import basis_of, sum_by
+from cuebank.models.reading.columns import basis_of
 from cuebank.models.reading.gain import FOLDS, assign_folds
 from cuebank.models.reading.held_out import LEAST_SHARE
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
 from cuebank.models.reading.columns import lagged
 
 WORDS_AFTER = 2

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse, special
 
-from cuebank.models.experiment.crossed import group_means
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
+from cuebank.models.groups import group_means
 from cuebank.models.reading.clustered import (
     Clusters,
     Slopes,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cuebank.models.arrays import Floats
 from cuebank.models.retrieval.clauses import is_adverb
 from cuebank.models.retrieval.forms import (
     AUXILIARIES,
@@ -21,7 +22,6 @@ from cuebank.models.retrieval.forms import (
 )
 from cuebank.models.retrieval.lexicon import FEMININE, MASCULINE, NEUTER, Lexicon
 from cuebank.models.retrieval.number import PLURAL, SINGULAR, verb_numbers
-from cuebank.models.retrieval.spread import Floats
 from cuebank.models.retrieval.tagged import TaggedSentence
 
 _PERSONS, _NUMBERS = (FIRST, SECOND, THIRD), (SINGULAR, PLURAL)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cuebank.models.arrays import Floats
 from cuebank.models.conventions import Convention
 from cuebank.models.language.pieces import Pieces
-from cuebank.models.retrieval.spread import Floats, RolePlaces, Roles, Spread
+from cuebank.models.retrieval.spread import RolePlaces, Roles, Spread
 
 
 class Query(NamedTuple):

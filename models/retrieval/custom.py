@@ -10,10 +10,11 @@ from numbers import Real
 import numpy as np
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats
 from cuebank.models.retrieval.measures import Measure
 from cuebank.models.retrieval.retrievers import Cue, Retrieval, Retriever
 from cuebank.models.retrieval.script import Function, ScriptFunction
-from cuebank.models.retrieval.spread import Floats, Spread
+from cuebank.models.retrieval.spread import Spread
 from cuebank.models.words import core_span
 
 _ROLES = {"target": "target", "distractors": "distractor"}  # by parameter

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
+from cuebank.models.arrays import Floats
 from cuebank.models.retrieval.measures import MEASURES, relret
-from cuebank.models.retrieval.spread import Floats, Spread
+from cuebank.models.retrieval.spread import Spread
 
 _ROUNDING = 1e-9
 

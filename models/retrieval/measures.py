@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from cuebank.models.retrieval.spread import Floats, Spread
+from cuebank.models.arrays import Floats
+from cuebank.models.retrieval.spread import Spread
 
 
 @dataclass(frozen=True)

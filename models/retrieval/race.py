@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
+from cuebank.models.arrays import Floats
 from cuebank.models.conventions import Convention
-from cuebank.models.retrieval.spread import Floats
 
 REACH = 8.5  # standard deviations, beyond which the highest activation falls once in 1e16
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(128)

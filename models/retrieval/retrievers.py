@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats
 from cuebank.models.conventions import Convention
 from cuebank.models.grammar.bilinear import GrammarModel
 from cuebank.models.grammar.settings import grammar_kind
@@ -15,7 +16,7 @@ from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.retrieval.agreement import Agreement, match_agreement
 from cuebank.models.retrieval.features import Retrievals, tagged_retrievals
 from cuebank.models.retrieval.race import Probe, activations, run_race
-from cuebank.models.retrieval.spread import Floats, Roles, Spread
+from cuebank.models.retrieval.spread import Roles, Spread
 from cuebank.models.retrieval.tagged import TaggedSentence, Tags
 from cuebank.models.words import host_token
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cuebank.models.arrays import Floats
 from cuebank.models.conventions import DEFAULT_CONVENTION, Convention
 
-Floats = NDArray[np.float64]
 Owners = Sequence[int] | NDArray[np.intp]
 Roles = Mapping[str, ArrayLike]  # 0-based places of words; running text may have many distractors
 RolePlaces = dict[str, int | list[int]]  # the same, as a task stores it

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats, is_constant
 from cuebank.models.regression.results.evidence import reproduces
-from cuebank.models.regression.simulation.mode import is_constant
 
 Verdict = Literal["robust", "fragile", "confounded", "unclear", "untested"]
 Settings = Mapping[str, str]

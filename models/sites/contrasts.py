@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, stats
 
-Floats = NDArray[np.float64]
+from cuebank.models.arrays import Floats
 
 FEWEST_CLUSTERS = 20  # on each side of a contrast; with fewer, clustered errors are far too small
 _ROUNDING = 1e-7

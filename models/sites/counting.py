@@ -6,8 +6,8 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
+from cuebank.models.arrays import Floats
 from cuebank.models.dependencies import Coded
-from cuebank.models.reading import Floats
 from cuebank.models.retrieval.lexicon import Lexicon
 from cuebank.models.retrieval.locality import OwnedTree
 from cuebank.models.sites.finding import find_sites, is_farther_subject

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuebank.models.dependencies import Codes
+from cuebank.models.arrays import Codes
 from cuebank.models.relatives import Parse, unsaid_objects
 from cuebank.models.retrieval.forms import REFLEXIVES
 from cuebank.models.sites.settings import OBJECT, REFLEXIVE, RELATIONS, SUBJECT

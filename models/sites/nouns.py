@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuebank.models.dependencies import Codes, Mask
+from cuebank.models.arrays import Codes
+from cuebank.models.dependencies import Mask
 from cuebank.models.retrieval.lexicon import Lexicon, is_first_name
 from cuebank.models.retrieval.number import SINGULAR, noun_numbers
 from cuebank.models.sites.finding import Found

@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cuebank.models.dependencies import Coded, Codes, Mask
+from cuebank.models.arrays import Codes
+from cuebank.models.dependencies import Coded, Mask
 from cuebank.models.relatives import PRONOUNS, Parse, antecedent
 
 

@@ -98,7 +98,7 @@ def test_explain_gives_the_numbers_behind_the_scores(cli, one_item):
 
 
 def test_the_tag_pairs_add_up_to_the_syntactic_score(monkeypatch):
-    monkeypatch.setattr("cuebank.models.grammar.explanation.PAIRS", 9)
+    monkeypatch.setattr("cuebank.models.retrieval.explanation.PAIRS", 9)
     row = cuebank.explain("The dog near the gate sang", "sang").iloc[1]
     terms = [float(pair.split(" = ")[1]) for pair in row["tag_pairs"].split("; ")]
     assert sum(terms) == pytest.approx(row["grammar_score"], abs=0.05)

@@ -8,7 +8,7 @@ from random_designs import SCALES, experiment, lme4, moved
 
 import cuebank
 from cuebank.models.regression.designs.design import Specification, build_design
-from cuebank.models.regression.simulation.mode import ModeEstimator
+from cuebank.models.regression.estimators.mode import ModeEstimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_expit, logsumexp
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 
 
 @dataclass(frozen=True)

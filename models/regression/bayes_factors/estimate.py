@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import logsumexp
 from scipy.stats import multivariate_t
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.bayes_factors.bridge import (
     LogEstimate,
     bridge,

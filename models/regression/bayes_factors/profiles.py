@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.families import FAMILIES
 from cuebank.models.regression.priors.distributions import Prior
 from cuebank.models.regression.priors.model import Draws, Model

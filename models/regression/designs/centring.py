@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 
 _ROUNDING = 1e-9
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cuebank.errors import InputError, listing, suggestion
 from cuebank.memory import check_memory
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.centring import Centred, centre, multiply
 from cuebank.models.regression.designs.families import DISCRETE, FAMILIES
 from cuebank.models.regression.designs.outcomes import outcome_of

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import betaln, expit, gammaln, log_expit
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 
 if TYPE_CHECKING:
     from cuebank.models.regression.designs.design import Design

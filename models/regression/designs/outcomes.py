@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.formulas.expressions import Call
 from cuebank.models.regression.formulas.formula import Formula
 from cuebank.models.regression.formulas.variables import Variable

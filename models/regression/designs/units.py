@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.designs.families import DISCRETE
 from cuebank.models.regression.formulas.inverses import INVERSES, Step, undone

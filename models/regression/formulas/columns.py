@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.formulas.contrasts import Factor
 from cuebank.models.regression.formulas.formula import Formula
 from cuebank.models.regression.formulas.terms import spelt_out

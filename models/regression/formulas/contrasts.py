@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuebank.errors import InputError, listing, suggestion
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.formulas.hypotheses import (
     hypothesis_weights,
     is_hypotheses,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cuebank.errors import suggestion
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 
 MOST_OPERATIONS = 100  # in one expression
 

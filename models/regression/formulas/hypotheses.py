@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cuebank.errors import InputError, shortened, suggestion
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.formulas.expressions import (
     Column,
     Expression,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.formulas.expressions import (
     Call,
     Column,

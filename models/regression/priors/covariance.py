@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Group
 from cuebank.models.regression.priors.defaults import LKJ_SHAPE
 

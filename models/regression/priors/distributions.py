@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from cuebank.errors import InputError, shortened, suggestion
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 
 
 @dataclass(frozen=True)

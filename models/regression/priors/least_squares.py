@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
+from cuebank.models.groups import indicators
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.designs.families import FAMILIES
 from cuebank.models.regression.priors.scaling import Basis
@@ -16,11 +17,11 @@ _RIDGE = 1e-6
 
 def least_squares(design: Design, outcomes: Floats) -> Floats:
     """Coefficients x outcomes, with an intercept for each level of each group."""
-    rows, fixed, basis = np.arange(len(outcomes)), len(design.terms), Basis.of(design.centred)
+    fixed, basis = len(design.terms), Basis.of(design.centred)
     # Solving only for what the groups change keeps a large mean from costing precision.
     plain = basis.project(outcomes)
     residuals = outcomes - basis.matrix @ plain
-    groups = [sparse.csr_array((np.ones(len(rows)), (rows, g.index))) for g in design.groups]
+    groups = [indicators(group.index) for group in design.groups]
     matrix = sparse.hstack([sparse.csr_array(basis.matrix), *groups])
     penalty = sparse.diags_array(_RIDGE * (np.arange(matrix.shape[1]) >= fixed))
     change = splu(sparse.csc_array(matrix.T @ matrix + penalty)).solve(matrix.T @ residuals)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import listing
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.conditions import marginal_conditions
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.priors.distributions import Prior

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.centring import Centred
 from cuebank.models.regression.designs.design import INTERCEPT, Design, Group
 from cuebank.models.regression.designs.families import FAMILIES

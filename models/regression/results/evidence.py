@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
 
 from cuebank.errors import InputError
 from cuebank.models.regression.designs.families import FAMILIES
@@ -29,9 +30,18 @@ class Estimate:
         values = (draws.mean(), draws.std(ddof=1), *np.quantile(draws, [0.025, 0.975]))
         return cls(*map(float, (*values, (draws > 0).mean())))
 
+    @classmethod
+    def of_t(cls, mean: float, error: float, degrees: float, unit: float = 1.0) -> "Estimate":
+        """From a t distribution. The mean and its standard error are multiples of `unit`."""
+        margin = float(stdtrit(degrees, 0.975)) * error
+        lower, upper = unit * (mean - margin), unit * (mean + margin)
+        return cls(unit * mean, unit * error, lower, upper, float(stdtr(degrees, mean / error)))
+
     @property
     def direction(self) -> Expectation:
-        return "higher" if self.lower > 0 else "lower" if self.upper < 0 else "same"
+        if self.lower > 0:
+            return "higher"
+        return "lower" if self.upper < 0 else "same"
 
 
 def equivalence(lower: float, upper: float, smallest: float) -> Equivalence:

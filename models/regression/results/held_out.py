@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design, Group
 from cuebank.models.regression.designs.families import FAMILIES
 from cuebank.models.regression.designs.rows import Places, regrouped, take_rows

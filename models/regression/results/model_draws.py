@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import INTERCEPT, Design, Group
 from cuebank.models.regression.designs.families import FAMILIES
 from cuebank.models.regression.designs.rows import Places

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from cuebank.errors import listing
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.conditions import marginal_conditions
 from cuebank.models.regression.designs.design import INTERCEPT, Design
 from cuebank.models.regression.designs.families import Parameters, threshold_names

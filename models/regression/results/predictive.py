@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import INTERCEPT, Design, Group
 from cuebank.models.regression.designs.families import threshold_names, trials_of
 from cuebank.models.regression.designs.rows import take_rows

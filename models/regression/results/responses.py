@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.designs.families import FAMILIES, Parameters
 from cuebank.models.regression.formulas.inverses import undone

@@ -6,7 +6,7 @@ import arviz as az
 import numpy as np
 import xarray as xr
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.sampling.nuts import sample_density
 from cuebank.models.regression.sampling.routes import proposal_run
 from cuebank.models.regression.sampling.settings import Sampling

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Group
 from cuebank.models.regression.priors.model import Model
 from cuebank.models.regression.sampling import marginal_kernel

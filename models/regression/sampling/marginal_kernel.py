@@ -21,7 +21,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 
 Integers = NDArray[np.int64]
 Three = tuple[float, float, float]

@@ -11,7 +11,7 @@ from numba import NumbaWarning
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from cuebank.errors import CuebankError
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.sampling.settings import Sampling
 
 Density = Callable[[Floats], tuple[float, Floats]]  # a log density and its gradient

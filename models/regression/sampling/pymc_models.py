@@ -11,7 +11,7 @@ import pytensor.tensor as pt
 from pymc.distributions.transforms import Interval
 from pymc.pytensorf import rewrite_pregrad
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.families import trials_of
 from cuebank.models.regression.priors.covariance import correlation_factor
 from cuebank.models.regression.priors.distributions import Prior

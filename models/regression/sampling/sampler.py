@@ -12,7 +12,7 @@ import pytensor
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.families import threshold_names
 from cuebank.models.regression.priors.model import Draws, Model
 from cuebank.models.regression.sampling.importance import Weighted, propose

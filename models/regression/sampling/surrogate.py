@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Group
 from cuebank.models.regression.priors.defaults import COEFFICIENT
 from cuebank.models.regression.priors.model import Model

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.priors.least_squares import exact_coefficients
 from cuebank.models.regression.priors.model import Model
 from cuebank.models.regression.sampling.marginal import NOISE_FLOOR, MarginalModel

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.sampling.marginal_kernel import Integers, kernel
 
 

@@ -1,1 +1,1 @@
-"""Quick estimates for many outcomes of one design, and the power that they show."""
+"""Power analysis: studies of other sizes, simulated from a pilot's model."""

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.designs.families import FAMILIES
+from cuebank.models.regression.estimators.laplace import LaplaceEstimator
+from cuebank.models.regression.estimators.reml import RemlEstimator
 from cuebank.models.regression.results.model_draws import ModelDraws
-from cuebank.models.regression.simulation.laplace import LaplaceEstimator
-from cuebank.models.regression.simulation.reml import RemlEstimator
 from cuebank.models.regression.simulation.resizing import resized
 
 STUDIES_FOR_EACH_DESIGN = 10  # then other readers and items of the pilot are copied

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from cuebank.errors import InputError
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design, Group
 from cuebank.models.regression.designs.rows import Places, regrouped, take_rows
 

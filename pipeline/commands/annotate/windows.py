@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from upath import UPath
 
+from cuebank.models.arrays import Floats
 from cuebank.models.conventions import Convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.masks import UNLIMITED, Memory
@@ -22,7 +23,6 @@ from cuebank.models.retrieval.attention import Query, attention_spreads, pool_qu
 from cuebank.models.retrieval.heads import heads_by_view
 from cuebank.models.retrieval.predictors import Predictor, memories
 from cuebank.models.retrieval.sites import Site
-from cuebank.models.retrieval.spread import Floats
 from cuebank.pipeline.commands.score.scoring import Scoring, ScoringKey
 from cuebank.pipeline.commands.score.sources import AttentionSource, ModelInput, Predictions
 from cuebank.pipeline.language import Encoded, PlannedModel

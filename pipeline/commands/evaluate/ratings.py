@@ -9,10 +9,10 @@ from scipy import stats
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats
 from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.lexical.lookup import plausibilities, similarities
 from cuebank.models.lexical.model import LexicalModel
-from cuebank.models.retrieval.spread import Floats
 from cuebank.storage.files import Json, Location, locate
 from cuebank.storage.lexical.ratings import AnimacyRatings, Ratings, read_ratings
 from cuebank.storage.lexical.wordnet import find_nouns, read_animacy

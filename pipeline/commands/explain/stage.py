@@ -7,7 +7,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.models.conventions import TAGGINGS
-from cuebank.models.grammar.explanation import Models, explain_cue
+from cuebank.models.retrieval.explanation import Models, explain_cue
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.pipeline.commands.score.scoring import Scoring, ScoringKey
 from cuebank.pipeline.commands.score.stage import Alignment

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError, listing, suggestion
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import INTERCEPT, Design, Specification, build_design
 from cuebank.models.regression.designs.units import Units
 from cuebank.models.regression.formulas.contrasts import Factor

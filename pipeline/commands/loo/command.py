@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError, listing
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.rows import Places
 from cuebank.pipeline.commands.fit.result import FitResult, open_fit
 from cuebank.pipeline.commands.loo.comparable import check_comparable, fold_labels, log_jacobians

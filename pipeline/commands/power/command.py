@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design, Group
 from cuebank.models.regression.simulation.power import is_analysed_by_reml, summarise_studies
 from cuebank.pipeline.commands.fit.result import FitResult, open_fit

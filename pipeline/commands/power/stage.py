@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design, Specification, build_design
 from cuebank.models.regression.results.model_draws import ModelDraws
 from cuebank.models.regression.simulation.power import is_analysed_by_reml, simulate_studies

@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import Field
 from upath import UPath
 
+from cuebank.models.arrays import Floats
 from cuebank.models.language.masks import UNLIMITED, Memory
 from cuebank.models.retrieval.attention import attention_spreads, pool_queries
 from cuebank.models.retrieval.heads import heads_by_view
@@ -17,7 +18,7 @@ from cuebank.models.retrieval.measures import Measure
 from cuebank.models.retrieval.predictors import Predictor, memories
 from cuebank.models.retrieval.properties import OF_PHRASES
 from cuebank.models.retrieval.retrievers import Retrieval, Stimulus, word_spread
-from cuebank.models.retrieval.spread import Floats, RolePlaces, Spread, pool_heads
+from cuebank.models.retrieval.spread import RolePlaces, Spread, pool_heads
 from cuebank.pipeline.commands.score.features import Features
 from cuebank.pipeline.commands.score.locality import ParserInput, measure_cues
 from cuebank.pipeline.commands.score.scoring import ScoringKey

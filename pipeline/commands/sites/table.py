@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Codes
 from cuebank.models.conventions import DEFAULT_CONVENTION
-from cuebank.models.dependencies import Coded, Codes, Mask
+from cuebank.models.dependencies import Coded, Mask
 from cuebank.models.retrieval.lexicon import Lexicon
 from cuebank.models.sentence import read_sentence
 from cuebank.models.sites import nouns as features

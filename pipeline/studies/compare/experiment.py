@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats
 from cuebank.models.experiment.baseline import LEAST_FREEDOM, freedom_by_region
 from cuebank.models.experiment.crossed import Trials, without_groups
-from cuebank.models.reading import Floats
 from cuebank.models.retrieval.properties import frequency
 from cuebank.pipeline.commands.trials.exclusions import Selection
 from cuebank.pipeline.commands.trials.tidy import Trials as TidyTrials

@@ -9,9 +9,9 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError, suggestion
+from cuebank.models.arrays import Floats
 from cuebank.models.experiment.baseline import LEAST_FREEDOM, freedom_by_region
 from cuebank.models.experiment.contrasts import Contrast, coding
-from cuebank.models.reading import Floats
 from cuebank.models.regression.designs.design import Specification
 from cuebank.models.regression.results.evidence import Estimate
 from cuebank.models.regression.sampling.settings import Sampling

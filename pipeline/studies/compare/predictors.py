@@ -7,7 +7,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError, suggestion
-from cuebank.models.reading import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.retrieval.measures import MEASURES
 from cuebank.models.retrieval.predictors import PROPERTIES, split_model
 from cuebank.pipeline.commands.score.predictions import PredictionsPlan, plan_predictions

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from cuebank.models.experiment.crossed import group_means
+from cuebank.models.arrays import Floats
 from cuebank.models.experiment.sizes import Region
-from cuebank.models.reading import Floats
+from cuebank.models.groups import group_means
 from cuebank.pipeline.studies.compare.experiment import Experiment
 from cuebank.pipeline.studies.compare.predictors import PEOPLE, Values
 

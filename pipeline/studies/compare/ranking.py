@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cuebank.models.arrays import Floats
 from cuebank.models.experiment.baseline import Baseline, within_items
 from cuebank.models.experiment.gain import Model, Record, Slopes, ceiling, difference, gain
-from cuebank.models.reading import Floats
 from cuebank.models.reading.gain import Gain, holm
 from cuebank.pipeline.studies.compare.experiment import Experiment
 from cuebank.pipeline.studies.compare.predictors import Values

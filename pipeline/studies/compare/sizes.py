@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cuebank.models.arrays import Floats
 from cuebank.models.experiment.baseline import within_items
 from cuebank.models.experiment.contrasts import Contrast
-from cuebank.models.experiment.crossed import Error
+from cuebank.models.experiment.crossed import StandardError
 from cuebank.models.experiment.gain import Slopes
 from cuebank.models.experiment.sizes import Conversion, Region, by_item, predicted_effect
-from cuebank.models.reading import Floats
+from cuebank.models.intervals import Interval
 from cuebank.models.reading.columns import lagged
-from cuebank.models.scoreboard import Interval, correlation, mean_of_items
+from cuebank.models.scoreboard import correlation, mean_of_items
 from cuebank.pipeline.studies.compare.experiment import WORD_TERMS, Experiment
 from cuebank.pipeline.studies.compare.people import Found
 from cuebank.pipeline.studies.compare.predictors import PEOPLE, Values
@@ -33,7 +34,7 @@ class _Prediction:
     """One contrast at one region."""
 
     item_effects: Floats  # in ms
-    of_scale: Error
+    of_scale: StandardError
     pattern: Floats  # by item, under a scale that is the same for all items
 
 
@@ -82,7 +83,7 @@ class _ItemScale:
         # Scales that each leave an item out err against that item, which would bias a correlation.
         pattern = differences * self.slopes.overall[offset]
         effects = differences * self.slopes.without_item[:, offset]
-        return _Prediction(effects, Error(abs(mean) * size, freedom), pattern)
+        return _Prediction(effects, StandardError(abs(mean) * size, freedom), pattern)
 
 
 def size_tables(

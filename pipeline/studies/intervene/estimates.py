@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuebank.errors import InputError, listing
+from cuebank.models.arrays import Floats
 from cuebank.models.reading.gain import holm
-from cuebank.models.regression.arrays import Floats
 from cuebank.models.regression.designs.design import Design
-from cuebank.models.regression.jackknife import Estimates, Jackknife
+from cuebank.models.regression.estimators.jackknife import Estimates, Jackknife
 from cuebank.pipeline.commands.fit.stage import check_fit
 from cuebank.pipeline.studies.robustness.estimates import Effect
 from cuebank.storage.files import Json

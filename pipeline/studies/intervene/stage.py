@@ -8,9 +8,9 @@ import numpy as np
 from more_itertools import constrained_batches
 from upath import UPath
 
+from cuebank.models.arrays import Floats
 from cuebank.models.language.masks import in_heads
 from cuebank.models.retrieval.heads import select_heads
-from cuebank.models.retrieval.spread import Floats
 from cuebank.pipeline.commands.score.sources import (
     AttentionSource,
     ModelInput,

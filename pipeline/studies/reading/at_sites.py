@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from cuebank.models.reading import Codes, Floats
+from cuebank.models.arrays import Codes, Floats
 from cuebank.models.reading.sites import SiteRegions
 from cuebank.models.sites.counting import DISTANCE, MATCHING, NOUNS
 from cuebank.pipeline.stage import Runner, run_stage

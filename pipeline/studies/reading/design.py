@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Codes, Floats
 from cuebank.models.conventions import Convention
-from cuebank.models.reading import Codes, Floats
 from cuebank.models.reading.clustered import Clusters
 from cuebank.models.reading.columns import (
     SENTENCE_KNOTS,

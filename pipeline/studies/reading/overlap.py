@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cuebank.models.reading import Codes
+from cuebank.models.arrays import Codes
 from cuebank.models.texts import letters
 
 SHORTEST_SHARED = 5  # words. Two corpora may well have the same shorter sentence by chance

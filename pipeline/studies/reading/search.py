@@ -8,7 +8,8 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError, suggestion
-from cuebank.models.reading import Floats, search
+from cuebank.models.arrays import Floats
+from cuebank.models.reading import search
 from cuebank.models.reading.gain import FOLDS
 from cuebank.models.reading.selection import HeadSearch, Sample
 from cuebank.models.retrieval.measures import MEASURES

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
-from cuebank.models.reading import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.reading.gain import holm
 from cuebank.models.reading.trials import Effect, Trials, estimate_effect
 from cuebank.pipeline.stage import Partition, Runner, Stage, Task, run_stage

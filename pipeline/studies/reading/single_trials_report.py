@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cuebank.models.intervals import Interval
 from cuebank.models.reading.trials import FEWEST_SENTENCES
-from cuebank.models.scoreboard import Interval
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures import style
 from cuebank.pipeline.report.model import Block, Drawing, Notes, Paragraph, Section, Span, Table

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats, is_constant
 from cuebank.models.language.info import ModelInfo
-from cuebank.models.regression.arrays import Floats
-from cuebank.models.regression.simulation.mode import is_constant
 from cuebank.models.retrieval.heads import BY_FUNCTION, SavedHeads, select_heads
 from cuebank.models.retrieval.predictors import parse_predictors
 from cuebank.models.robustness import agreement

@@ -8,11 +8,11 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.errors import InputError, listing, suggestion
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats, is_constant
 from cuebank.models.regression.designs.design import INTERCEPT, Specification, build_design
+from cuebank.models.regression.estimators.mode import ModeEstimator
 from cuebank.models.regression.formulas.formula import parse_formula
 from cuebank.models.regression.formulas.terms import match_term
-from cuebank.models.regression.simulation.mode import ModeEstimator, is_constant
 from cuebank.pipeline.commands.fit.stage import FitRequest, check_fit
 from cuebank.pipeline.stage import Stage, Task
 from cuebank.storage.files import Json

@@ -15,6 +15,7 @@ from more_itertools import chunked
 from upath import UPath
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats
 from cuebank.models.conventions import INPUT_CHOICES, TEXT_CHOICES, Convention
 from cuebank.models.language.info import ModelInfo, WeightingUnavailable
 from cuebank.models.language.pieces import Pieces
@@ -27,7 +28,7 @@ from cuebank.models.retrieval.attention import (
 )
 from cuebank.models.retrieval.heads import select_heads
 from cuebank.models.retrieval.measures import Measure
-from cuebank.models.retrieval.spread import Floats, RolePlaces, Spread, pool_heads
+from cuebank.models.retrieval.spread import RolePlaces, Spread, pool_heads
 from cuebank.models.robustness.choices import Way
 from cuebank.pipeline.commands.score.scoring import Scoring, ScoringKey
 from cuebank.pipeline.commands.score.sources import AttentionSource, ModelInput, read_cues

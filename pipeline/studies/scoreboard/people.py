@@ -9,10 +9,10 @@ import numpy as np
 from upath import UPath
 
 from cuebank.errors import InputError, listing
-from cuebank.models.retrieval.spread import Floats
+from cuebank.models.arrays import Floats
+from cuebank.models.intervals import Interval
 from cuebank.models.scoreboard import (
     NORMAL_WIDTH,
-    Interval,
     are_symmetric,
     mean_of_items,
     plain_reliability,

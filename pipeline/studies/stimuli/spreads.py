@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from cuebank.errors import InputError
+from cuebank.models.arrays import Floats
 from cuebank.models.regions import regions_of_words
 from cuebank.models.retrieval.attention import Passage, Query, attention_spreads
 from cuebank.models.retrieval.heads import select_heads
-from cuebank.models.retrieval.spread import Floats, Spread
+from cuebank.models.retrieval.spread import Spread
 from cuebank.pipeline.stimuli import Sentence
 from cuebank.pipeline.studies.stimuli.results import Results
 from cuebank.storage.tables.table import Table

@@ -7,10 +7,10 @@ from random_designs import SCALES, experiment, moved
 from cuebank import InputError
 from cuebank.models.regression.designs.conditions import marginal_conditions
 from cuebank.models.regression.designs.design import Specification, build_design
+from cuebank.models.regression.estimators.mode import ModeEstimator
 from cuebank.models.regression.priors.covariance import covariance_layout
 from cuebank.models.regression.priors.least_squares import exact_coefficients, least_squares
 from cuebank.models.regression.priors.scaling import standardise
-from cuebank.models.regression.simulation.mode import ModeEstimator
 
 ROWS = experiment(0, participants=12)
 TIMESTAMP = (1.7e12, 1e6)  # in milliseconds, over an hour

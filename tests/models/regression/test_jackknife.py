@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cuebank.models.regression.jackknife import Jackknife
+from cuebank.models.regression.estimators.jackknife import Jackknife
 
 ITEMS = np.repeat(np.arange(16), 4)
 CONDITIONS = np.tile(np.column_stack([np.ones(4), np.eye(4)[:, 1:]]), (16, 1))

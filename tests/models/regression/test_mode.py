@@ -9,7 +9,7 @@ from scipy import stats
 
 import cuebank
 from cuebank.models.regression.designs.design import Specification, build_design
-from cuebank.models.regression.simulation.mode import ModeEstimator
+from cuebank.models.regression.estimators.mode import ModeEstimator
 
 TERM = "condition[b]"
 

@@ -10,9 +10,9 @@ from programs import rscript
 from scipy.optimize import approx_fprime
 
 from cuebank.models.regression.designs.design import Specification, build_design
-from cuebank.models.regression.simulation.laplace import LaplaceEstimator
+from cuebank.models.regression.estimators.laplace import LaplaceEstimator
+from cuebank.models.regression.estimators.reml import RemlEstimator
 from cuebank.models.regression.simulation.power import summarise_studies
-from cuebank.models.regression.simulation.reml import RemlEstimator
 from cuebank.models.regression.simulation.resizing import resized
 from cuebank.pipeline.commands.power.effect import _step
 

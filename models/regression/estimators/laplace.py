@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit, ndtr, ndtri
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.designs.families import FAMILIES, threshold_names
 from cuebank.models.regression.designs.rows import Places
@@ -33,9 +33,9 @@ class LaplaceEstimator:
     def __init__(self, design: Design, term: str) -> None:
         scaling = standardise(design)
         self._design, self._family = design, FAMILIES[design.family]
-        first = int(bool(design.categories))  # thresholds take the intercept's place
+        first = 1 if design.categories else 0  # thresholds take the intercept's place
         self._matrix = scaling.basis.matrix[:, first:]
-        self._picks = scaling.basis.to_given[design.terms.index(term), first:]
+        self._term_weights = scaling.basis.to_given[design.terms.index(term), first:]
         groups, layout = scaling.model.design.groups, scaling.model.layout
         self._cells = layout.factor_cells
         self._columns = np.hstack([group.matrix for group in groups])
@@ -56,19 +56,24 @@ class LaplaceEstimator:
     def estimate(self, outcome: Floats) -> Estimate:
         if self._family.name == "beta":  # a simulation can round to either bound
             outcome = outcome.clip(1e-12, 1 - 1e-12)
-        self._design, self._effects = replace(self._design, outcome=outcome), 0 * self._effects
-        fixed = np.append(np.zeros(len(self._picks)), self._family_start())
+        self._design, self._effects = replace(self._design, outcome=outcome), np.zeros(self._count)
+        fixed = np.append(np.zeros(len(self._term_weights)), self._family_start())
         start = np.append(fixed, 0.5 * np.equal(*self._cells))
         bounds, options = [(-LARGEST, LARGEST)] * len(start), {"ftol": 1e-7, "maxcor": 20}
-        best = minimize(self._cost, start, (), "L-BFGS-B", True, bounds=bounds, options=options)
+        best = minimize(
+            self._cost, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options
+        )
         nearby = best.x + PARAMETER_NUDGE * np.eye(len(start))
         slopes = np.array([self._cost(point)[1] - best.jac for point in nearby])
         hessian = (slopes + slopes.T) / (2 * PARAMETER_NUDGE)
         curvatures, directions = np.linalg.eigh(_profiled(hessian, len(fixed)))
-        along = self._picks @ directions[: len(self._picks)]
+        along = self._term_weights @ directions[: len(self._term_weights)]
         error = float(np.sqrt((along**2 / curvatures.clip(1e-6)).sum()))
-        mean, reach = float(self._picks @ best.x[: len(self._picks)]), ndtri(0.975) * error
-        return Estimate(mean, error, mean - reach, mean + reach, ndtr(mean / error))
+        mean, margin = (
+            float(self._term_weights @ best.x[: len(self._term_weights)]),
+            ndtri(0.975) * error,
+        )
+        return Estimate(mean, error, mean - margin, mean + margin, ndtr(mean / error))
 
     def _family_start(self) -> Floats:
         if not self._design.categories:
@@ -78,11 +83,14 @@ class LaplaceEstimator:
         thresholds = logit(counts.cumsum()[:-1] / counts.sum())
         return np.append(thresholds[0], np.log(np.diff(thresholds)))
 
-    def _derivatives(self, predictor: Floats, own: Floats) -> tuple[Floats, ...]:
+    def _derivatives(self, predictor: Floats, of_family: Floats) -> tuple[Floats, ...]:
         """Each row's log density, its slope, minus its curvature, and the slope of that."""
-        names, values = list(self._family.parameters), np.exp(own)
+        names, values = list(self._family.parameters), np.exp(of_family)
         if self._design.categories:  # the first threshold, and the logs of the gaps
-            names, values = threshold_names(self._design), np.append(own[0], values[1:]).cumsum()
+            names, values = (
+                threshold_names(self._design),
+                np.append(of_family[0], values[1:]).cumsum(),
+            )
         parameters = dict(zip(names, values[:, None], strict=True))
         found = self._family.derivatives(self._design, predictor, parameters, third=True)
         return tuple(each[0] for each in found)
@@ -92,13 +100,13 @@ class LaplaceEstimator:
         return _sums(self._places, loadings * values[:, None], self._count)
 
     def _mode(
-        self, offset: Floats, loadings: Floats, own: Floats
+        self, offset: Floats, loadings: Floats, of_family: Floats
     ) -> tuple[float, Floats, tuple[Floats, ...], "_Hessian"]:
         """Newton's method, from the last point's effects."""
 
         def at(effects: Floats) -> tuple[float, Floats, tuple[Floats, ...]]:
             predictor = offset + _dot(loadings, effects[self._places])
-            found = self._derivatives(predictor, own)
+            found = self._derivatives(predictor, of_family)
             return found[0].sum() - effects @ effects / 2, predictor, found
 
         value, predictor, found = at(self._effects)
@@ -117,12 +125,14 @@ class LaplaceEstimator:
 
     def _cost(self, point: Floats) -> tuple[float, Floats]:
         """Minus the log likelihood, and its gradient, in which the mode moves too."""
-        edges = [len(self._picks), len(point) - len(self._cells[0])]
-        coefficients, own, cells = np.split(point, edges)
+        edges = [len(self._term_weights), len(point) - len(self._cells[0])]
+        coefficients, of_family, cells = np.split(point, edges)
         factor = np.zeros((self._columns.shape[1],) * 2)
         factor[self._cells] = cells
         loadings = self._columns @ factor
-        value, predictor, found, hessian = self._mode(self._matrix @ coefficients, loadings, own)
+        value, predictor, found, hessian = self._mode(
+            self._matrix @ coefficients, loadings, of_family
+        )
         _, slope, weight, rise = found
 
         spread = hessian.inverse_times(loadings)
@@ -132,13 +142,15 @@ class LaplaceEstimator:
         by_row = slope - rise * leverage / 2 - weight * shift
         by_loadings = by_row[:, None] * self._effects[self._places]
         by_loadings += slope[:, None] * adjoint - weight[:, None] * spread
-        by_own = []
-        for nudge in PARAMETER_NUDGE * np.eye(len(own)):
-            above, below = (self._derivatives(predictor, own + side * nudge) for side in (1, -1))
+        by_family = []
+        for nudge in PARAMETER_NUDGE * np.eye(len(of_family)):
+            above, below = (
+                self._derivatives(predictor, of_family + side * nudge) for side in (1, -1)
+            )
             change = np.subtract(above, below) / (2 * PARAMETER_NUDGE)
-            by_own.append(change[0].sum() + change[1] @ shift - change[2] @ leverage / 2)
+            by_family.append(change[0].sum() + change[1] @ shift - change[2] @ leverage / 2)
         by_cells = (self._columns.T @ by_loadings)[self._cells]
-        gradient = np.concatenate([by_row @ self._matrix, by_own, by_cells])
+        gradient = np.concatenate([by_row @ self._matrix, by_family, by_cells])
         return hessian.log_determinant / 2 - value, -gradient
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from cuebank.models.arrays import Floats
 from cuebank.models.conventions import Convention
 from cuebank.models.grammar.bilinear import START, GrammarModel
 from cuebank.models.lexical.backoff import Vectors
 from cuebank.models.retrieval.agreement import describe, match_agreement
 from cuebank.models.retrieval.lexicon import Lexicon
 from cuebank.models.retrieval.retrievers import lexical_scores, mix
-from cuebank.models.retrieval.spread import Floats
 from cuebank.models.retrieval.tagged import TaggedSentence, Tags
 
 PAIRS = 3  # that are named for each candidate

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from cuebank.errors import InputError
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 
 # So much of an item's mean is taken out that a term which varies within items rests on that alone.
 # The little that is left serves the terms that vary only between items.
@@ -35,8 +35,8 @@ class Jackknife:
         self._items, self._count = items, int(items.max()) + 1
         self._scales = np.linalg.norm(within := self._within(matrix), axis=0)
         self._basis, self._triangle = np.linalg.qr(within / self._scales)
-        own = self._by_item(self._basis[:, :, None] * self._basis[:, None])
-        self._others = np.eye(matrix.shape[1]) - own
+        item_products = self._by_item(self._basis[:, :, None] * self._basis[:, None])
+        self._others = np.eye(matrix.shape[1]) - item_products
         if self._count < 3 or np.linalg.eigvalsh(self._others).min() < 1e-5:
             raise InputError(
                 "The intervals come from leaving out each item in turn, so they need at least "
@@ -51,17 +51,17 @@ class Jackknife:
 
     def estimate(self, outcomes: Floats) -> Estimates:
         """`outcomes` is outcomes x rows."""
-        own = self._by_item(self._basis[:, :, None] * self._within(outcomes.T)[:, None])
-        whole = own.sum(axis=0)
-        left_out = self._to_terms @ np.linalg.solve(self._others, whole - own)
+        item_products = self._by_item(self._basis[:, :, None] * self._within(outcomes.T)[:, None])
+        whole = item_products.sum(axis=0)
+        left_out = self._to_terms @ np.linalg.solve(self._others, whole - item_products)
         mean, degrees = (self._to_terms @ whole).T, self._degrees
         error = np.sqrt((self._count - 1) * left_out.var(axis=0)).T
         # What the arithmetic leaves of an exact zero must not pass for an effect.
         rounding = 1e-9 * np.abs(outcomes).max(axis=1, keepdims=True) / self._scales + 1e-300
         mean = np.where(np.abs(mean) < rounding, 0, mean)
-        reach = stdtrit(degrees, 0.975) * error
+        margin = stdtrit(degrees, 0.975) * error
         p = 2 * stdtr(degrees, -np.abs(mean) / np.maximum(error, rounding))
-        return Estimates(mean, error, mean - reach, mean + reach, p)
+        return Estimates(mean, error, mean - margin, mean + margin, p)
 
     def _within(self, values: Floats) -> Floats:
         means = self._by_item(values) / np.bincount(self._items)[:, None]

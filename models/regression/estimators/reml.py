@@ -6,9 +6,8 @@ Satterthwaite's degrees of freedom (Kuznetsova, Brockhoff & Christensen 2017).
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import stdtr, stdtrit
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.priors.scaling import standardise
 from cuebank.models.regression.results.evidence import Estimate
@@ -26,7 +25,7 @@ class RemlEstimator:
         scaling = standardise(design)
         self._basis, layout = scaling.basis, scaling.model.layout
         self._marginal = MarginalModel(scaling.model, range(len(design.terms)))
-        self._picks = scaling.basis.to_given[design.terms.index(term)]
+        self._term_weights = scaling.basis.to_given[design.terms.index(term)]
         self._size = layout.size
         self._cells = layout.factor_cells
         # The search is shortest if all parameters are about equally well known.
@@ -43,19 +42,23 @@ class RemlEstimator:
         self._marginal.set_outcome(residuals / scale, NOISE_FLOOR)
         options = {"ftol": 1e-11, "gtol": 1e-3, "maxcor": 20}
         best = minimize(
-            self._cost, self._start, (), "L-BFGS-B", True, bounds=self._bounds, options=options
+            self._cost,
+            self._start,
+            method="L-BFGS-B",
+            jac=True,
+            bounds=self._bounds,
+            options=options,
         )
         nearby = best.x + NUDGE * np.eye(len(best.x))
         sigma, factors = zip(*map(self._variances, [best.x, *nearby]), strict=True)
         given = self._marginal.conditional(np.array(sigma), np.array(factors))
-        weights = np.linalg.solve(given.roots, self._picks[None, :, None])[..., 0]
+        weights = np.linalg.solve(given.roots, self._term_weights[None, :, None])[..., 0]
         variances = (weights**2).sum(axis=1)
         hessian = np.array([self._cost(point)[1] - best.jac for point in nearby]) / NUDGE
         degrees = _satterthwaite(variances[0], (variances[1:] - variances[0]) / NUDGE, hessian)
-        mean = float(self._picks @ plain + scale * weights[0] @ given.shifts[0])
+        mean = float(self._term_weights @ plain + scale * weights[0] @ given.shifts[0])
         error = scale * float(np.sqrt(variances[0]))
-        reach = float(stdtrit(degrees, 0.975)) * error
-        return Estimate(mean, error, mean - reach, mean + reach, stdtr(degrees, mean / error))
+        return Estimate.of_t(mean, error, degrees)
 
     def _variances(self, point: Floats) -> tuple[float, Floats]:
         sigma, factor = np.exp(self._unit * point[0]), np.eye(max(self._size, 1))

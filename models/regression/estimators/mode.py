@@ -7,9 +7,8 @@ their posterior mode, and a t distribution stands in for the uncertainty about t
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
-from scipy.special import stdtr, stdtrit
 
-from cuebank.models.regression.arrays import Floats
+from cuebank.models.arrays import Floats, is_constant
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.priors.defaults import DEVIATION
 from cuebank.models.regression.priors.scaling import standardise
@@ -22,19 +21,15 @@ NO_EFFECT = Estimate(0.0, 0.0, 0.0, 0.0, 0.5)
 SD_PRIOR_DEGREES, _, SD_PRIOR_SCALE = DEVIATION.arguments
 
 
-def is_constant(outcome: Floats) -> bool:
-    return bool(np.ptp(outcome) <= 1e-9 * np.abs(outcome).max())
-
-
 class ModeEstimator:
     def __init__(self, design: Design, term: str) -> None:
         scaling, at = standardise(design), design.terms.index(term)
         self._layout = layout = scaling.model.layout
         self._marginal = MarginalModel(scaling.model)
         self._degrees = _degrees_of_freedom(design, term)
-        self._picks = np.zeros(len(self._marginal.arrays[3]) - 1)
-        self._picks[-len(design.terms) :] = scaling.basis.to_given[at]
-        self._rounding = ROUNDING * np.linalg.norm(self._picks)
+        self._term_weights = np.zeros(len(self._marginal.arrays[3]) - 1)
+        self._term_weights[-len(design.terms) :] = scaling.basis.to_given[at]
+        self._rounding = ROUNDING * np.linalg.norm(self._term_weights)
         constant = scaling.basis.constant()
         self._is_centred = constant.any()
         # How much of the outcome's mean the term holds: all of it in `0 + a`, and usually none.
@@ -63,14 +58,14 @@ class ModeEstimator:
         mode = min(searches, key=lambda search: search.fun).x
         values, factor = self._variances(mode)
         root = eliminate(values[0], penalties(values[0], factor)[0], *self._marginal.arrays)[2]
-        weights = solve_triangular(root[:-1, :-1], self._picks, lower=True, check_finite=False)
+        weights = solve_triangular(
+            root[:-1, :-1], self._term_weights, lower=True, check_finite=False
+        )
         mean, error = float(weights @ root[-1, :-1]), float(values[0] * np.linalg.norm(weights))
         mean += self._share_of_mean * location / scale
         if abs(mean) < self._rounding:
             mean = 0.0
-        reach = float(stdtrit(self._degrees, 0.975)) * error
-        in_units = (scale * value for value in (mean, error, mean - reach, mean + reach))
-        return Estimate(*in_units, p_positive=float(stdtr(self._degrees, mean / error)))  # type: ignore[misc]
+        return Estimate.of_t(mean, error, self._degrees, unit=scale)
 
     def _variances(self, point: Floats) -> tuple[Floats, Floats]:
         """Sigma and the covariance factor's diagonal are searched as logarithms."""
