@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from upath import UPath
 
+from cuebank.pipeline.commands.fit.terms import baseline_in
 from cuebank.pipeline.studies.atlas.folder import AtlasFolder
 from cuebank.pipeline.studies.compare.folder import CompareFolder
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
@@ -61,12 +62,9 @@ def _estimates(output: UPath, files: Iterable[UPath]) -> Iterator[pd.DataFrame]:
 def _effects(fit: StoredFit) -> pd.DataFrame:
     summary, manifest = fit.table("summary"), fit.manifest
     effects = summary.head(manifest["coefficients"]).query("term != 'Intercept'")
+    terms, factors = effects["term"].tolist(), manifest["factors"]
     baselines = [
-        ", ".join(
-            {"treatment": factor["levels"][0], "sum": "the mean"}[factor["coding"]]
-            for factor in manifest["factors"]
-            if f"{factor['column']}[" in term and factor["coding"] in ("treatment", "sum")
-        )
-        for term in effects["term"]
+        ", ".join(filter(None, (baseline_in(term, factor, terms) for factor in factors)))
+        for term in terms
     ]
     return effects.assign(model=manifest["model"]["formula"], baseline=baselines)

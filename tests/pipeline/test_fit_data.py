@@ -1,5 +1,7 @@
 """The rows and columns that a fit is given, and what is said about them."""
 
+from dataclasses import asdict
+
 import pandas as pd
 import pytest
 
@@ -7,6 +9,7 @@ from cuebank import InputError
 from cuebank.models.regression.designs.design import Specification, build_design
 from cuebank.pipeline.commands.fit.data import select_data
 from cuebank.pipeline.commands.fit.stage import FitRequest, check_fit
+from cuebank.pipeline.commands.fit.terms import baseline_in
 from cuebank.storage.files import locate
 from cuebank.storage.fits import FIT, MANIFEST, StoredFit
 from cuebank.storage.tables.files import read_table
@@ -131,3 +134,23 @@ def test_a_whole_number_is_found_where_a_file_has_it_with_decimals():
     data, design = check_fit(table, request)
     assert data.frame["y"].tolist() == [1, 9, 25, 49, 81, 121]
     assert [factor.levels for factor in design.factors.values()] == [("2.0", "1.0")]
+
+
+@pytest.mark.parametrize(
+    ("formula", "coding", "expected"),
+    [
+        ("type + subtype", {}, {"type[b]": "a", "subtype[q]": "p"}),
+        ("type", {"type": "sum"}, {"type[S.b]": "the mean"}),
+        ("type", {"type": "half"}, {"type[b-a]": ""}),
+        ("0 + type + subtype", {}, {"type[a]": "", "type[b]": "", "subtype[q]": "p"}),
+        ("type/subtype", {}, {"type[b]": "a", "type[b]:subtype[q]": "p"}),
+        ("type*subtype", {}, {"type[b]:subtype[q]": "ap"}),
+    ],
+)
+def test_a_term_is_set_only_against_the_baselines_that_it_has(formula, coding, expected):
+    frame = table_of(type=list("aabb") * 3, subtype=list("pq") * 6).frame.astype({"y": float})
+    design = build_design(frame, Specification(f"y ~ {formula}", coding=coding))
+    factors = list(map(asdict, design.factors.values()))
+    for term, baselines in expected.items():
+        assert term in design.terms
+        assert "".join(baseline_in(term, one, design.terms) for one in factors) == baselines

@@ -4,6 +4,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.models.robustness.agreement import LEAST_AGREEING, LEAST_CLEAR, reproducing
+from cuebank.pipeline.commands.fit.terms import baseline_in
 from cuebank.pipeline.commands.heads.search import found_head_notes
 from cuebank.pipeline.commands.score.notes import unknown_word_notes
 from cuebank.pipeline.glossary import LENGTH_IS_HARMLESS, Named
@@ -113,11 +114,14 @@ def design_headline(results: Results) -> str:
 
 def _effect(results: Results) -> str:
     """A level of a factor is named with the level that it is compared with."""
-    term = results.record["effect"]
-    for factor in results.fit.manifest["factors"] if results.fit else ():
+    term, fit = results.record["effect"], results.fit
+    if fit is None:
+        return term
+    for factor in fit.manifest["factors"]:
+        baseline = baseline_in(term, factor, fit.summary["term"].tolist())
         for level in factor["levels"]:
-            if term == f"{factor['column']}[{level}]":
-                return f"{factor['column']} ({level} against {factor['levels'][0]})"
+            if baseline and term == f"{factor['column']}[{level}]":
+                return f"{factor['column']} ({level} against {baseline})"
     return term
 
 
