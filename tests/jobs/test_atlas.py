@@ -99,3 +99,10 @@ def test_a_wrong_level_or_too_many_values_are_refused_before_measuring(plan_on, 
     monkeypatch.setattr(checks, "MOST_VALUES", 4)
     with pytest.raises(cuebank.InputError, match="at least 5 values"):
         plan_on(articles)
+
+
+@pytest.mark.slow
+def test_a_measure_in_capitals_gets_its_maps(plan_on, tmp_path):
+    plan_on([1, 2, 3, 4], "relret", "RelRet")
+    cuebank.run(tmp_path / "atlas.toml", output=tmp_path / "run", workers=0)
+    assert "Mean RelRet" in (tmp_path / "run/figures/subjects-RelRet.svg").read_text()

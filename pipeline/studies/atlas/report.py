@@ -233,7 +233,7 @@ def _maps(
     )
     means = (sums["sum"] / sums["sites"]).rename("mean").reset_index()
     for measure in section.measures:
-        ours = f"{measure.strip().lower()}@"
+        ours = f"{measure.lstrip()}@"  # a predictor keeps the name that was typed
         rows = means[means["predictor"].str.startswith(ours)]
         figure = figures.head_map(rows, f"Mean {measure}", is_difference=False)
         title = f"{section.title}: the mean of {measure} in each head"
