@@ -6,9 +6,7 @@ import pandas as pd
 from upath import UPath
 
 from cuebank.pipeline.commands.fit.terms import baseline_in
-from cuebank.pipeline.studies.atlas.folder import AtlasFolder
-from cuebank.pipeline.studies.compare.folder import CompareFolder
-from cuebank.pipeline.studies.reading.folder import ReadingFolder
+from cuebank.pipeline.studies import STUDIES
 from cuebank.storage.evaluations import EVALUATION
 from cuebank.storage.fits import StoredFit
 from cuebank.storage.inventory import files_of
@@ -38,22 +36,13 @@ def gather_estimates(root: UPath) -> pd.DataFrame:
 
 
 def _estimates(output: UPath, files: Iterable[UPath]) -> Iterator[pd.DataFrame]:
+    studies = {study.layout.STATE_FILE: study for study in STUDIES if study.has_estimates}
     for file in files:
         if file.name == "draws.nc":
             name = file.parent.path.removeprefix(output.path).strip("/").removeprefix("fits/")
             yield _effects(StoredFit(file.parent)).assign(fit=name)
-        elif file.name == "gain.csv":
-            named = {"corpus": "fit", "predictor": "term", "delta_ll": "mean"}
-            gains = ReadingFolder(file.parent).read("gain").rename(columns=named)
-            yield gains.assign(model="held-out gain, in nats a word")
-        elif file.name == CompareFolder.STATE_FILE:
-            named = {"predictor": "term", "delta_ll": "mean"}
-            gains = CompareFolder(file.parent).read("ranking").rename(columns=named)
-            yield gains.assign(model="held-out gain, in nats a trial")
-        elif file.name == AtlasFolder.STATE_FILE:
-            claims = AtlasFolder(file.parent).table("verdicts").dropna(subset="mean")
-            named = {"contrast": "term", "predictor": "model"}
-            yield claims.rename(columns=named).drop_duplicates(["term", "model"])
+        elif file.name in studies:
+            yield studies[file.name].module("folder").main_estimates(file.parent)
         elif file.name == "evaluation.json":
             score = EVALUATION.read(file)["score"]
             yield pd.DataFrame([{"model": "evaluation", "term": "score", "mean": score}])

@@ -1,7 +1,8 @@
 """The kinds of study. Each is a folder here, and one entry of `STUDIES`.
 
 settings.py   the schema of its job file, or the settings of its command, or both
-folder.py     `LAYOUT`, the names of the files in its run folder
+folder.py     `LAYOUT`, the names of the files in its run folder. With `has_estimates`, also
+              `main_estimates(root)`, a table with some of the columns of overview/estimates.py
 run.py        `prepare_job(job, root, text)` for a job file, and `prepare(settings)` for a command
 report.py     `write_report(root)`, which draws the report from what the run stored
 export.py     `export_parts(root)`, which says what an export of the run holds
@@ -29,6 +30,7 @@ class Study:
     job_name: str = ""  # the class in settings.py that is the schema of its job file, if it has one
     tables: tuple[str, ...] = ()  # any of which tells a job file of this kind
     command: Command | None = None
+    has_estimates: bool = False  # besides its fits', for the overview of a job or a schedule
 
     def module(self, name: str) -> ModuleType:
         """It is imported on demand, which can take seconds."""
@@ -64,18 +66,20 @@ STUDIES = (
         "CompareJob",
         ("compare", "trials"),
         _command("compare", "CompareSettings", StageOutput(growth=1, fixed=6e7)),
+        has_estimates=True,
     ),
     Study(
         "reading",
         "ReadingJob",
         ("reading", "corpus"),
         _command("reading", "ReadingSettings", StageOutput(growth=5)),
+        has_estimates=True,
     ),
     Study(
         "robustness", command=_command("robustness", "RobustnessSettings", StageOutput(fixed=1e7))
     ),
     Study("intervene", command=_command("intervene", "InterveneSettings", StageOutput(growth=50))),
-    Study("atlas", "AtlasJob", ("atlas",)),
+    Study("atlas", "AtlasJob", ("atlas",), has_estimates=True),
     Study("demo"),
     _STIMULI,
 )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
+from upath import UPath
 
 from cuebank.pipeline.studies.atlas.settings import AtlasJob
 from cuebank.storage.files import Json
@@ -53,3 +54,9 @@ class AtlasFolder(ReportFolder):
 
 
 LAYOUT = AtlasFolder
+
+
+def main_estimates(root: UPath) -> pd.DataFrame:
+    claims = AtlasFolder(root).table("verdicts").dropna(subset="mean")
+    named = {"contrast": "term", "predictor": "model"}
+    return claims.rename(columns=named).drop_duplicates(["term", "model"])

@@ -50,3 +50,9 @@ class CompareFolder(ReportFolder):
 
 
 LAYOUT = CompareFolder
+
+
+def main_estimates(root: UPath) -> pd.DataFrame:
+    named = {"predictor": "term", "delta_ll": "mean"}
+    gains = CompareFolder(root).read("ranking").rename(columns=named)
+    return gains.assign(model="held-out gain, in nats a trial")

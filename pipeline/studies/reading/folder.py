@@ -75,3 +75,9 @@ class ReadingFolder(ReportFolder):
 
 
 LAYOUT = ReadingFolder
+
+
+def main_estimates(root: UPath) -> pd.DataFrame:
+    named = {"corpus": "fit", "predictor": "term", "delta_ll": "mean"}
+    gains = ReadingFolder(root).read("gain").rename(columns=named)
+    return gains.assign(model="held-out gain, in nats a word")
