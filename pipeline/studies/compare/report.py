@@ -28,10 +28,6 @@ QUESTION = (
 UNEVEN_LENGTH = 2  # characters
 
 
-def build_report(root: UPath) -> Report:
-    return report_of(Results.of(CompareFolder(root)))
-
-
 def write_report(root: UPath) -> StudyResult:
     results = Results.of(folder := CompareFolder(root))
     report = report_of(results)

@@ -10,11 +10,6 @@ from cuebank.pipeline.studies.stimuli import report as stimuli
 from cuebank.pipeline.studies.stimuli.analysis import analyse
 
 
-def build_report(root: UPath) -> Report:
-    title, runs = StudiesFolder(root).load()
-    return _joint(title, {name: stimuli.build_report(run.root) for name, run in runs.items()})
-
-
 def write_report(root: UPath) -> StudyResult:
     title, runs = (folder := StudiesFolder(root)).load()
     parts, tables = {}, {}

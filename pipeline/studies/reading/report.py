@@ -32,10 +32,6 @@ from cuebank.pipeline.studies.reading.results import Results
 from cuebank.storage.files import Json
 
 
-def build_report(root: UPath) -> Report:
-    return report_of(Results.of(ReadingFolder(root)))
-
-
 def write_report(root: UPath) -> StudyResult:
     results = Results.of(folder := ReadingFolder(root))
     report = report_of(results)

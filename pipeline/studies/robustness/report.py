@@ -48,10 +48,6 @@ _NOTES = (
 )
 
 
-def build_report(root: UPath) -> Report:
-    return report_of(Results.of(CurveFolder(root)))
-
-
 def write_report(root: UPath) -> StudyResult:
     results = Results.of(folder := CurveFolder(root))
     report = report_of(results)

@@ -62,10 +62,6 @@ _BY_ESTIMATES = {
 }
 
 
-def build_report(root: UPath) -> Report:
-    return report_of(*ScoreboardFolder(root).load())
-
-
 def write_report(root: UPath) -> StudyResult:
     job, tables, record = (folder := ScoreboardFolder(root)).load()
     report = report_of(job, tables, record)

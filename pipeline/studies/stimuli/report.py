@@ -32,10 +32,6 @@ from cuebank.storage.evaluations import EVALUATION
 MOST_LISTED = 50
 
 
-def build_report(root: UPath) -> Report:
-    return report_of(analyse(root))
-
-
 def write_report(root: UPath) -> StudyResult:
     analysis = analyse(root)
     return write_results(analysis, report_of(analysis))

@@ -14,7 +14,8 @@ from cuebank.pipeline.glossary import Named, define
 from cuebank.pipeline.report.latex import render_table
 from cuebank.pipeline.report.model import FINDINGS, Drawing, Report, Section, Span, Table
 from cuebank.pipeline.report.terminal import render_summary
-from cuebank.pipeline.studies.stimuli.report import build_report
+from cuebank.pipeline.studies.stimuli.analysis import analyse
+from cuebank.pipeline.studies.stimuli.report import report_of
 from cuebank.storage.files import locate
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
@@ -59,7 +60,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(run):
-    return build_report(locate(run[0]))
+    return report_of(analyse(locate(run[0])))
 
 
 def titled(report, kind, title):
