@@ -102,7 +102,7 @@ def test_ordinary_negative_values_and_declared_conditions_pass():
 )
 def test_the_levels_of_a_number_are_ordered_by_value(levels):
     request = FitRequest(Specification("y ~ factor(x)"), None)
-    _, design = check_fit(table_of(x=levels[::-1] * 2), request)
+    design = check_fit(table_of(x=levels[::-1] * 2), request).design
     assert [factor.levels for factor in design.factors.values()] == [levels]
 
 
@@ -131,8 +131,9 @@ def test_numbers_that_units_or_words_turn_into_a_factor_are_pointed_out(cells, i
 def test_a_whole_number_is_found_where_a_file_has_it_with_decimals():
     table = table_of(list=["0.0", "1.0"] * 6, x=["1.0"] * 6 + ["2.0"] * 6)
     request = FitRequest(Specification("y ~ x", "gaussian", {"x": "2"}, {}), None, {"list": ["1"]})
-    data, design = check_fit(table, request)
-    assert data.frame["y"].tolist() == [1, 9, 25, 49, 81, 121]
+    checked = check_fit(table, request)
+    design = checked.design
+    assert checked.data.frame["y"].tolist() == [1, 9, 25, 49, 81, 121]
     assert [factor.levels for factor in design.factors.values()] == [("2.0", "1.0")]
 
 

@@ -27,7 +27,8 @@ ROWS = pd.DataFrame(
 
 def checked(formula="y ~ 1", rows=ROWS, **options):
     settings = RegressionSettings.of({"formula": formula, **options})
-    return check_fit(read_table(rows, []), FitRequest.of(settings, 0))
+    fit = check_fit(read_table(rows, []), FitRequest.of(settings, 0))
+    return fit.data, fit.design
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from cuebank.models.regression.designs.design import Design, Specification, buil
 from cuebank.models.regression.formulas.formula import parse_formula
 from cuebank.models.regression.priors.cautions import prior_cautions
 from cuebank.models.regression.priors.defaults import describe_priors
+from cuebank.models.regression.priors.distributions import Prior
 from cuebank.models.regression.priors.scaling import standardise
 from cuebank.models.regression.priors.stated import stated_priors, tested_terms
 from cuebank.models.regression.sampling.routes import expected_memory, expected_seconds
@@ -68,7 +69,16 @@ class FitTask:
     revision: int = REVISION
 
 
-def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
+@dataclass(frozen=True)
+class CheckedFit:
+    data: FitData
+    design: Design
+    priors: dict[str, Prior]  # those that the user stated, by parameter
+    tested: list[str]  # the terms that get a Bayes factor
+
+
+def check_fit(table: Table, request: FitRequest) -> CheckedFit:
+    """Whatever can be refused without sampling is refused here."""
     data = select_data(stacked(table, request.stack), request.specification, request.where)
     try:
         design = build_design(data.frame, data.specification)
@@ -76,8 +86,8 @@ def check_fit(table: Table, request: FitRequest) -> tuple[FitData, Design]:
         reasons = [f"{count} where {reason}" for reason, count in data.dropped.items()]
         left_out = f" Rows left out first: {listing(reasons)}." if reasons else ""
         raise InputError(f"{table.source}: {error}{left_out}") from None
-    tested_terms(design, stated_priors(design, data.specification.priors), request.bayes_factors)
-    return data, design
+    priors = stated_priors(design, data.specification.priors)
+    return CheckedFit(data, design, priors, tested_terms(design, priors, request.bayes_factors))
 
 
 def constant_outcome(table: Table, request: FitRequest) -> str:
@@ -95,14 +105,13 @@ def plan_fits(
     tasks, inputs, memory = [], {}, 0.0
     manifests: list[Json] = []
     for request in requests.values():
-        data, design = check_fit(table, request)
+        checked = check_fit(table, request)
+        data, design, priors, tested = checked.data, checked.design, checked.priors, checked.tested
         content = to_parquet(data.frame, index=True)
         name = input_name(content)
         inputs[name] = content
         levels = {column: list(order) for column, order in data.specification.levels.items()}
         levels |= {factor.column: list(factor.levels) for factor in design.factors.values()}
-        priors = stated_priors(design, data.specification.priors)
-        tested = tested_terms(design, priors, request.bayes_factors)
         model = standardise(design, priors).model
         needed = expected_memory(model, request.sampling, tests=bool(tested))
         memory = max(memory, needed, expected_memory(model, request.sampling.attempts()[-1]))

@@ -30,7 +30,7 @@ class Contrasts:
 
     @classmethod
     def of(cls, effect: Effect) -> "Contrasts":
-        _, design = check_fit(effect.table, effect.request)
+        design = check_fit(effect.table, effect.request).design
         if len(design.groups) > 1:
             raise InputError(
                 f"The formula groups the rows by {listing(g.name for g in design.groups)}. Keep "

@@ -23,7 +23,7 @@ def check_effect(
     unknown_roles: Mapping[int, int],
 ) -> tuple[pd.DataFrame, Json]:
     """The findings, and their gist. Levels that the effect does not compare are left out."""
-    _, design = check_fit(effect.table, effect.request)
+    design = check_fit(effect.table, effect.request).design
     factors, term = {f.column: f for f in design.factors.values()}, f":{effect.term}:"
     compared = Compared(
         [name for name in factors if f":{name}[" in term],

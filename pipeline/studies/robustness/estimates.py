@@ -53,7 +53,8 @@ class Effect:
         """Whatever is wrong with the model shows here, before anything is scored."""
         outcome = parse_formula(request.specification.formula).outcome.column
         table = _with_column(table, outcome, np.arange(len(table.frame), dtype=float))
-        data, design = check_fit(table, request)
+        checked = check_fit(table, request)
+        data, design = checked.data, checked.design
         terms = [term for term in design.terms if term != INTERCEPT]
         used = replace(table, frame=table.frame.loc[data.frame.index])
         return cls(
@@ -72,7 +73,7 @@ class Effect:
     @property
     def scope(self) -> list[str]:
         """Where a term holds, if the model has its interaction with something else."""
-        _, design = check_fit(self.table, self.request)
+        design = check_fit(self.table, self.request).design
         variables, term = (
             parse_formula(self.request.specification.formula).variables,
             f":{self.term}:",
@@ -113,7 +114,7 @@ class EstimateTask:
 
 def plan_estimates(effect: Effect, outcomes: Floats, workspace: Workspace) -> Stage[pd.DataFrame]:
     """A row for each row of `outcomes`."""
-    data, _ = check_fit(effect.table, effect.request)
+    data = check_fit(effect.table, effect.request).data
     content = to_parquet(data.frame, index=True)
     name = input_name(content)
     tasks = [

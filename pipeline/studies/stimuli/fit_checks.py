@@ -10,7 +10,6 @@ from cuebank.errors import InputError, suggestion, warn_caller
 from cuebank.models.regression.designs.families import DISCRETE
 from cuebank.models.regression.formulas.formula import Formula, parse_formula
 from cuebank.models.regression.priors.one_sided import OneSided
-from cuebank.models.regression.priors.stated import stated_priors
 from cuebank.models.regression.results.evidence import size_cautions
 from cuebank.pipeline.commands.fit.data import columns_needed, stacked
 from cuebank.pipeline.commands.fit.stage import FitRequest, check_fit
@@ -66,8 +65,8 @@ def check_fits(
             if _computes_with(formula, scored):
                 list(map(stacked(table, request.stack).column, needed))
                 continue
-            _, design = check_fit(table, replace(request, where=as_where(filters)))
-            one_sided = OneSided(design, stated_priors(design, request.specification.priors))
+            checked = check_fit(table, replace(request, where=as_where(filters)))
+            design, one_sided = checked.design, OneSided(checked.design, checked.priors)
             doubts = [check_section(user, design, one_sided) for user in users if user.fit == name]
         except InputError as error:
             raise InputError(f"The fit '{name}' cannot be made as the job asks. {error}") from None
