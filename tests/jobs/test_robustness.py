@@ -17,7 +17,7 @@ from cuebank.models.robustness.agreement import summarise
 from cuebank.models.robustness.choices import DEFENSIBLE
 from cuebank.pipeline.commands.export.methods import write_methods
 from cuebank.pipeline.commands.fit.stage import FitRequest
-from cuebank.pipeline.studies.robustness.estimates import Effect
+from cuebank.pipeline.studies.effect import Effect
 from cuebank.pipeline.studies.robustness.export import export_parts
 from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.storage.files import locate

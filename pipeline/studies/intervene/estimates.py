@@ -13,7 +13,7 @@ from cuebank.models.reading.gain import holm
 from cuebank.models.regression.designs.design import Design
 from cuebank.models.regression.estimators.jackknife import Estimates, Jackknife
 from cuebank.pipeline.commands.fit.stage import check_fit
-from cuebank.pipeline.studies.robustness.estimates import Effect
+from cuebank.pipeline.studies.effect import Effect
 from cuebank.storage.files import Json
 
 LEVEL = 0.05

@@ -24,12 +24,12 @@ from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.settings.filters import row_filters
 from cuebank.pipeline.stage import Runner, Stage, run_stage
 from cuebank.pipeline.stimuli import Stimuli, read_stimuli
+from cuebank.pipeline.studies.effect import Effect, whole_formula
 from cuebank.pipeline.studies.intervene.estimates import SHARES, Contrasts
 from cuebank.pipeline.studies.intervene.folder import InterventionFolder
 from cuebank.pipeline.studies.intervene.settings import InterveneSettings
 from cuebank.pipeline.studies.intervene.stage import Swept, plan_sweep
 from cuebank.pipeline.studies.plan import StudyPlan
-from cuebank.pipeline.studies.robustness.estimates import Effect, whole_formula
 from cuebank.storage.files import Json
 from cuebank.storage.tables.table import spelling
 from cuebank.storage.workspace import Workspace

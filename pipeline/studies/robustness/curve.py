@@ -35,8 +35,9 @@ from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.settings.filters import as_where, row_filters
 from cuebank.pipeline.stage import Runner, Stage, provenance, run_stage
 from cuebank.pipeline.stimuli import Stimuli
+from cuebank.pipeline.studies.effect import Effect
 from cuebank.pipeline.studies.robustness.design import check_effect
-from cuebank.pipeline.studies.robustness.estimates import Effect, plan_estimates
+from cuebank.pipeline.studies.robustness.estimates import plan_estimates
 from cuebank.pipeline.studies.robustness.folder import DESIGN, CurveFolder
 from cuebank.pipeline.studies.robustness.values import plan_values
 from cuebank.storage.files import Json

@@ -10,7 +10,7 @@ from cuebank.pipeline.commands.check.summary import in_brief
 from cuebank.pipeline.commands.fit.stage import check_fit
 from cuebank.pipeline.language import PlannedModel
 from cuebank.pipeline.stimuli import Stimuli
-from cuebank.pipeline.studies.robustness.estimates import Effect
+from cuebank.pipeline.studies.effect import Effect
 from cuebank.storage.files import Json
 
 

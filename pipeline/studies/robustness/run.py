@@ -20,9 +20,9 @@ from cuebank.pipeline.selections import read_predictors, read_selection
 from cuebank.pipeline.settings.filters import row_filters
 from cuebank.pipeline.stage import Runner, Stage
 from cuebank.pipeline.stimuli import read_stimuli
+from cuebank.pipeline.studies.effect import whole_formula
 from cuebank.pipeline.studies.plan import StudyPlan
 from cuebank.pipeline.studies.robustness.curve import Curve
-from cuebank.pipeline.studies.robustness.estimates import whole_formula
 from cuebank.pipeline.studies.robustness.folder import CurveFolder
 from cuebank.pipeline.studies.robustness.settings import RobustnessSettings
 from cuebank.storage.tables.table import spelling
