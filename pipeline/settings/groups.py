@@ -74,6 +74,14 @@ LargeOutput = Annotated[
         OUTPUT,
     ),
 ]
+ReportOutput = Annotated[
+    OutputPath | None,
+    Option(
+        "A folder for the report and its tables. By default the main table is printed as CSV.",
+        "DIR",
+        OUTPUT,
+    ),
+]
 Plot = Annotated[
     OutputPath | None, Option("Draw the result in this .svg, .png or .pdf file.", "FILE")
 ]
@@ -147,7 +155,8 @@ class TableSettings(SheetSettings):
     columns: Annotated[
         dict[str, Text],
         Option(
-            "Your table's name for a column that cuebank needs, as in cue=verb.",
+            "Your table's name for a column that cuebank needs, as in cue=verb for stimuli or "
+            "word=token for a table of words.",
             "ROLE=NAME",
             ("--column",),
         ),

@@ -8,7 +8,7 @@ from cuebank.pipeline.commands.trials.settings import ExclusionSettings, Results
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.job_file import JobFile, WordsSection
 from cuebank.pipeline.settings.model import Argument, Option, between
-from cuebank.pipeline.settings.paths import InputTable, OutputPath
+from cuebank.pipeline.settings.paths import InputTable
 from cuebank.storage.settings.schema import Text, Texts
 
 MOST_SPILLOVER = 5
@@ -98,9 +98,7 @@ class CompareSettings(
         InputTable,
         Option("The sentences, each with its item, its condition and its cue.", "FILE"),
     ]
-    output: Annotated[
-        OutputPath | None, Option("A folder for the report and its tables.", "DIR", groups.OUTPUT)
-    ] = None
+    output: groups.ReportOutput = None
     trial_columns: Annotated[
         dict[str, Text],
         Option(

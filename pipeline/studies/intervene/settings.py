@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.model import Argument, Option
-from cuebank.pipeline.settings.paths import InputTable, OutputPath
+from cuebank.pipeline.settings.paths import InputTable
 
 
 class InterveneSettings(
@@ -28,11 +28,4 @@ class InterveneSettings(
     formula: Annotated[
         str, Option("The model without its outcome, as in '~ condition + (1|item)'.", "TEXT")
     ]
-    output: Annotated[
-        OutputPath | None,
-        Option(
-            "A folder for the report. By default the estimates are printed as CSV.",
-            "DIR",
-            groups.OUTPUT,
-        ),
-    ] = None
+    output: groups.ReportOutput = None

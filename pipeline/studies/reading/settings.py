@@ -7,7 +7,7 @@ from pydantic import Field
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.job_file import JobFile, WordsSection
 from cuebank.pipeline.settings.model import Argument, Option, Settings, between, one_of
-from cuebank.pipeline.settings.paths import InputPath, InputTable, OutputPath, PathOrFrame
+from cuebank.pipeline.settings.paths import InputPath, InputTable, PathOrFrame
 from cuebank.storage.settings.schema import Name, Text, Texts, repeats
 
 UNNAMED = "times"  # the stored name of the one corpus of `cuebank reading`
@@ -127,9 +127,7 @@ class ReadingSettings(
             "and rt."
         ),
     ]
-    output: Annotated[
-        OutputPath | None, Option("A folder for the report and its tables.", "DIR", groups.OUTPUT)
-    ] = None
+    output: groups.ReportOutput = None
     mixed_model: Annotated[
         bool,
         Option(

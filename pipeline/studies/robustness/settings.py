@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from cuebank.pipeline.settings import groups
 from cuebank.pipeline.settings.model import Argument, Option
-from cuebank.pipeline.settings.paths import InputTable, NameOrFolder, OutputPath
+from cuebank.pipeline.settings.paths import InputTable, NameOrFolder
 from cuebank.storage.settings.schema import Texts, as_list
 
 
@@ -42,14 +42,7 @@ class RobustnessSettings(
     formula: Annotated[
         str, Option("The model without its outcome, as in '~ condition + (1|item)'.", "TEXT")
     ]
-    output: Annotated[
-        OutputPath | None,
-        Option(
-            "A folder for the report. By default the estimates are printed as CSV.",
-            "DIR",
-            groups.OUTPUT,
-        ),
-    ] = None
+    output: groups.ReportOutput = None
     effect: Annotated[
         str | None,
         Option("The term to estimate, such as condition[b]. By default it is the first.", "TERM"),
