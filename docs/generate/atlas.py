@@ -8,8 +8,8 @@ The run takes hours, so `make claims` keeps this section as it is.
 import sys
 from pathlib import Path
 
-import jinja2
 import pandas as pd
+from templates import DOCS, render
 
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.studies.atlas.analysis import head_of
@@ -18,7 +18,6 @@ from cuebank.pipeline.studies.atlas.report import headline, shown_verdict
 from cuebank.storage.corpus import open_corpus
 from cuebank.storage.files import locate
 
-HERE = Path(__file__).parent
 HEADING = "\n## In natural sentences\n"
 
 
@@ -28,12 +27,8 @@ def main(run: str, text: str) -> None:
     contrasts = tables.contrasts
     heads = contrasts[head_of(contrasts["predictor"])["layer"].notna()].dropna(subset="mean")
     subjects = pd.read_parquet(Path(run) / "subjects")
-    section = jinja2.Template(
-        (HERE / "atlas.md.jinja").read_text("utf-8"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    ).render(
+    section = render(
+        "atlas",
         prose=prose,
         text=text,
         corpus=open_corpus(locate(run) / "corpus").manifest,
@@ -47,7 +42,7 @@ def main(run: str, text: str) -> None:
         other_animate=subjects.query("distractor_animacy == 'inanimate'")["any_animate"].mean(),
         notes=job.report.notes,
     )
-    page = HERE.parent / "claims.md"
+    page = DOCS / "claims.md"
     page.write_text(page.read_text("utf-8").partition(HEADING)[0] + HEADING + section, "utf-8")
 
 

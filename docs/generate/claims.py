@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import numpy as np
 import pandas as pd
 from atlas import HEADING
+from templates import DOCS, render
 
 import cuebank
 from cuebank.pipeline.report import prose
@@ -23,7 +23,6 @@ from cuebank.pipeline.weights.trained import BUNDLED
 from cuebank.storage.evaluations import EVALUATION
 from cuebank.storage.files import locate
 
-HERE = Path(__file__).parent
 PUBLISHED_PROBE = {"accuracy": 0.913, "auc": 0.967}
 
 
@@ -135,13 +134,8 @@ def main(runs: Path, data: Path) -> None:
     )
     smallest = yue_hale.findings[0].smallest_effect
     assert smallest is not None
-    template = jinja2.Template(
-        (HERE / "claims.md.jinja").read_text("utf-8"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    page = template.render(
+    page = render(
+        "claims",
         prose=prose,
         headline=headline,
         cautions=cautions,
@@ -152,7 +146,7 @@ def main(runs: Path, data: Path) -> None:
         yue_hale=yue_hale,
         described=[*of_the_models(yue_hale), *of_the_appendix(smallest)],
     )
-    file = HERE.parent / "claims.md"
+    file = DOCS / "claims.md"
     _, *of_the_atlas = file.read_text("utf-8").partition(HEADING)
     file.write_text(page + "".join(of_the_atlas), "utf-8")
 

@@ -6,10 +6,9 @@ The answer and the tables are the report's own. Check the template's summary aga
 """
 
 import sys
-from pathlib import Path
 
-import jinja2
 import pandas as pd
+from templates import DOCS, render
 
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.model import Drawing, Span, Table, Text
@@ -19,8 +18,6 @@ from cuebank.pipeline.studies.reading.report import report_of
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.pipeline.studies.reading.search_report import CAUTION
 from cuebank.storage.files import locate
-
-HERE = Path(__file__).parent
 
 
 def markdown(table: Table) -> str:
@@ -39,7 +36,7 @@ def main(run: str) -> None:
     drawings = {drawing.name: drawing for drawing in report.find(Drawing)}
 
     def figure(name: str) -> str:
-        (HERE.parent / "images" / f"{name}.svg").write_bytes(drawings[name].svg)
+        (DOCS / "images" / f"{name}.svg").write_bytes(drawings[name].svg)
         return f"![{drawings[name].title}](images/{name}.svg)\n\n{drawings[name].caption}"
 
     def gain(predictor: str, corpus: str, step: str) -> str:
@@ -48,12 +45,8 @@ def main(run: str) -> None:
         ]
         return prose.tenths(1000 * gains[predictor, corpus, step])
 
-    page = jinja2.Template(
-        (HERE / "reading.md.jinja").read_text("utf-8"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    ).render(
+    page = render(
+        "reading",
         answer=report.answer,
         words=results.job.report,
         corpora=results.record["corpora"],
@@ -66,7 +59,7 @@ def main(run: str) -> None:
         on_p=describe_p(results),
         analyses=analyses_run(results),
     )
-    (HERE.parent / "reading-results.md").write_text(page, "utf-8")
+    (DOCS / "reading-results.md").write_text(page, "utf-8")
 
 
 if __name__ == "__main__":
