@@ -21,12 +21,13 @@ FITS_IN_A_FIGURE = 15
 _GRADES = {100: "extreme", 30: "very strong", 10: "strong", 3: "moderate"}
 
 
-def check_sections(fits: Sequence[FitResult]) -> list[Section]:
-    """A section is empty if no fit has anything for it."""
+def check_sections(checks: Sequence[Checks]) -> list[Section]:
+    """From the checks of each fit. A section is empty if no fit has anything for it."""
+    fits = [each.fit for each in checks]
     with style.house_style():
         return [
             Section("Bayes factors", _bayes_factors(fits), "bayes-factors"),
-            Section("Predictive checks", _checks(list(map(Checks.of, fits))), "checks"),
+            Section("Predictive checks", _checks(checks), "checks"),
         ]
 
 
@@ -66,7 +67,7 @@ def _bayes_factors(fits: Sequence[FitResult]) -> list[Block]:
     return [table, *(draw_bayes_factors(fit, f"{fit.name}-bayes-factors") for fit in tested)]
 
 
-def _checks(checks: list[Checks]) -> list[Block]:
+def _checks(checks: Sequence[Checks]) -> list[Block]:
     if not checks:
         return []
     blocks: list[Block] = [
@@ -91,7 +92,7 @@ def _priors(fit: FitResult) -> Table:
     )
 
 
-def _statistics(checks: list[Checks]) -> Table:
+def _statistics(checks: Sequence[Checks]) -> Table:
     rows = pd.concat(each.table.assign(fit=each.fit.name) for each in checks)
     is_outside = (rows["observed"] < rows["lower"]) | (rows["observed"] > rows["upper"])
     return Table(

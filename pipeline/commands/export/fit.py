@@ -4,6 +4,7 @@ from upath import UPath
 
 from cuebank.errors import InputError
 from cuebank.pipeline.commands.export.contents import Methods, Part
+from cuebank.pipeline.commands.fit.checks import Checks
 from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.report.checks import check_sections
 from cuebank.pipeline.report.figures import style
@@ -27,5 +28,5 @@ def export_parts(root: UPath) -> list[Part]:
     with style.house_style():
         figures = default_figures(fit)
     estimates = Section("Estimates", [*fit_tables(fit), *figures])
-    report = Report("A regression", [estimates, *check_sections([fit])])
+    report = Report("A regression", [estimates, *check_sections([Checks.of(fit)])])
     return [Part(report, Methods("fit.txt", {"fit": fit}), {fit.name: fit})]

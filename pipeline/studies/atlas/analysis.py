@@ -139,6 +139,15 @@ def head_of(predictors: "pd.Series[str]") -> pd.DataFrame:
     return predictors.str.extract(r"@(?P<layer>\d+)\.(?P<head>\d+)$").astype(float)
 
 
+def overall_means(section: AnalysisSection, curves: pd.DataFrame) -> pd.DataFrame:
+    """Each `predictor` and its `mean` over all the sites of one analysis."""
+    # Every site is under each contrast's column once, so any one of those gives the overall mean.
+    curves = curves[curves["column"] == section.contrast[0].column]
+    weighted = curves.assign(sum=curves["mean"] * curves["sites"])
+    sums = weighted.groupby("predictor")[["sum", "sites"]].sum()
+    return (sums["sum"] / sums["sites"]).rename("mean").reset_index()
+
+
 def verdicts(claims: Sequence[AtlasClaimSection], contrasts: pd.DataFrame) -> pd.DataFrame:
     """Beside each estimate stands the same contrast for the baselines, which know only places."""
     found, rows = contrasts.set_index(["contrast", "predictor"]).to_dict("index"), []

@@ -22,7 +22,7 @@ from cuebank.pipeline.report.model import (
 )
 from cuebank.pipeline.report.result import StudyResult, publish
 from cuebank.pipeline.studies.atlas import figures
-from cuebank.pipeline.studies.atlas.analysis import NOT_TESTED, head_of
+from cuebank.pipeline.studies.atlas.analysis import NOT_TESTED, head_of, overall_means
 from cuebank.pipeline.studies.atlas.folder import AtlasFolder, Tables
 from cuebank.pipeline.studies.atlas.settings import (
     BASELINES,
@@ -224,14 +224,7 @@ def _retrievers_table(section: AnalysisSection, contrasts: pd.DataFrame) -> Tabl
 def _maps(
     section: AnalysisSection, contrasts: pd.DataFrame, curves: pd.DataFrame
 ) -> Iterator[Drawing]:
-    # Every site is under each contrast's column once, so any one of those gives the overall mean.
-    curves = curves[curves["column"] == section.contrast[0].column]
-    sums = (
-        curves.assign(sum=curves["mean"] * curves["sites"])
-        .groupby("predictor")[["sum", "sites"]]
-        .sum()
-    )
-    means = (sums["sum"] / sums["sites"]).rename("mean").reset_index()
+    means = overall_means(section, curves)
     for measure in section.measures:
         ours = f"{measure.lstrip()}@"  # a predictor keeps the name that was typed
         rows = means[means["predictor"].str.startswith(ours)]

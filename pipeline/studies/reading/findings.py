@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from cuebank.models.reading.gain import holm
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.model import (
     FINDINGS,
@@ -103,9 +102,7 @@ def analyses_run(results: Results) -> list[str]:
 
 
 def describe_p(results: Results) -> str:
-    top = results.ladder[results.ladder["is_top"]]
-    alone = top.groupby("corpus")["p_of_gain"].transform(lambda p: holm(p.to_numpy(float)))
-    held_back = top[(alone < LEVEL) & (top["p"] >= LEVEL)]
+    held_back = results.held_back_by_slopes()
     names = held_back["predictor"] + " in " + held_back["corpus"].map(results.label)
     more = f"{prose.joined(names)} too" if len(names) else "no more predictors"
     return (

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuebank.models.reading.gain import Gain
+from cuebank.models.reading.gain import Gain, holm
 from cuebank.pipeline.studies.reading.baseline import has_position
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.gain import LEVEL, OVER_SURPRISAL
@@ -92,6 +92,12 @@ class Results:
             lost_at=last["lost_at"].fillna(""),
             direction=np.select([slows, speeds], [_SLOWER, _FASTER], _NEITHER),
         ).reset_index()
+
+    def held_back_by_slopes(self) -> pd.DataFrame:
+        """The top steps that would survive if p were that of the gain alone."""
+        top = self.ladder[self.ladder["is_top"]]
+        alone = top.groupby("corpus")["p_of_gain"].transform(lambda p: holm(p.to_numpy(float)))
+        return top[(alone < LEVEL) & (top["p"] >= LEVEL)]
 
     @property
     def predictors(self) -> list[str]:

@@ -3,7 +3,7 @@
 import pandas as pd
 from upath import UPath
 
-from cuebank.models.robustness.agreement import LEAST_AGREEING, LEAST_CLEAR, reproducing
+from cuebank.models.robustness.agreement import LEAST_AGREEING, LEAST_CLEAR
 from cuebank.pipeline.commands.fit.terms import baseline_in
 from cuebank.pipeline.commands.heads.search import found_head_notes
 from cuebank.pipeline.commands.score.notes import unknown_word_notes
@@ -79,7 +79,7 @@ def report_of(results: Results) -> Report:
         ),
         Section("Curve", draw_figures(results), "curve"),
         Section("Tables", tables, "tables"),
-        *check_sections([results.fit] if results.fit else []),
+        *check_sections(results.predictive_checks()),
         Section("Design check", [Bullets(differences)] if differences else [], "design"),
         common.provenance_section(inputs, record, record),
     ]
@@ -151,7 +151,7 @@ def _findings(results: Results) -> dict[str, str]:
         findings["What flips it"] = _flips(results.flipping(), record["agree"])
     # A baseline that is the same in every row could not have shown an effect.
     varying = baselines.loc[baselines["predictor_sd"] > 0, "predictor"].tolist()
-    if alike := prose.joined(reproducing(curve, baselines)):
+    if alike := prose.joined(results.reproducing_baselines()):
         findings["Baselines"] = f"At least half of it is given by {alike}, with no model of memory."
     elif varying and reference["clear"]:
         findings["Baselines"] = f"Less than half of it is given by {' or by '.join(varying)}."

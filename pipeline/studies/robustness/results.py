@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cuebank.models.conventions import Convention
+from cuebank.models.robustness.agreement import reproducing
 from cuebank.pipeline.commands.check.properties import WORDS
+from cuebank.pipeline.commands.fit.checks import Checks
 from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.studies.robustness.folder import TABLES, CurveFolder
@@ -38,6 +40,13 @@ class Results:
     def length_matters(self) -> bool:
         """Whether length can move the reference's predictor."""
         return Named.of(self.record["predictor"]).is_moved_by(WORDS, self.convention)
+
+    def predictive_checks(self) -> list[Checks]:
+        return [Checks.of(self.fit)] if self.fit else []
+
+    def reproducing_baselines(self) -> list[str]:
+        """Those that give at least half of the effect."""
+        return reproducing(self.curve, self.baselines)
 
     def flipping(self) -> pd.DataFrame:
         """The choices that reverse the sign, most often first, and whether each `is_enough`."""

@@ -1,10 +1,12 @@
 """Every statistic of a study of stimuli, computed once from its stored results."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 from upath import UPath
 
+from cuebank.pipeline.commands.fit.checks import Checks
 from cuebank.pipeline.studies.stimuli.claims import Finding, examine_claim, unclaimed_findings
 from cuebank.pipeline.studies.stimuli.counterparts import Counterparts
 from cuebank.pipeline.studies.stimuli.design import DesignCheck
@@ -26,6 +28,10 @@ class Analysis:
     layout: Layout | None  # this and the next two need [factorial]
     tests: pd.DataFrame | None
     mixing: pd.DataFrame | None
+
+    @cached_property
+    def predictive_checks(self) -> list[Checks]:
+        return [Checks.of(fit) for fit in self.results.fits.values()]
 
 
 def analyse(root: UPath) -> Analysis:

@@ -56,7 +56,7 @@ def report_of(analysis: Analysis) -> Report:
     job, scoring, fits = results.job, results.scoring, list(results.fits.values())
     outcomes = [named.name for fit in fits for named in fit.outcomes if named.meaning]
     explorer = explorer_data(results)
-    bayes_factors, predictive = check_sections(fits)
+    bayes_factors, predictive = check_sections(analysis.predictive_checks)
     sections = [
         common.predictors_section([*scoring["predictors"], *outcomes], results.convention),
         Section("Findings", _findings(analysis), FINDINGS),
