@@ -35,7 +35,7 @@ def answer(results: Results) -> list[str]:
         found = _helps(results, surprisal)
         if len(surprisal) > MOST_NAMED and surprisal["survives"].any():
             found = f"helps in {surprisal['survives'].sum()} of {len(surprisal)} corpora"
-        first = f"Beyond {_controlled(results, surprisal)}, the word's surprisal {found}."
+        first = f"Beyond {controlled(_steps(results, surprisal))}, the word's surprisal {found}."
     said = [first]
     if len(others):
         second, *rest = _of_others(results, others, "other " if first else "")
@@ -81,9 +81,10 @@ def _within(results: Results, corpora: Collection[str]) -> str:
     return f" in {prose.joined(corpora)}"
 
 
-def _controlled(results: Results, rows: pd.DataFrame) -> str:
+def _steps(results: Results, rows: pd.DataFrame) -> set[str]:
+    """Those on which any of these predictors was tested."""
     ladder = results.ladder
-    return controlled(ladder.loc[ladder["predictor"].isin(rows["predictor"]), "step"])
+    return set(ladder.loc[ladder["predictor"].isin(rows["predictor"]), "step"])
 
 
 def _helps(results: Results, rows: pd.DataFrame) -> str:
@@ -94,7 +95,7 @@ def _helps(results: Results, rows: pd.DataFrame) -> str:
 
 
 def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
-    terms, several = _controlled(results, others), len(results.words) > 1
+    terms, several = controlled(_steps(results, others)), len(results.words) > 1
     corpora = others.groupby("predictor", sort=False)["survives"].sum()
     if len(corpora) == 1:
         subject = Named.of(corpora.index[0]).labelled()
@@ -110,7 +111,7 @@ def _of_others(results: Results, others: pd.DataFrame, other: str) -> list[str]:
         if (corpora > 1).any() and len(set(results.texts_of.values())) < len(results.words):
             headline += " with different texts"
     said = [f"{headline}.", f"The strongest baseline has {terms}."]
-    if STEPS["locality"] in terms and corpora.index.isin(LOCALITY).any():
+    if "locality" in _steps(results, others) and corpora.index.isin(LOCALITY).any():
         said[-1] += " The measures of locality are themselves tested without that last step."
     if len(helping) <= MOST_LISTED:
         said += [

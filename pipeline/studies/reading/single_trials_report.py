@@ -22,6 +22,7 @@ MOST_DRAWN = 24
 MOST_NAMED = 5
 _ACROSS = 4
 _WIDEST = 5  # times the median, for an interval to set the scale of its panel
+_NO_SIGN = "no clear sign in total"
 _MEASURES = {REGRESSIONS: "regressions out", AS_GIVEN: "reading time"}
 
 
@@ -158,7 +159,7 @@ def summary(
 def _direction(row: "pd.Series[Any]") -> str:
     direction = Interval(row["mean"], row["lower"], row["upper"]).direction
     if direction == "unclear":
-        return "no clear sign in total"
+        return _NO_SIGN
     if row["measure"] == REGRESSIONS:
         return f"{'more' if direction == 'slower' else 'fewer'} regressions"
     return f"{direction} reading"
@@ -166,11 +167,13 @@ def _direction(row: "pd.Series[Any]") -> str:
 
 def _change(row: "pd.Series[Any]") -> str:
     """The direction, with the measure that has it."""
-    direction, name = _direction(row), measure_name(row["measure"])
-    if direction.endswith("regressions"):
-        return direction
-    times = {"slower reading": f"longer {name}", "faster reading": f"shorter {name}"}
-    return times.get(direction, f"{name}, with {direction}")
+    direction = Interval(row["mean"], row["lower"], row["upper"]).direction
+    name = measure_name(row["measure"])
+    if direction == "unclear":
+        return f"{name}, with {_NO_SIGN}"
+    if row["measure"] == REGRESSIONS:
+        return _direction(row)
+    return f"{'longer' if direction == 'slower' else 'shorter'} {name}"
 
 
 def tables(
