@@ -169,18 +169,19 @@ class PlannedModel:
         marks = self._tokenizer.word_marks if self._corrected and places else WordMarks()
         if places and not with_punctuation and pieces.ids[places[-1]] in marks.unfinished:
             raise unfinished_cue(self.info.name)
-        for at in places if marks.starts else ():
-            word = pieces.owners[at]
-            span = pieces.of(word) if with_punctuation else pieces.span(word)
-            edges = []
-            if at == span.start and at not in pieces.unspaced:
-                edges.append((at, -1))
-            if at + 1 == span.stop and not (with_punctuation and at + 1 in pieces.unspaced):
-                edges.append((at + 1, 1))
-            for edge, sign in edges:
-                is_bare = not edge and pieces.ids[0] not in marks.starts
-                boundaries.append((edge - first, NO_BOUNDARY if is_bare else BOUNDARY))
-                signs.append(sign)
-                words.append(word)
+        if marks.starts:
+            for at in places:
+                word = pieces.owners[at]
+                span = pieces.of(word) if with_punctuation else pieces.span(word)
+                edges = []
+                if at == span.start and at not in pieces.unspaced:
+                    edges.append((at, -1))
+                if at + 1 == span.stop and not (with_punctuation and at + 1 in pieces.unspaced):
+                    edges.append((at + 1, 1))
+                for edge, sign in edges:
+                    is_bare = not edge and pieces.ids[0] not in marks.starts
+                    boundaries.append((edge - first, NO_BOUNDARY if is_bare else BOUNDARY))
+                    signs.append(sign)
+                    words.append(word)
         predicts = [at - first for at in places]
         return {"predicts": predicts, "boundaries": boundaries, "signs": signs, "words": words}

@@ -26,12 +26,12 @@ def read_predictors(
     for name in names:
         _check_name(name)
     predictors = parse_predictors(names, texts=texts, open_heads=partial(_open, files))
-    for predictor in () if isinstance(files, ModelsSettings) else predictors:
-        if predictor.model:
-            raise InputError(
-                f"'{predictor.name}' names a model in brackets, which only commands that set "
-                "several models side by side accept. Name the model with --model."
-            )
+    with_model = [predictor.name for predictor in predictors if predictor.model]
+    if with_model and not isinstance(files, ModelsSettings):
+        raise InputError(
+            f"'{with_model[0]}' names a model in brackets, which only commands that set "
+            "several models side by side accept. Name the model with --model."
+        )
     return predictors
 
 

@@ -74,8 +74,9 @@ def _table(table: "pd.DataFrame", settings: Any) -> None:
 def _query(table: "LongTable", settings: Any) -> None:
     from cuebank.storage.tables.streams import text_of
 
-    for text in text_of(table.frames()) if settings.output is None else ():
-        print_text(text.decode())
+    if settings.output is None:
+        for text in text_of(table.frames()):
+            print_text(text.decode())
 
 
 def _study(table: "pd.DataFrame", settings: Any) -> None:

@@ -49,6 +49,11 @@ def write_index(history: History) -> None:
             for firing in newest_first
         ],
     }
+    answer, warnings = [], []
+    if finished:
+        answer.append(_link(f"The latest report, of {finished[-1]['started'][:10]}", finished[-1]))
+    if firings and firings[-1]["state"] == "failed":
+        warnings.append(f"The last run failed. {firings[-1]['error']}")
     report = Report(
         f"Runs of {history.run.name}",
         [
@@ -57,14 +62,8 @@ def write_index(history: History) -> None:
             ),
             Section("Runs", [Table("Every run, the latest first", runs)], "runs"),
         ],
-        answer=[
-            _link(f"The latest report, of {last['started'][:10]}", last) for last in finished[-1:]
-        ],
-        warnings=[
-            f"The last run failed. {last['error']}"
-            for last in firings[-1:]
-            if last["state"] == "failed"
-        ],
+        answer=answer,
+        warnings=warnings,
     )
     write_bytes(history.index, render_html(report))
 

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cuebank.models.regression.results.evidence import Estimate
+if TYPE_CHECKING:
+    from cuebank.models.regression.results.evidence import Estimate  # it imports SciPy
 
 Form = Callable[[float], str]
 
@@ -35,7 +37,9 @@ def signed(value: float) -> str:
 
 
 def probability(value: float) -> str:
-    return "> 0.999" if value > 0.999 else "< 0.001" if value < 0.001 else _formatted(value, ".3f")
+    if value > 0.999:
+        return "> 0.999"
+    return "< 0.001" if value < 0.001 else _formatted(value, ".3f")
 
 
 def percent(share: float) -> str:
@@ -66,7 +70,7 @@ def capitalised(text: str) -> str:
     return text[0].upper() + text[1:] if text.startswith(("the ", "a ")) else text
 
 
-def interval(estimate: Estimate) -> str:
+def interval(estimate: "Estimate") -> str:
     return bracketed(estimate.mean, estimate.lower, estimate.upper)
 
 

@@ -54,7 +54,9 @@ def _hidden(
         return
     unflagged, first = values[[row["check"] for row in quiet]], quiet[0]
     for other, levels in conditions.levels.items():
-        for level in levels if other != first["factor"] else ():
+        if other == first["factor"]:
+            continue
+        for level in levels:
             sides = _Sides(first["factor"], first["level"], first["against"], f"{other}={level}")
             subset = unflagged[conditions.cells[other].loc[unflagged.index] == level]
             yield from (row for row in _compare(subset, conditions, sides) if row["flagged"])
@@ -86,8 +88,10 @@ def _pairs(
     one: pd.DataFrame, other: pd.DataFrame, conditions: Conditions, factor: str
 ) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """Each item's mean on both sides, over cells that match on the other factors if any do."""
+    if not conditions.item:
+        return None
     others = [conditions.cells[name] for name in conditions.levels if name != factor]
-    for keys in ([conditions.items, *others], [conditions.items]) if conditions.item else ():
+    for keys in ([conditions.items, *others], [conditions.items]):
         first, second = (side.groupby(keys).mean() for side in (one, other))
         first, second = first.align(second, join="inner")
         if len(first):

@@ -93,11 +93,12 @@ class _Translation:
 
     def _in_parts(self, outcome: str, bars: list[str]) -> tuple[list[tuple[str, list[str]]], str]:
         """brms bounds only whole classes, so each bounded coefficient gets a part of its own."""
-        has_intercept = INTERCEPT in self.design.terms
+        note = "brms cannot bound one coefficient of a formula, so this one is a sum of parts."
+        if INTERCEPT in self.design.terms:
+            note += " Its columns are centred, so its intercept is at their means."
         self.notes.append(
-            "brms cannot bound one coefficient of a formula, so this one is a sum of parts."
-            + " Its columns are centred, so its intercept is at their means." * has_intercept
-            + " Each coefficient then needs a prior, and has a wide normal one if none was stated."
+            f"{note} Each coefficient then needs a prior, and has a wide normal one if none was "
+            "stated."
         )
         rest, free = self.data.part_name("rest"), ["0"]
         bounded: list[tuple[str, list[str]]] = []
@@ -114,7 +115,9 @@ class _Translation:
                 free = [*free, name] if column else ["1", *free[1:]]
                 prior = self.stated.get(term) or self._stand_in(term)
                 self.priors.append(_set_prior(prior, {"class": "b", "coef": name, "nlpar": rest}))
-        parts = [(rest, [*free, *bars])] * (free != ["0"] or bool(bars)) + bounded
+        parts = bounded
+        if free != ["0"] or bars:
+            parts = [(rest, [*free, *bars]), *bounded]
         return [(outcome, [name for name, _ in parts]), *parts], rest
 
     def _stand_in(self, term: str) -> Prior:

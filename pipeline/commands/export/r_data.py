@@ -96,7 +96,7 @@ class RData:
         # What R's model.matrix calls a factor's columns, given the suffixes that it is told.
         self._part_names = {
             Part(placeholder, at): self._names.new(
-                contrast.name.removeprefix("S." * (factor.coding == "sum")),
+                contrast.name.removeprefix("S.") if factor.coding == "sum" else contrast.name,
                 after=f"{self._variables[placeholder]}_",
             )
             for placeholder, factor in self._factors.items()
@@ -178,8 +178,8 @@ class RData:
         ):
             value = f"as.numeric({value})"
         if power := variable.power:
-            value = f"poly({value}, {power.highest}{', raw = TRUE' * power.is_raw})"
-            value += f"[, {power.degree}]"
+            raw = ", raw = TRUE" if power.is_raw else ""
+            value = f"poly({value}, {power.highest}{raw})[, {power.degree}]"
         return self.derive(variable.label, value)
 
     def _coded(self, placeholder: str, factor: Factor) -> RFactor:

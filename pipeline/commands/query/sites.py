@@ -27,7 +27,9 @@ def query_site(stored: StoredSites, text: int | str, selection: str, level: str)
         raise InputError(f"Text {text} was left out of the store: {why}")
     cue, layers = sentence.roles["cue"], sorted({layer for layer, _ in heads})
     [by_lag] = one.store.attention(np.array([row + cue]), np.array([cue]), layers)
-    words = [START] * stored.made_with.start_token + sentence.words[: cue + 1]
+    words = sentence.words[: cue + 1]
+    if stored.made_with.start_token:
+        words = [START, *words]
     frames = [
         pd.DataFrame(
             {

@@ -35,12 +35,13 @@ SECONDS_PER_WORD = 5e-5
 def score_work(scoring: Scoring, names: Sequence[str]) -> Work:
     models = plan_models(names, scoring.convention) if scoring.uses_language_model else {}
     searches = []
-    for name, predictors in by_model(scoring.predictors, list(models)).items() if models else ():
-        check_heads_exist(predictors, models[name].info)
-        selections = [p.selection for p in predictors] + [cut.selection for cut in scoring.cuts]
-        searches += head_searches(selections, [models[name].info])
-        for cut in (cut for cut in scoring.cuts if cut.selection not in BY_FUNCTION):
-            cut.heads(models[name].info)
+    if models:
+        for name, predictors in by_model(scoring.predictors, list(models)).items():
+            check_heads_exist(predictors, models[name].info)
+            selections = [p.selection for p in predictors] + [cut.selection for cut in scoring.cuts]
+            searches += head_searches(selections, [models[name].info])
+            for cut in (cut for cut in scoring.cuts if cut.selection not in BY_FUNCTION):
+                cut.heads(models[name].info)
     infos = [model.info for model in models.values()]
     seconds = SECONDS_PER_WORD + (tagging.SECONDS_PER_TOKEN if scoring.uses_tags else 0)
     # A corpus gives its sites.

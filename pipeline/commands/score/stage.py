@@ -76,10 +76,11 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
         longest = source.for_limited_memory() if scoring.adds_start_token else source
         encoded, unfit = longest.encode(sentences)
         pieces, problems = {row: text.pieces for row, text in encoded.items()}, problems | unfit
-        for row in pieces if scoring.cuts and not scoring.convention.start_token else ():
-            marked = stimuli.marked(row, sentences[row])
-            if problem := first_word_problem(scoring.cuts, marked, pieces[row]):
-                problems[row] = problem
+        if scoring.cuts and not scoring.convention.start_token:
+            for row in pieces:
+                marked = stimuli.marked(row, sentences[row])
+                if problem := first_word_problem(scoring.cuts, marked, pieces[row]):
+                    problems[row] = problem
     elif source is not None:
         source.check_scoring(scoring.predictors, scoring.suits_a_store)
         origins = {row: stimuli.origin(row) for row in range(len(stimuli.table.frame))}
@@ -287,8 +288,9 @@ def _unmodelled(
         for retriever, place, reason in report["faults"]:
             faults.setdefault(retriever, {})[rows[place]] = reason
     found = {p.name: faults[p.retriever] for p in scoring.predictors if p.retriever in faults}
-    for predictor in scoring.english_only if alignment.foreign else ():
-        found[predictor.name] = found.get(predictor.name, {}) | alignment.foreign
+    if alignment.foreign:
+        for predictor in scoring.english_only:
+            found[predictor.name] = found.get(predictor.name, {}) | alignment.foreign
     return found
 
 

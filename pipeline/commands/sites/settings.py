@@ -18,7 +18,8 @@ _SYNONYMS = {"subject": SUBJECT, "object": OBJECT, "dobj": OBJECT}
 def _known_relations(given: list[str]) -> list[str]:
     typed = [name.strip().lower() for name in given]
     named = [_SYNONYMS.get(name, name) for name in typed]
-    for name in set(named) - set(RELATIONS):
+    if unknown := [name for name in named if name not in RELATIONS]:
+        name = unknown[0]
         raise ValueError(f"There are no sites of the kind '{name}'. {suggestion(name, RELATIONS)}")
     return [name for name in RELATIONS if name in named]
 

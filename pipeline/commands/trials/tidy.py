@@ -9,6 +9,7 @@ from cuebank.errors import listing
 from cuebank.pipeline.commands.trials.exclusions import Exclusion, exclude, size_of
 from cuebank.pipeline.commands.trials.joining import joined
 from cuebank.pipeline.commands.trials.settings import ExclusionSettings
+from cuebank.pipeline.report import prose
 from cuebank.storage.files import Json
 from cuebank.storage.tables.roles import columns_by_role
 from cuebank.storage.trials.files import Source, files_of_results, read_results
@@ -93,5 +94,4 @@ def read_trials(
 
 def _amounts(readers: int, trials: int, times: int) -> str:
     counts = {"reader": readers, "trial": trials, "time": times}
-    parts = [f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n or noun == "time"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return prose.joined(prose.counted(n, noun) for noun, n in counts.items() if n or noun == "time")

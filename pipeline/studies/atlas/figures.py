@@ -1,5 +1,6 @@
 """The atlas's figures. Their sizes depend on the model and the job, and not on the corpus."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -27,7 +28,7 @@ def distance_curves(rows: pd.DataFrame, predictors: list[str], levels: list[str]
     """A panel for each predictor, and a line for each level of one column."""
     shown, rows = predictors[:MOST_PANELS], rows[rows["sites"] >= FEWEST_SITES]
     with style.house_style():
-        figure = Figure(figsize=(7.2, 0.7 + 2.1 * -(-len(shown) // 3)))
+        figure = Figure(figsize=(7.2, 0.7 + 2.1 * math.ceil(len(shown) / 3)))
         panels = style.wrapped_panels(figure, len(shown), 3)
         for axes, predictor in zip(panels, shown, strict=True):
             for level, colour, marker in zip(levels, style.SERIES, "osD^vPX", strict=False):

@@ -87,10 +87,10 @@ def _plan(job: AtlasJob, section: AnalysisSection, working: Workspace) -> _Plann
     source.check_scoring(predictors, scoring.suits_a_store)
     columns = [name for predictor in predictors for name in predictor.columns(source.info)]
     claimed = list(dict.fromkeys(claim.predictor for claim in job.claims_of(section)))
-    for name in set(claimed) - set(columns):
+    if unmeasured := [name for name in claimed if name not in columns]:
         raise InputError(
-            f"A claim names '{name}', which '{section.name}' does not measure. "
-            f"{suggestion(name, columns)}"
+            f"A claim names '{unmeasured[0]}', which '{section.name}' does not measure. "
+            f"{suggestion(unmeasured[0], columns)}"
         )
     stage = plan_measuring(store, scoring, columns, Workspace(working.root / section.name))
     record = {

@@ -94,7 +94,9 @@ def _label_regions(axes: Axes, people: pd.DataFrame) -> None:
     labels = []
     for offset in offsets:
         words = people.loc[(people["region"] == offset) & (people["words"] != ""), "words"].unique()
-        shown = _told_apart(words[:2].tolist(), most) + ["…"] * (len(words) > 2)
+        shown = _told_apart(words[:2].tolist(), most)
+        if len(words) > 2:
+            shown.append("…")
         labels.append("\n".join([f"{offset:+}".replace("-", "−") if offset else "cue", *shown]))
     axes.set_xticks(offsets, labels, fontsize=9 if len(offsets) < 12 else 7.5)
     axes.set_xlim(offsets[0] - 0.5, offsets[-1] + 0.5)

@@ -1,5 +1,6 @@
 """The answers of a comparison, in plain sentences."""
 
+import math
 from collections.abc import Sequence
 
 from cuebank.errors import listing
@@ -243,15 +244,18 @@ def size_details(results: Results) -> list[str]:
         return []
     rows, said = _at_clearest(results, clearest), []
     labels = {RIGHT_SIZE: "Not clearly different from people's", REVERSED: "The wrong way round"}
-    for size in _SIZES if len(results.drawn) > 1 else ():
-        if names := [name for name in results.drawn if name in rows and rows[name]["size"] == size]:
-            said.append(f"{labels.get(size, size.capitalize())}: {_some(names)}.")
+    if len(results.drawn) > 1:
+        for size in _SIZES:
+            if names := [
+                name for name in results.drawn if name in rows and rows[name]["size"] == size
+            ]:
+                said.append(f"{labels.get(size, size.capitalize())}: {_some(names)}.")
     if (ceiling := clearest["r"]) < LEAST_RELIABLE:
         said.append(
             "Two halves of the readers hardly agree on which items show that effect most, so even "
             f"a perfect predictor would correlate with it by item at only {ceiling:.2f}."
         )
-    elif ceiling >= LEAST_RELIABLE and (own := rows.get(results.best)) and abs(own["r"]) >= 0:
+    elif ceiling >= LEAST_RELIABLE and (own := rows.get(results.best)) and not math.isnan(own["r"]):
         r = prose.bracketed(own["r"], own["r_lower"], own["r_upper"], prose.hundredths)
         said.append(
             f"By item, {results.best} correlates with that effect at r = {r}, where a perfect "

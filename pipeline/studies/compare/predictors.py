@@ -97,8 +97,9 @@ def is_computable(name: str) -> bool:
 
 def _is_column(experiment: Experiment, name: str) -> bool:
     table = experiment.sheet.table
-    # Spellings that differ in a dot or a hyphen may name different heads.
-    column = name if name in table.frame else None if "@" in name else table.find(name)
+    column = name if name in table.frame else None
+    if column is None and "@" not in name:  # with one, a dot or a hyphen may tell heads apart
+        column = table.find(name)
     if name == PEOPLE:
         raise InputError(f"The results call the readers '{PEOPLE}'. Rename that column.")
     if column is None and not is_computable(name):

@@ -72,7 +72,7 @@ def report_of(results: Results) -> Report:
 
 def _people(results: Results) -> list[Block]:
     after = len(results.record["regions"]) - 1
-    tested = f" and the {after} after it" if after > 1 else " and the next" * after
+    tested = {0: "", 1: " and the next"}.get(after, f" and the {after} after it")
     uneven = [
         region_name(offset)
         for offset, letters in enumerate(results.record["length_differences"])

@@ -130,24 +130,21 @@ def ranking_table(results: Results) -> Table:
 
 def _gains(rows: pd.DataFrame, suffix: str = "") -> list[Text]:
     values = 1000 * rows[[name + suffix for name in ("delta_ll", "lower", "upper")]].astype(float)
+    styles = ["clear" if p < LEVEL else "" for p in rows[f"p{suffix}"]]
     return [
         "" if pd.isna(gain) else Span(prose.bracketed(gain, lower, upper, prose.tenths), style)
-        for (gain, lower, upper), style in zip(
-            values.to_numpy(), ["clear" * (p < LEVEL) for p in rows[f"p{suffix}"]], strict=True
-        )
+        for (gain, lower, upper), style in zip(values.to_numpy(), styles, strict=True)
     ]
 
 
 def differences_table(results: Results) -> Table:
     rows = results.against_best
     rows = rows[rows.index.isin(results.drawn)]
-    verdicts = [
-        "The same predictor" if is_same else "Yes" if is_apart else "No"
-        for is_same, is_apart in rows[["is_same", "is_apart"]].to_numpy()
-    ]
+    verdicts = rows["is_apart"].map({True: "Yes", False: "No"})
+    verdicts = verdicts.mask(rows["is_same"], "The same predictor")
     return Table(
         f"Can the data tell {results.best} from each other predictor?",
-        {"Other predictor": rows.index.tolist(), "Told apart": verdicts},
+        {"Other predictor": rows.index.tolist(), "Told apart": verdicts.tolist()},
         {"Difference in gain": _gains(rows), "p": prose.cells(rows["p"], prose.probability)},
         f"This is how much more {results.best} gains on the same trials, in thousandths of a nat a "
         "trial. The 95% intervals are uncorrected. p is two-sided, and has Holm's correction for "
@@ -180,7 +177,7 @@ def size_table(results: Results, contrast: str, is_folded: bool) -> Table:
 def correlation_table(results: Results, contrast: str, is_folded: bool) -> Table:
     def cell(row: Row) -> Text:
         text = prose.bracketed(row["r"], row["r_lower"], row["r_upper"], prose.hundredths)
-        return Span(text, "clear" * (row["r_lower"] > 0))
+        return Span(text, "clear" if row["r_lower"] > 0 else "")
 
     rows = results.effects[results.effects["contrast"] == contrast]
     return Table(

@@ -30,8 +30,10 @@ from cuebank.storage.workspace import Workspace
 
 
 def at_sites(job: ReadingJob, corpora: list[Annotated], runner: Runner) -> Findings:
+    if not job.reading.at_sites:
+        return Findings()
     found = {}
-    for one in corpora if job.reading.at_sites else []:
+    for one in corpora:
         counts = distractors_of(one, runner)
         # The missing word may be the subject, or a distractor.
         is_after_gap = one.corpus.follows_gap.groupby(one.corpus.words["sentence"]).cummax()

@@ -129,8 +129,8 @@ class Design:
     def steps(self, tested: Candidate | None = None) -> list[str]:
         """The steps over which a predictor is tested: those below any that holds it."""
         name = tested.name if tested else ""
-        own = "surprisal" if name == "surprisal" else "locality" if name in LOCALITY else None
-        return list(takewhile(lambda step: step != own, self.ladder))
+        holding = {"surprisal": "surprisal", **dict.fromkeys(LOCALITY, "locality")}.get(name)
+        return list(takewhile(lambda step: step != holding, self.ladder))
 
     def controls(self, tested: Candidate | None = None, step: str | None = None) -> Floats:
         return np.column_stack(list(self.named_controls(tested, step).values()))

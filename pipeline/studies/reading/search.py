@@ -107,9 +107,12 @@ def search_all_heads(job: ReadingJob, corpora: list[Annotated], runner: Runner) 
     searches = {one.name: _run(job, one, search_corpus, (), runner) for one in corpora}
     found = {one.name: _tables(one, searches[one.name]) for one in corpora}
     sentences = {one.name: sentences_of(one.design.words, one.design.rows) for one in corpora}
-    for target in corpora if corpora[1:] else ():
+    for target in corpora:
+        sources = [one for one in corpora if one is not target]
+        if not sources:
+            continue
         labels, carried = [], []
-        for source in (one for one in corpora if one is not target):
+        for source in sources:
             shared = shared_share(sentences[target.name], sentences[source.name])
             for row in searches[source.name]["tests"]:
                 label = {key: row[key] for key in ("measure", "kind", "predictor")}
@@ -249,8 +252,10 @@ def _read(workspace: Workspace, task: SearchTask) -> tuple[Design, Sample, str]:
     if units is not texts:
         # What the words of a text share would otherwise tie its units together.
         columns += [(texts == text).astype(float) for text in range(1, texts.max() + 1)]
-    is_sentences = units.max() == sentences.max()
-    held_out = "sentences" if is_sentences else "texts" if units is texts else "passages"
+    if units.max() == sentences.max():
+        held_out = "sentences"
+    else:
+        held_out = "texts" if units is texts else "passages"
     sample = Sample.of(np.column_stack(columns), replace(design.clusters, units=units), task.seed)
     return design, sample, held_out
 

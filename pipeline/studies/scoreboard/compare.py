@@ -130,7 +130,9 @@ def _over_items(slowdown: pd.Series, human: Human) -> tuple[object, ...]:
 def _verdict(model: str, people: str) -> str:
     if people == "unclear":
         return OPEN
-    return NO_EFFECT if model == "unclear" else AGREES if model == people else OPPOSITE
+    if model == "unclear":
+        return NO_EFFECT
+    return AGREES if model == people else OPPOSITE
 
 
 def _results(comparisons: Sequence[Comparison]) -> dict[str, str]:

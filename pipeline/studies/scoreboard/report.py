@@ -165,8 +165,12 @@ def _board_table(board: pd.DataFrame, cautions: list[str]) -> Table:
 def _people_table(people: pd.DataFrame) -> Table:
     titles, evidence = [], []
     for row in people.to_dict("records"):
-        aside = "no stimuli" if not row["stimuli"] else "" if row["counted"] else "not counted"
-        titles.append(f"{row['title']} ({aside})" if aside else row["title"])
+        if not row["stimuli"]:
+            titles.append(f"{row['title']} (no stimuli)")
+        elif not row["counted"]:
+            titles.append(f"{row['title']} (not counted)")
+        else:
+            titles.append(row["title"])
         unit = {"items": "item", "trials": "reader"}.get(row["basis"], "comparison")
         basis = (
             f"{prose.counted(row['n'], unit)} in" if row["n"] else f"{row['basis'].capitalize()} by"

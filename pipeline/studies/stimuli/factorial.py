@@ -84,7 +84,9 @@ def factorial_tests(results: Results, layout: Layout, predictors: Sequence[str])
         is_complete = ~np.isnan(cells).any(axis=1)
         scores = predictor_baselines(results, results.stimuli.table.column(predictor))
         cells, baselines = cells[is_complete], scores.to_numpy()[layout.rows[is_complete]]
-        for name, weights in (effects | pairs).items() if len(cells) > 1 else ():
+        if len(cells) < 2:
+            continue
+        for name, weights in (effects | pairs).items():
             test = paired_test(cells @ weights)
             row = {"predictor": predictor, "contrast": name, "is_effect": name in effects}
             row |= test._asdict()

@@ -46,9 +46,10 @@ def check_fits(
             raise InputError(f"The fit '{name}' is {family}, but '{outcome}' is not {values}.")
         stand_ins[[row not in alignment.rows for row in range(len(frame))]] = np.nan
         scores = pd.DataFrame(stand_ins, index=frame.index, columns=alignment.columns)
-        for column in KEY_COLUMNS if keyed else ():
-            has_keys = np.isin(np.arange(len(frame)), list(keyed.rows if keyed else ()))
-            scores[column] = np.where(has_keys, random.uniform(0.1, 0.9, len(frame)), np.nan)
+        if keyed:
+            has_keys = np.isin(np.arange(len(frame)), list(keyed.rows))
+            for column in KEY_COLUMNS:
+                scores[column] = np.where(has_keys, random.uniform(0.1, 0.9, len(frame)), np.nan)
         table = stimuli.without(alignment.fillers)
         table = replace(table, frame=table.frame.join(scores))
         for column in (needed := columns_needed(formula.text, request.where)):
@@ -58,7 +59,9 @@ def check_fits(
                     f"[score]. Add it there, or change the formula. "
                     f"{suggestion(column, alignment.columns)}"
                 )
-        scored = {spelling(column) for column in [*scores, *["value"] * bool(request.stack)]}
+        scored = set(map(spelling, scores.columns))
+        if request.stack:
+            scored.add("value")
         # Stand-ins cannot tell which rows a score will choose, or what arithmetic will make of it.
         filters = [f for f in row_filters(request.where) if spelling(f.column) not in scored]
         try:

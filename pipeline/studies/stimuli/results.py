@@ -73,7 +73,7 @@ class Results:
         stored, sentences = self.stored, self.sentences
         pieces = {row: stored.pieces(row, sentences[row]) for row in sentences} if stored else {}
         unknown = {}
-        for retriever in list(self.scoring["coverage"])[:1]:
+        if retriever := next(iter(self.scoring["coverage"]), None):
             cells = self.stimuli.table.texts(f"unknown_roles@{retriever}")
             unknown = {row: len(cells[row].split()) for row in self.sentences}
         return count_properties(self.marked_sentences, pieces, unknown)
