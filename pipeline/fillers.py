@@ -75,8 +75,8 @@ class Sheet:
         labels = {cell for cell in distinct if len(cell) < 40 and _IN_LABEL.search(cell)}
         labels |= distinct & _YES if is_flag else set()
         if labels and not self._quotes_sentences(cells := list(map(str.casefold, texts))):
-            own = (row for row, cell in enumerate(cells) if cell in labels)
-            for label, rows in map_reduce(own, cells.__getitem__).items():
+            labelled = (row for row, cell in enumerate(cells) if cell in labels)
+            for label, rows in map_reduce(labelled, cells.__getitem__).items():
                 meant = spelling(name).removeprefix("is") if label in _YES else label
                 yield from () if self._is_condition(meant, rows) else rows
 
@@ -88,11 +88,12 @@ class Sheet:
             return True
         if "training" in label and not self._is_cut(complete[0]):  # a phase, which is analysed
             return True
-        own = set(rows)
-        if not any("cue" in roles and n not in own for n, roles in enumerate(self.given)):
+        members = set(rows)
+        if not any("cue" in roles and n not in members for n, roles in enumerate(self.given)):
             return True  # they are all that there is to analyse
         sample = complete[:_MOST_COMPARED]
-        return 2 * sum(self._look_alike(row, but=own) is not None for row in sample) > len(sample)
+        alike = sum(self._look_alike(row, but=members) is not None for row in sample)
+        return 2 * alike > len(sample)
 
     @cached_property
     def _most_roles(self) -> int:

@@ -13,9 +13,9 @@ _PARTICULARS = re.compile(r"such as .*|\d[\d,.]*|'[^']*'")
 
 def tally(manifest: Json) -> Json:
     """Takes what varies among the slices out of one's manifest, for its report."""
-    own = {key: manifest.pop(key) for key in _VARYING if key in manifest}
+    varying = {key: manifest.pop(key) for key in _VARYING if key in manifest}
     counts = {key: manifest["input"][key] for key in _COUNTED if key in manifest["input"]}
-    return {"own": own, "input": counts}
+    return {"own": varying, "input": counts}
 
 
 def totalled(manifest: Json, reports: Sequence[Json]) -> Json:
@@ -28,10 +28,10 @@ def totalled(manifest: Json, reports: Sequence[Json]) -> Json:
 
     skipped, fillers, weights, before = [], [], [], 0
     for report in reports:
-        own, rows = report["own"], report["input"].get("rows", report["rows"])
-        skipped += [bad | {"row": before + bad["row"]} for bad in own.get("skipped", ())]
-        fillers += [before + row for row in own.get("fillers", ())]
-        weights.append(rows - len(own.get("skipped", ())) - len(own.get("fillers", ())))
+        varying, rows = report["own"], report["input"].get("rows", report["rows"])
+        skipped += [bad | {"row": before + bad["row"]} for bad in varying.get("skipped", ())]
+        fillers += [before + row for row in varying.get("fillers", ())]
+        weights.append(rows - len(varying.get("skipped", ())) - len(varying.get("fillers", ())))
         before += rows
     totals = {
         "sites": lambda: sum(every("sites")),

@@ -94,10 +94,10 @@ def _number_sessions(selection: Selection, identities: dict[str, str]) -> None:
     if later := int((sessions > 1).sum()):
         # A reader who is known by an id may have several sessions in each file.
         logged = selection.frame.reindex(columns=["session"])["session"]
-        own = pd.to_numeric(logged, errors="coerce").fillna(1).astype(int)
-        counts = own.groupby(readers).max()[present.index]
+        in_file = pd.to_numeric(logged, errors="coerce").fillna(1).astype(int)
+        counts = in_file.groupby(readers).max()[present.index]
         earlier = readers.map(counts.groupby(present).cumsum() - counts).astype("Int64")
-        selection.frame["session"] = (earlier + own).astype("str").fillna("")
+        selection.frame["session"] = (earlier + in_file).astype("str").fillna("")
         selection.notes.append(
             f"{later:,} of {len(sessions):,} sessions come from the address of an earlier one. "
             "Each session counts as a reader, since people may share a computer. The column "

@@ -109,10 +109,10 @@ def _told_apart(texts: list[str], most: int) -> list[str]:
     while (
         len(words) > 1
         and max(map(len, texts)) > most
-        and all(len(own) > 1 and own[0] == words[0][0] for own in words)
+        and all(len(phrase) > 1 and phrase[0] == words[0][0] for phrase in words)
     ):
-        words = [own[1:] for own in words]
-        texts = [f"…{' '.join(own)}" for own in words]
+        words = [phrase[1:] for phrase in words]
+        texts = [f"…{' '.join(phrase)}" for phrase in words]
     return [style.shortened(text, most) for text in texts]
 
 

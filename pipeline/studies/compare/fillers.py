@@ -31,9 +31,9 @@ def with_fillers(sheet: Sheet, frame: pd.DataFrame) -> tuple[Sheet, "pd.Series[i
     `frame` has each trial's `row`. A sheet that has fillers of its own has chosen them.
     """
     rows, frame = frame["row"], frame[~is_practice(frame)]
-    own = sheet.rows[sheet.rows["is_filler"] & ~is_practice(sheet.rows)]
+    listed_fillers = sheet.rows[sheet.rows["is_filler"] & ~is_practice(sheet.rows)]
     lacking = frame[frame["row"] == UNMATCHED].sort_values("position", kind="stable")
-    if lacking.empty or frame["row"].isin(own.index).any():
+    if lacking.empty or frame["row"].isin(listed_fillers.index).any():
         return sheet, rows
     trial = lacking.groupby(["reader", "trial"]).ngroup()
     trials = lacking.astype({"word": object}).groupby(trial)

@@ -103,8 +103,9 @@ def _remove_unmatched(sheet: Sheet, selection: Selection) -> None:
 
 def _remove_practice(sheet: Sheet, selection: Selection) -> None:
     """Its slow times would distort the fillers' scale. Either file may say which it is."""
-    frame, own = selection.frame, sheet.rows.loc[selection.frame["row"]]
-    if (is_out := (is_practice(frame) | is_practice(own)) & own["is_filler"].to_numpy()).any():
+    frame, in_sheet = selection.frame, sheet.rows.loc[selection.frame["row"]]
+    is_out = (is_practice(frame) | is_practice(in_sheet)) & in_sheet["is_filler"].to_numpy()
+    if is_out.any():
         selection.remove("the trial was practice", is_out)
 
 
@@ -146,9 +147,9 @@ def _check_items_are_one(sheet: Sheet, frame: pd.DataFrame) -> None:
 
 def _take_words_from_sheet(sheet: Sheet, selection: Selection, source: str) -> None:
     frame = selection.frame.copy()
-    for row, own in frame.groupby("row")["position"]:
-        words = by_position(sheet.regions[int(str(row))], own.unique().tolist())
-        frame.loc[own.index, "word"] = own.map(words)
+    for row, positions in frame.groupby("row")["position"]:
+        words = by_position(sheet.regions[int(str(row))], positions.unique().tolist())
+        frame.loc[positions.index, "word"] = positions.map(words)
     selection.frame = frame
     selection.notes.append(
         f"{source} has no words, so nothing shows that its positions are those of the stimuli. "

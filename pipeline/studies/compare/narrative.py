@@ -225,15 +225,17 @@ def size_answer(results: Results) -> str:
     if (clearest := results.clearest) is None:
         return "Without a clear effect in people, there is no size to match."
     rows = _at_clearest(results, clearest)
-    if (own := rows.get(results.best)) is None or not results.drawn:
+    if (predicted := rows.get(results.best)) is None or not results.drawn:
         return "No predictor gives a size for that effect."
-    said = f"For that effect, {results.best} predicts {in_ms(own)}, {_SIZES[own['size']]}."
-    if own["scale"] == FILLERS:
+    said = (
+        f"For that effect, {results.best} predicts {in_ms(predicted)}, {_SIZES[predicted['size']]}."
+    )
+    if predicted["scale"] == FILLERS:
         return f"{said} Its conversion to milliseconds was fitted to the fillers alone."
     said += " Its conversion to milliseconds was fitted to the other items"
     if _is_against_theory(results.gain_of(results.best)):
         return f"{said}, and has the opposite sign to the one that its theory predicts."
-    is_weak = own["size"] == RIGHT_SIZE
+    is_weak = predicted["size"] == RIGHT_SIZE
     return (
         f"{said}, which share the manipulation, so this is a weak test." if is_weak else f"{said}."
     )
@@ -255,8 +257,10 @@ def size_details(results: Results) -> list[str]:
             "Two halves of the readers hardly agree on which items show that effect most, so even "
             f"a perfect predictor would correlate with it by item at only {ceiling:.2f}."
         )
-    elif ceiling >= LEAST_RELIABLE and (own := rows.get(results.best)) and not math.isnan(own["r"]):
-        r = prose.bracketed(own["r"], own["r_lower"], own["r_upper"], prose.hundredths)
+    elif (
+        ceiling >= LEAST_RELIABLE and (best := rows.get(results.best)) and not math.isnan(best["r"])
+    ):
+        r = prose.bracketed(best["r"], best["r_lower"], best["r_upper"], prose.hundredths)
         said.append(
             f"By item, {results.best} correlates with that effect at r = {r}, where a perfect "
             f"predictor would reach about {ceiling:.2f}."

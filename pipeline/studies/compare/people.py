@@ -46,8 +46,10 @@ class RegionModel:
         columns = list(self.cells.columns)
         groups = [_group_term(self.rows, group, columns) for group in ("reader", "item")]
         names = self.terms | dict(zip(_OTHER_PRIORS, _OTHER_PRIORS, strict=True))
-        own = {names[name]: prior for name, prior in priors.items() if name in names}
-        model = Specification(f"rt ~ {' + '.join([*columns, *groups])}", "lognormal", priors=own)
+        by_column = {names[name]: prior for name, prior in priors.items() if name in names}
+        model = Specification(
+            f"rt ~ {' + '.join([*columns, *groups])}", "lognormal", priors=by_column
+        )
         terms = [self.terms[name] for name in tested if name in self.terms]
         return FitRequest(model, sampling, {"region": [str(self.offset)]}, bayes_factors=terms)
 

@@ -37,10 +37,10 @@ def rank(experiment: Experiment, values: Values) -> Ranking:
     }
     rows, records, slopes = [], {}, {}
     for name, surprisal in values.surprisal_of.items():
-        own, beyond = columns(at_cues := values.at_cues[name]), with_surprisal[surprisal]
-        model, slopes[name] = plain.extended(own), Slopes.of(baseline, own)
+        added, beyond = columns(at_cues := values.at_cues[name]), with_surprisal[surprisal]
+        model, slopes[name] = plain.extended(added), Slopes.of(baseline, added)
         records[name] = Record(model.held_out_loss, model.leverage)
-        more = _NO_TEST if name == surprisal else gain(beyond.extended(own), beyond)
+        more = _NO_TEST if name == surprisal else gain(beyond.extended(added), beyond)
         varies = within_items(at_cues, trials.item_of)[1] > 0
         direction = _direction(slopes[name]) if model.newest else ""
         shares = slopes[name].unshared, np.mean(~np.isnan(at_cues))
@@ -79,8 +79,8 @@ def _differences(baseline: Baseline, records: dict[str, Record]) -> pd.DataFrame
         if other != name
     ]
     table = pd.DataFrame(rows, columns=["predictor", "against", *Gain._fields])
-    for _, own in table.groupby("predictor")["p"]:
-        table.loc[own.index, "p"] = holm(own.to_numpy())
+    for _, p_values in table.groupby("predictor")["p"]:
+        table.loc[p_values.index, "p"] = holm(p_values.to_numpy())
     return table
 
 

@@ -105,12 +105,14 @@ class Results:
         rows = self.effects[self.effects["predictor"] != PEOPLE].dropna(subset="effect_ms")
         people = self.people[[*keys, "effect_ms", "lower", "upper", "is_clear"]]
         both = rows.merge(people, on=keys, suffixes=("", "_people"))
-        own, theirs = both["effect_ms"], both["effect_ms_people"]
+        predicted, theirs = both["effect_ms"], both["effect_ms_people"]
         widths = both["upper"] - both["lower"], both["upper_people"] - both["lower_people"]
-        is_apart = (own - theirs).abs() > np.hypot(*widths) / 2
-        is_reversed = both["is_clear"] & (own * theirs < 0) & (both["lower"] * both["upper"] > 0)
+        is_apart = (predicted - theirs).abs() > np.hypot(*widths) / 2
+        is_reversed = (
+            both["is_clear"] & (predicted * theirs < 0) & (both["lower"] * both["upper"] > 0)
+        )
         size = np.select(
-            [is_reversed, ~is_apart, own.abs() < theirs.abs()],
+            [is_reversed, ~is_apart, predicted.abs() < theirs.abs()],
             [REVERSED, RIGHT_SIZE, TOO_SMALL],
             TOO_LARGE,
         )

@@ -102,10 +102,10 @@ def size_tables(
             plain = _named(region.effect(contrast.weights), "effect_ms", "")
             estimate = fitted.get((contrast.name, offset), plain)
             effects.append({**_labels(key), **estimate, "r": ceilings[offset][number]})
-    for name, own in slopes.items():
+    for name, its_slopes in slopes.items():
         scale = _filler_scale(experiment, values, name) or _ItemScale(
             experiment,
-            own,
+            its_slopes,
             [region.typical for region in regions],
             *within_items(values.at_cues[name], trials.item_of),
         )

@@ -60,8 +60,8 @@ def _plan(corpus: Annotated, seed: int, tests: int) -> Stage[dict[str, pd.DataFr
     options = design.lags, design.by_sentence, design.with_position, seed
     for first in range(0, len(tested), PREDICTORS_PER_TASK):
         some = tested[first : first + PREDICTORS_PER_TASK]
-        own = [name for one in some for name in (one.name, *one.controls)]
-        content = to_parquet(design.words[list(dict.fromkeys([*shared, *own]))])
+        needed = [name for one in some for name in (one.name, *one.controls)]
+        content = to_parquet(design.words[list(dict.fromkeys([*shared, *needed]))])
         inputs[name := input_name(content)] = content
         task = GainTask(name, some, *options, len(tested), 50 * math.ceil(tests / 50))
         tasks.append(Task.of(task, SECONDS_PER_WORD * len(design.words) * len(some)))
@@ -112,9 +112,9 @@ def assess_predictors(workspace: Workspace, key: str, task: GainTask) -> tuple[l
     comparisons, effects = [], []
     for tested in task.tested:
         steps, added = design.steps(tested), design.predictor(tested)
-        own = _matrix(design.own_controls(tested), rows)
+        controls = _matrix(design.own_controls(tested), rows)
         for number, step in enumerate(steps):
-            comparisons.append(ladder.compare(number, own, added))
+            comparisons.append(ladder.compare(number, controls, added))
             slopes = comparisons[-1].slopes
             sizes = dict(zip(EFFECT, slopes.total, strict=True)) | bounds_of(slopes)
             found.append({"predictor": tested.name, "step": step, "is_top": False, **sizes})
@@ -124,7 +124,7 @@ def assess_predictors(workspace: Workspace, key: str, task: GainTask) -> tuple[l
                     for lag in range(task.lags + 1)
                 ]
         # Holm's correction is strictest, and is this, when no other predictor has an effect.
-        detectable = ladder.detectable(len(steps) - 1, own, added, LEVEL / task.in_corpus)
+        detectable = ladder.detectable(len(steps) - 1, controls, added, LEVEL / task.in_corpus)
         found[-1] |= {"is_top": True, "detectable": detectable}
     assessed = assess(comparisons, clusters.units, task.seed, task.in_study)
     found = [

@@ -112,11 +112,11 @@ class Results:
             for name, words in self.words.items()
         }
         firsts: dict[str, str] = {}
-        for name, own in timed.items():
+        for name, sentences in timed.items():
             sharing = (
                 first
                 for other, first in firsts.items()
-                if max(shared_share(own, timed[other]), shared_share(timed[other], own))
+                if max(shared_share(sentences, timed[other]), shared_share(timed[other], sentences))
                 > MOST_SHARED
             )
             firsts[name] = next(sharing, name)

@@ -95,9 +95,9 @@ def check_search(job: ReadingJob, annotation: Annotation, design: Design, source
             raise InputError(
                 f"{source} is too small for --search, which needs times in {FOLDS} sentences."
             )
-        if own := [name for name in columns if name in design.words]:
+        if clashing := [name for name in columns if name in design.words]:
             raise InputError(
-                f"{source} has a column '{own[0]}', which --search computes too. Rename it."
+                f"{source} has a column '{clashing[0]}', which --search computes too. Rename it."
             )
 
 

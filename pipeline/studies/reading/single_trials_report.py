@@ -87,11 +87,11 @@ def measure_name(measure: str) -> str:
 
 def _panels(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """For each measure of each corpus: its name, its unit and its rows."""
-    for _, own in rows.groupby(["corpus", "measure"], sort=False):
-        corpus, measure = own[["corpus", "measure"]].iloc[0]
+    for _, panel in rows.groupby(["corpus", "measure"], sort=False):
+        corpus, measure = panel[["corpus", "measure"]].iloc[0]
         unit = "percentage points" if measure == REGRESSIONS else results.time_unit
         where = f" in {corpus}" if len(results.words) > 1 else ""
-        yield f"{measure_name(measure)}{where}", unit, own
+        yield f"{measure_name(measure)}{where}", unit, panel
 
 
 def measure_names(results: Results, rows: pd.DataFrame) -> str:
@@ -116,7 +116,7 @@ def verdict(results: Results, rows: pd.DataFrame, of_what: str = "") -> str:
     found = list((clear["predictor"] + " in " + clear["corpus"] + " (" + ways + ")").unique())
     if len(results.words) == 1:
         changes = clear.apply(_change, axis=1).groupby(clear["predictor"], sort=False)
-        found = [f"{name} ({prose.joined(own)})" for name, own in changes]
+        found = [f"{name} ({prose.joined(phrases)})" for name, phrases in changes]
     if len(found) <= MOST_NAMED:
         return f"{said}, of {prose.joined(found)}."
     by_way = (f"{count} with {way}" for way, count in ways.value_counts().items())
@@ -132,16 +132,16 @@ def summary(
         return
     yield _forest(results, rows, name, title, step)
     lines = []
-    for label, unit, own in _panels(results, rows):
+    for label, unit, panel in _panels(results, rows):
         clear = [
             f"{row['predictor']} ({_direction(row)})"
-            for _, row in own.iterrows()
+            for _, row in panel.iterrows()
             if row["is_clear"]
         ]
-        nulls = own[~own["is_clear"]].dropna(subset="p")
+        nulls = panel[~panel["is_clear"]].dropna(subset="p")
         found = ", ".join(clear) or ("none" if len(nulls) else "no test was possible")
         medians = map(prose.rough, nulls[["bound_total", "detectable"]].median())
-        lines.append((f"{label} ({unit})", found, str(own["p"].count()), *medians))
+        lines.append((f"{label} ({unit})", found, str(panel["p"].count()), *medians))
     labels, clear_effects, tests, bounds, detectable = zip(*lines, strict=True)
     yield Table(
         f"{title}: what is found, and what is ruled out",
@@ -179,22 +179,22 @@ def _change(row: "pd.Series[Any]") -> str:
 def tables(
     results: Results, rows: pd.DataFrame, table: str, title: str, step: str
 ) -> Iterator[Table]:
-    def effects(own: pd.DataFrame, suffix: str) -> list[str]:
-        ends = own[[end + suffix for end in Interval._fields]].to_numpy(float)
+    def effects(panel: pd.DataFrame, suffix: str) -> list[str]:
+        ends = panel[[end + suffix for end in Interval._fields]].to_numpy(float)
         return [prose.bracketed(mean, lower, upper) for mean, lower, upper in ends]
 
-    for name, unit, own in _panels(results, rows):
-        first, is_untested = own.iloc[0], own["p"].isna()
-        styles = np.where(own["is_clear"], "clear", "")
-        totals = [total or "not tested" for total in effects(own, "")]
+    for name, unit, panel in _panels(results, rows):
+        first, is_untested = panel.iloc[0], panel["p"].isna()
+        styles = np.where(panel["is_clear"], "clear", "")
+        totals = [total or "not tested" for total in effects(panel, "")]
         yield Table(
             f"{title}: {name}",
-            {"Predictor": list(own["predictor"])},
+            {"Predictor": list(panel["predictor"])},
             {
                 "Effect in total": list(map(Span, totals, styles.tolist())),
-                "At the word itself": effects(own, "_at_word"),
-                "Gain": prose.cells(1000 * own["delta_ll"], prose.hundredths),
-                "p": prose.cells(own["p"], prose.probability),
+                "At the word itself": effects(panel, "_at_word"),
+                "Gain": prose.cells(1000 * panel["delta_ll"], prose.hundredths),
+                "p": prose.cells(panel["p"], prose.probability),
             },
             prose.sentences(
                 f"Effects are in {unit} for {step}, and the total includes the spillover. The 95% "
@@ -221,17 +221,17 @@ def _forest(results: Results, rows: pd.DataFrame, name: str, title: str, step: s
         height = math.ceil(len(panels) / _ACROSS) * (1.2 + 0.2 * len(shown))
         figure = Figure(figsize=(8.4, height))
         every = style.wrapped_panels(figure, len(panels), _ACROSS, sharey=True)
-        for axes, (label, unit, own) in zip(every, panels, strict=True):
-            places = own["predictor"].map(shown.index)
-            colours = np.where(own["is_clear"], style.ORANGE, style.BLUE).tolist()
-            faces = np.where(own["is_clear"], style.ORANGE, "white").tolist()
+        for axes, (label, unit, panel) in zip(every, panels, strict=True):
+            places = panel["predictor"].map(shown.index)
+            colours = np.where(panel["is_clear"], style.ORANGE, style.BLUE).tolist()
+            faces = np.where(panel["is_clear"], style.ORANGE, "white").tolist()
             for row in range(0, len(shown), 2):
                 axes.axhspan(row - 0.5, row + 0.5, color="#f1f3f6", zorder=0)
-            axes.hlines(places, own["lower"], own["upper"], colours)
-            axes.scatter(own["mean"], places, 18, faces, edgecolors=colours, zorder=3)
+            axes.hlines(places, panel["lower"], panel["upper"], colours)
+            axes.scatter(panel["mean"], places, 18, faces, edgecolors=colours, zorder=3)
             # A predictor that the baseline nearly holds has an interval that would dwarf the rest.
-            ends = own[["lower", "upper"]].abs().max(axis=1)
-            seen = own[own["is_clear"] | (ends <= _WIDEST * ends.median())]
+            ends = panel[["lower", "upper"]].abs().max(axis=1)
+            seen = panel[panel["is_clear"] | (ends <= _WIDEST * ends.median())]
             low, high = min(0, seen["lower"].min()), max(0, seen["upper"].max())
             axes.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
             style.against_zero(axes, unit)

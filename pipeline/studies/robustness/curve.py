@@ -99,8 +99,8 @@ class Curve:
             aligned.notes.extend(head_number_cautions([predictor], first.info))
         selections: dict[ModelInfo, list[str]] = {info: [] for info in models}
         if predictor.uses_heads:
-            own = partial(selection_in, found=found)
-            selections = selections_for(predictor, list(models), heads, own)
+            with_heads = partial(selection_in, found=found)
+            selections = selections_for(predictor, list(models), heads, with_heads)
         combinations = [
             combination
             for combination in combine(predictor, reference, choices, selections)
@@ -114,7 +114,9 @@ class Curve:
             for selection in listed
             if isinstance(selection, SavedHeads) and selection.source not in BY_FUNCTION
         }
-        used = [one for own in found.values() for one in own.entries([predictor.selection, *heads])]
+        used = [
+            one for each in found.values() for one in each.entries([predictor.selection, *heads])
+        ]
         return cls(stimuli, chosen, scoring, effect, models, combinations, aligned, saved, used)
 
     def run(self, folder: CurveFolder, runner: Runner) -> None:

@@ -41,11 +41,11 @@ def on_trials(tables: Tables) -> list[str]:
     people, effects, said = tables.people, tables.effects, []
     is_judged = (people["basis"] == TRIALS) & people["counted"] & (people["direction"] != "unclear")
     for effect, title, ms in people.loc[is_judged, ["effect", "title", "ms"]].to_numpy():
-        own = effects[effects["effect"] == effect].sort_values("gain", ascending=False)
-        explains = own["explains"] == "yes"
-        best = prose.joined(own.loc[explains, "predictor"])
-        others = prose.joined(own.loc[(own["verdict"] == AGREES) & ~explains, "predictor"])
-        opposed = int((own["verdict"] == OPPOSITE).sum())
+        rows = effects[effects["effect"] == effect].sort_values("gain", ascending=False)
+        explains = rows["explains"] == "yes"
+        best = prose.joined(rows.loc[explains, "predictor"])
+        others = prose.joined(rows.loc[(rows["verdict"] == AGREES) & ~explains, "predictor"])
+        opposed = int((rows["verdict"] == OPPOSITE).sum())
         said.append(
             prose.sentences(
                 f"“{title}”: people read {abs(ms):.0f} ms {'slower' if ms > 0 else 'faster'}.",
