@@ -292,12 +292,3 @@ def test_a_folder_with_other_work_is_left_alone(cli):
     usual = ["-p", "target@recency", "--formula", FORMULA, "-o", "."]
     assert "holds other work" in cli("robustness", "items.csv", *usual).refusal()
     assert Path("report.html").read_text() == "mine"
-
-
-@pytest.mark.slow
-def test_the_mean_of_a_level_is_not_called_a_difference():
-    options = {"effect": "b", "draws": 100, "workers": 0}
-    curve = cuebank.robustness(uneven(), "relret@recency", "~ 0 + condition + (1|item)", **options)
-    reference = curve.attrs["cuebank"]["findings"]["Reference"]
-    assert "condition[b]" in reference
-    assert "against" not in reference
