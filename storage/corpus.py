@@ -1,12 +1,11 @@
 """The parsed corpus: a folder of Parquet parts with a row per token, sealed by a manifest.
 
-part-00000.parquet   whole sentences in source order; no row group cuts a sentence
-_manifest.json       written last; pyarrow and DuckDB pass over it
+The parts hold whole sentences in the source's order, and no row group cuts a sentence.
 """
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -19,16 +18,16 @@ from cuebank.storage.files import (
     Json,
     Location,
     digest,
+    digest_of,
     locate,
     read_bytes,
     write_bytes,
 )
 from cuebank.storage.formats import Format
-from cuebank.storage.outputs import Kind
+from cuebank.storage.parts import MANIFEST, parts_kind
 from cuebank.storage.workspace import FOLDER, Workspace
 
 CORPUS = Format("cuebank-corpus", 2)
-MANIFEST = "_manifest.json"
 STAGING = f"{FOLDER}/split"  # the source, cut into chunks for the parser
 GROUP_TOKENS = 131_072
 
@@ -96,7 +95,7 @@ class Corpus:
     @property
     def sha256(self) -> str:
         """Identifies the rows, wherever the folder lies."""
-        return digest("".join(part.sha256 for part in self.parts).encode())
+        return digest_of([part.sha256 for part in self.parts])
 
 
 def is_corpus(root: UPath) -> bool:
@@ -165,10 +164,7 @@ def _files(root: UPath) -> list[str]:
     return [MANIFEST, *sealed, *(task["part"] for task in Workspace.inside(root).planned_tasks())]
 
 
-# A corpus is read as a whole folder, so it cannot share one.
-KIND = Kind(
-    "corpus", ["part-*.parquet", MANIFEST], MANIFEST, is_corpus, _files, ["*"], shares_folder=False
-)
+KIND = replace(parts_kind("corpus", CORPUS), recognises=is_corpus, lists=_files)
 
 
 def seal(root: UPath, parts: Sequence[Part], manifest: Json) -> Corpus:

@@ -45,8 +45,11 @@ class ExportFolder:
             )
         names = [escape(name) for name in (_RECORD, *earlier, *files)]
         # Any folder will do, since the files that are in the way have just been refused.
-        kind = Kind("export", names, _RECORD, lambda _: True, lambda _: [_RECORD, *ours])
-        (output := Output(self.root, kind)).check()
+        kind = Kind(
+            "export", names, _RECORD, recognises=lambda _: True, lists=lambda _: [_RECORD, *ours]
+        )
+        output = Output(self.root, kind)
+        output.check()
         with output.claimed() as draft:
             for name, content in files.items():
                 write_bytes(draft / name, content)

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import posixpath
+import re
 import shutil
 import tempfile
 import uuid
@@ -237,6 +238,11 @@ def names_in(folder: UPath) -> list[str]:
     return sorted(posixpath.basename(name) for name in found - {folder.path.rstrip("/")})
 
 
+def in_natural_order(name: str) -> tuple[str, str]:
+    """A key by which list2 comes before list10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
+
+
 def sizes_under(root: UPath) -> dict[str, int]:
     """Of every file in a folder, at any depth, by its path from there."""
     with reported("list", root):
@@ -258,6 +264,11 @@ def for_each(where: UPath, work: Callable[[Item], Result], items: Iterable[Item]
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def digest_of(digests: Iterable[str]) -> str:
+    """Identifies the rows of several files, wherever they lie."""
+    return digest("".join(digests).encode())
 
 
 def is_same(one: UPath, other: UPath) -> bool:

@@ -23,9 +23,11 @@ class Format:
         """The stamp for a file whose metadata is text."""
         return {"format": self.name, "version": str(self.version)}
 
+    def stamp(self, document: Json) -> Json:
+        return {"format": self.name, "version": self.version, **document}
+
     def dumps(self, document: Json, *, indent: int | None = 1) -> bytes:
-        stamped = {"format": self.name, "version": self.version, **document}
-        return json.dumps(stamped, indent=indent, ensure_ascii=False).encode()
+        return json.dumps(self.stamp(document), indent=indent, ensure_ascii=False).encode()
 
     def write(self, path: UPath, document: Json) -> None:
         write_bytes(path, self.dumps(document))

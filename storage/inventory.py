@@ -51,6 +51,12 @@ def read_inventory(working: UPath) -> Inventory | None:
     return Inventory.read(working / INVENTORY_FILE)
 
 
+def is_used_for(folder: UPath, kind: str) -> bool:
+    """Whether an output of that kind has been begun in the folder, finished or not."""
+    inventory = read_inventory(Workspace.inside(folder).root)
+    return inventory is not None and inventory.kind == kind
+
+
 def files_of(output: UPath) -> list[UPath]:
     """The files of the output's last finished result."""
     for workspace in Workspace.possible(output):

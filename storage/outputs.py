@@ -68,7 +68,10 @@ class Output:
         """The user named this very file, so it is replaced whatever it holds."""
         names = [escape(path.name), escape(path.name + FOLDER)]
         seal = f"{path.name}{FOLDER}/{MANIFEST}"
-        return cls(path, Kind(_FILE, names, seal, lambda _: True, lambda _: [path.name, seal]))
+        kind = Kind(
+            _FILE, names, seal, recognises=lambda _: True, lists=lambda _: [path.name, seal]
+        )
+        return cls(path, kind)
 
     @cached_property
     def working(self) -> UPath:

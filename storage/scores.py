@@ -1,7 +1,6 @@
 """A table of scores with its manifest beside it, or a folder of parts with its manifest inside.
 
-part-000000.parquet   the rows of one slice of the input
-_manifest.json        written last; pyarrow and DuckDB pass over it
+Each part has the rows of one slice of the input.
 """
 
 import json
@@ -15,8 +14,8 @@ from upath import UPath
 from cuebank.storage.files import Json, names_in, remove, write_bytes
 from cuebank.storage.formats import Format
 from cuebank.storage.outputs import Kind
+from cuebank.storage.parts import MANIFEST, parts_kind
 from cuebank.storage.tables.files import read_table, to_parquet, write_table
-from cuebank.storage.tables.folders import MANIFEST
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.tables.table import Table
 from cuebank.storage.workspace import FOLDER, Workspace, manifest_of, published
@@ -43,15 +42,8 @@ def read_scores(path: UPath) -> tuple[Table, Json]:
     ), manifest
 
 
-def parts_kind(format: Format) -> Kind:
-    """It is read as a whole folder, so it cannot share one."""
-
-    def files(root: UPath) -> list[str]:
-        manifest = format.read_if_intact(root / MANIFEST)
-        return [MANIFEST, *(part["name"] for part in manifest["parts"])] if manifest else []
-
-    name, names = f"table of {format.name.removeprefix('cuebank-')}", ["part-*.parquet", MANIFEST]
-    return Kind(name, names, MANIFEST, lambda root: bool(files(root)), files, ["*"], False)
+def scores_kind(format: Format) -> Kind:
+    return parts_kind(f"table of {format.name.removeprefix('cuebank-')}", format)
 
 
 def part_name(number: int) -> str:

@@ -1,7 +1,6 @@
 """A table of sites: a folder of Parquet parts with a row for each site, sealed by a manifest.
 
-part-00000.parquet   the sites of the corpus's part of the same name
-_manifest.json       written last; pyarrow and DuckDB pass over it
+Each part has the sites of the corpus's part of the same name.
 """
 
 import io
@@ -13,15 +12,14 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from cuebank.errors import InputError
-from cuebank.storage.files import Json, digest, read_bytes, write_bytes
+from cuebank.storage.files import Json, digest, digest_of, read_bytes, write_bytes
 from cuebank.storage.formats import Format
-from cuebank.storage.inventory import read_inventory
-from cuebank.storage.outputs import Kind
-from cuebank.storage.workspace import Workspace
+from cuebank.storage.inventory import is_used_for
+from cuebank.storage.parts import MANIFEST, parts_kind
 
 SITES = Format("cuebank-sites", 1)
 COUNTS = Format("cuebank-site-counts", 1)  # a working file
-MANIFEST = "_manifest.json"
+KIND = parts_kind("table of sites", SITES)
 GROUP_ROWS = 4096
 
 _TEXT, _COUNT, _FLAG = pa.string(), pa.int32(), pa.bool_()
@@ -68,7 +66,7 @@ class Sites:
     @property
     def sha256(self) -> str:
         """Identifies the rows, wherever the folder lies."""
-        return digest("".join(part.sha256 for part in self.parts).encode())
+        return digest_of([part.sha256 for part in self.parts])
 
 
 def finished_manifest(root: UPath) -> Json | None:
@@ -77,10 +75,7 @@ def finished_manifest(root: UPath) -> Json | None:
 
 def is_sites(root: UPath) -> bool:
     """Finished or not."""
-    if not root.is_dir():
-        return False
-    inventory = read_inventory(Workspace.inside(root).root)
-    return finished_manifest(root) is not None or bool(inventory and inventory.kind == KIND.name)
+    return root.is_dir() and (finished_manifest(root) is not None or is_used_for(root, KIND.name))
 
 
 def open_sites(root: UPath) -> Sites:
@@ -113,19 +108,3 @@ def seal(root: UPath, parts: Sequence[SitesPart], manifest: Json) -> Sites:
     sealed = {**manifest, "parts": [asdict(part) for part in parts]}
     SITES.write(root / MANIFEST, sealed)
     return Sites(root, sealed)
-
-
-def _files(root: UPath) -> list[str]:
-    return [MANIFEST, *(part["name"] for part in (finished_manifest(root) or {}).get("parts", []))]
-
-
-# It is read as a whole folder, so it cannot share one.
-KIND = Kind(
-    "table of sites",
-    ["part-*.parquet", MANIFEST],
-    MANIFEST,
-    lambda root: finished_manifest(root) is not None,
-    _files,
-    ["*"],
-    shares_folder=False,
-)

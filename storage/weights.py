@@ -85,7 +85,14 @@ def model_output(folder: UPath, kind: str, wanted: Json, overwrite: bool = False
     def recognises(root: UPath) -> bool:
         return _FIRST_STAGE[kind] in names_in(root / FOLDER) or _about(root, kind) is not None
 
-    described = Kind(f"{kind} model", [WEIGHTS], WEIGHTS, recognises, lambda _: [WEIGHTS], ["*"])
+    described = Kind(
+        f"{kind} model",
+        [WEIGHTS],
+        WEIGHTS,
+        recognises,
+        lists=lambda _: [WEIGHTS],
+        partitioned=["*"],
+    )
     return Output(folder, described, compare, overwrite)
 
 

@@ -23,9 +23,8 @@ from cuebank.pipeline.plan import Context
 from cuebank.pipeline.stage import Stage, Task, run_stage
 from cuebank.pipeline.streaming.slices import SLICE_WORDS, Sliced
 from cuebank.storage.corpus import Corpus, Part, open_corpus, read_part
-from cuebank.storage.files import Json, locate
+from cuebank.storage.files import Json, digest_of, locate
 from cuebank.storage.reading.texts import Texts
-from cuebank.storage.tables import folders
 from cuebank.storage.tables.table import Table
 from cuebank.storage.workspace import Workspace
 
@@ -90,7 +89,7 @@ class ArticleSlice:
 
     @property
     def _sha256(self) -> str:
-        return folders.digest_of([span.part.sha256 for span in self.spans])
+        return digest_of([span.part.sha256 for span in self.spans])
 
     def _parsed(self) -> Parsed:
         runs = [_tokens(self.corpus, s.part).slice(s.start, s.stop - s.start) for s in self.spans]

@@ -11,8 +11,8 @@ from cuebank.pipeline.destinations import File, Folder
 from cuebank.storage.files import locate
 from cuebank.storage.formats import Format
 from cuebank.storage.outputs import Output
-from cuebank.storage.scores import parts_kind, write_one_part, write_scores
-from cuebank.storage.tables.folders import MANIFEST
+from cuebank.storage.parts import MANIFEST
+from cuebank.storage.scores import scores_kind, write_one_part, write_scores
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Results:
         """A name without a suffix is a folder, and so is any that ends in a slash."""
         if path is None or not _names_a_folder(path):
             return cls(File.for_table(path, known), format)
-        output = Output(locate(path), parts_kind(format))
+        output = Output(locate(path), scores_kind(format))
         output.check()
         return cls(File(output, Folder(output.working / "work")), format, is_folder=True)
 

@@ -9,9 +9,8 @@ from upath import UPath
 from cuebank.models.conventions import Convention
 from cuebank.pipeline.plan import Context
 from cuebank.pipeline.stage import Stage
-from cuebank.storage.files import Json
+from cuebank.storage.files import Json, digest_of
 from cuebank.storage.reading.texts import Texts
-from cuebank.storage.tables.folders import digest_of
 from cuebank.storage.tables.table import Table
 
 SLICE_WORDS = 25_000  # a minute or two of GPT-2 on one core

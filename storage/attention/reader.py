@@ -24,7 +24,7 @@ from cuebank.storage.attention.schema import (
 from cuebank.storage.attention.shards import is_as_written, read_rows
 from cuebank.storage.attention.writer import KIND
 from cuebank.storage.files import Json, sizes_under
-from cuebank.storage.inventory import read_inventory
+from cuebank.storage.inventory import is_used_for
 from cuebank.storage.tables.stored import read_stored_parquet
 from cuebank.storage.tables.table import Table
 from cuebank.storage.workspace import Workspace
@@ -42,10 +42,7 @@ class AttentionStore:
         self.root = root
         self._arrays: dict[str, Any] = {}  # opening one costs as much as reading it
         if not (root / ROOT_METADATA).exists() and _is_begun(root):
-            raise InputError(
-                f"The store {root} is unfinished. Run the same `cuebank attend` command again: "
-                "it does only what is missing."
-            )
+            raise unfinished_store(root)
         try:
             self._group: Any = zarr.open_group(str(root), mode="r", zarr_format=3)
         except (OSError, ValueError):
@@ -156,9 +153,14 @@ def is_store(root: UPath) -> bool:
 
 
 def _is_begun(root: UPath) -> bool:
-    workspace = Workspace.inside(root)
-    inventory = read_inventory(workspace.root)
-    return workspace.stage() == "attend" or bool(inventory and inventory.kind == KIND.name)
+    return Workspace.inside(root).stage() == "attend" or is_used_for(root, KIND.name)
+
+
+def unfinished_store(root: UPath) -> InputError:
+    return InputError(
+        f"The store {root} is unfinished. Run the same `cuebank attend` command again: it does "
+        "only what is missing."
+    )
 
 
 def damaged_store(root: UPath, part: str) -> InputError:

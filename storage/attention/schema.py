@@ -1,14 +1,16 @@
 """The store's arrays, described once for the writer, the reader and `xarray.open_zarr`."""
 
+import json
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import zarr
+from upath import UPath
 from zarr.codecs import BloscCodec, Crc32cCodec
 
-from cuebank.storage.files import Json
+from cuebank.storage.files import Json, read_bytes
 from cuebank.storage.formats import Format
 
 STORE = Format("cuebank-attention", 1)
@@ -21,6 +23,7 @@ SHARD_LAGS = 64
 CHUNK_TOKENS = 512
 CHUNK_LAGS = 16
 INDEX_CHUNK = 2**16  # texts
+COMPRESSORS = (BloscCodec(cname="lz4", shuffle="noshuffle"), Crc32cCodec())
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,7 @@ def arrays_of(has_start: bool) -> dict[str, Variable]:
 def metadata_files(shape: Shape, manifest: Json) -> dict[str, bytes]:
     """Every `zarr.json`, by path. Made in memory, so that the root's can be written last."""
     files: dict[str, Any] = {}
-    store = zarr.storage.MemoryStore(files)
-    attributes = {"format": STORE.name, "version": STORE.version, **manifest}
-    group = zarr.create_group(store, attributes=attributes)
+    group = zarr.create_group(zarr.storage.MemoryStore(files), attributes=STORE.stamp(manifest))
     for name, variable in shape.variables.items():
         sizes = tuple(shape.sizes[dimension] for dimension in variable.dimensions)
         chunks = (BLOCK_TOKENS, *sizes[1:]) if variable.dimensions[0] == "token" else (INDEX_CHUNK,)
@@ -99,12 +100,30 @@ def metadata_files(shape: Shape, manifest: Json) -> dict[str, bytes]:
             dtype=variable.dtype or shape.dtype,
             chunks=chunks,
             shards=shards,
-            compressors=[BloscCodec(cname="lz4", shuffle="noshuffle"), Crc32cCodec()],
+            compressors=COMPRESSORS,
             fill_value=variable.fill,
             dimension_names=variable.dimensions,
             attributes={"long_name": variable.meaning, **labels},
         )
+    return consolidated(files)
+
+
+def consolidated(files: dict[str, Any]) -> dict[str, bytes]:
+    """The files of a store in memory, with all its arrays described in the root's metadata too."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Consolidated metadata")  # xarray expects it
-        zarr.consolidate_metadata(store)
+        zarr.consolidate_metadata(zarr.storage.MemoryStore(files))
     return {path: content.to_bytes() for path, content in files.items()}
+
+
+def sealed_manifest(root: UPath, format: Format) -> Json | None:
+    """None unless the folder holds a sealed store of that format."""
+    if not (root / ROOT_METADATA).exists():
+        return None
+    content = read_bytes(root / ROOT_METADATA)
+    try:
+        attributes = json.loads(content)["attributes"]
+        is_store = attributes["format"] == format.name
+    except (ValueError, KeyError, TypeError):
+        return None
+    return format.unstamp(attributes, root) if is_store else None

@@ -18,7 +18,7 @@ from cuebank.storage.files import for_each
 
 _GRID = (BLOCK_TOKENS // CHUNK_TOKENS, SHARD_LAGS // CHUNK_LAGS)
 _INDEX_BYTES = 16 * _GRID[0] * _GRID[1] + 4
-_UNWRITTEN = 2**64 - 1
+UNWRITTEN = 2**64 - 1
 
 
 def read_rows(
@@ -65,22 +65,26 @@ def is_as_written(array: Any) -> bool:
 def _chunks(fs: Any, path: str, cells: list[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
     """Those that are written, in two requests."""
     try:
-        index = _checked(fs.cat_file(path, start=-_INDEX_BYTES))
+        index = _without_checksum(fs.cat_file(path, start=-_INDEX_BYTES))
     except FileNotFoundError:
         return {}
     places = np.frombuffer(index, "<u8").reshape(*_GRID, 2)
-    spans = {cell: places[cell].tolist() for cell in cells if places[cell][0] != _UNWRITTEN}
+    spans = {cell: places[cell].tolist() for cell in cells if places[cell][0] != UNWRITTEN}
     if not spans:
         return {}
     first, stop = min(at for at, _ in spans.values()), max(map(sum, spans.values()))
     content = fs.cat_file(path, start=first, end=stop)
     return {
-        cell: _checked(content[at - first : at - first + size])
+        cell: _without_checksum(content[at - first : at - first + size])
         for cell, (at, size) in spans.items()
     }
 
 
-def _checked(content: bytes) -> bytes:
+def with_checksum(content: bytes) -> bytes:
+    return content + google_crc32c.value(content).to_bytes(4, "little")
+
+
+def _without_checksum(content: bytes) -> bytes:
     body = content[:-4]
     if not body or google_crc32c.value(body) != int.from_bytes(content[-4:], "little"):
         raise ValueError("a checksum does not match")

@@ -1,6 +1,5 @@
 """Writing a store. It has no root metadata until it is sealed, so no tool opens it half-made."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import count
@@ -25,6 +24,7 @@ from cuebank.storage.attention.schema import (
     TOKEN_COORDINATES,
     Shape,
     metadata_files,
+    sealed_manifest,
 )
 from cuebank.storage.files import (
     Json,
@@ -48,16 +48,7 @@ _STORE_FILE = re.compile(
 
 
 def finished_manifest(root: UPath) -> Json | None:
-    """None unless there is a sealed store."""
-    if not (root / ROOT_METADATA).exists():
-        return None
-    content = read_bytes(root / ROOT_METADATA)
-    try:
-        attributes = json.loads(content)["attributes"]
-        is_store = attributes["format"] == STORE.name
-    except (ValueError, KeyError, TypeError):
-        return None
-    return STORE.unstamp(attributes, root) if is_store else None
+    return sealed_manifest(root, STORE)
 
 
 def store_files(root: UPath) -> list[str]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from upath import UPath
 
 from cuebank.errors import InputError, listing
-from cuebank.storage.attention.reader import AttentionStore, Integers
+from cuebank.storage.attention.reader import AttentionStore, Integers, unfinished_store
 from cuebank.storage.cues.schema import (
     CHUNK_LAGS,
     TABLE,
@@ -37,10 +37,7 @@ class SiteStore(AttentionStore):
 
     def __init__(self, root: UPath, rows: range | None = None, *, is_checked: bool = False) -> None:
         if (manifest := finished_manifest(root)) is None:
-            raise InputError(
-                f"The store {root} is unfinished. Run the same `cuebank attend` command again: it "
-                "does only what is missing."
-            )
+            raise unfinished_store(root)
         self.root, self.manifest, self._arrays = root, manifest, {}
         self.layout = Layout(**manifest["layout"])
         self.rows = range(manifest["sites"]) if rows is None else rows

@@ -7,9 +7,7 @@ table/part-N.hashes        eight bytes for each of those rows, by which a later 
 zarr.json                  written last
 """
 
-import json
 import re
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -18,14 +16,17 @@ import numpy as np
 import pyarrow as pa
 import zarr
 from upath import UPath
-from zarr.codecs import BloscCodec, Crc32cCodec
 
-from cuebank.storage.attention.schema import ROOT_METADATA
-from cuebank.storage.files import Json, read_bytes
+from cuebank.storage.attention.schema import (
+    COMPRESSORS,
+    ROOT_METADATA,
+    consolidated,
+    sealed_manifest,
+)
+from cuebank.storage.files import Json
 from cuebank.storage.formats import Format
-from cuebank.storage.inventory import read_inventory
+from cuebank.storage.inventory import is_used_for
 from cuebank.storage.outputs import Kind
-from cuebank.storage.workspace import Workspace
 
 SITE_STORE = Format("cuebank-site-attention", 1)
 TABLE = "table"
@@ -99,8 +100,7 @@ def table_file(root: UPath, run: int, suffix: str = "parquet") -> UPath:
 
 
 def create_array(group: Any, name: str, dtype: Any, **options: Any) -> Any:
-    codecs = [BloscCodec(cname="lz4", shuffle="noshuffle"), Crc32cCodec()]
-    return group.create_array(name, dtype=dtype, compressors=codecs, **options)
+    return group.create_array(name, dtype=dtype, compressors=COMPRESSORS, **options)
 
 
 def coordinate_array(group: Any, coordinate: Coordinate, sites: int, layout: Layout) -> Any:
@@ -110,14 +110,13 @@ def coordinate_array(group: Any, coordinate: Coordinate, sites: int, layout: Lay
     return create_array(group, coordinate.name, dtype, **options, **fill)
 
 
-def described(
+def metadata_files(
     layout: Layout, coordinates: list[Coordinate], sites: int, lags: int, manifest: Json
 ) -> dict[str, bytes]:
     """Every `zarr.json` and the small indexes, by path."""
     files: dict[str, Any] = {}
     store = zarr.storage.MemoryStore(files)
-    stamp = {"format": SITE_STORE.name, "version": SITE_STORE.version}
-    group = zarr.create_group(store, attributes=stamp | manifest)
+    group = zarr.create_group(store, attributes=SITE_STORE.stamp(manifest))
     each = (len(layout.layers), len(layout.heads))
     labels = {"coordinates": " ".join(coordinate.name for coordinate in coordinates)}
     create_array(
@@ -151,31 +150,16 @@ def described(
             group, name, "int32", shape=size, chunks=size, fill_value=-1, **options
         )
         array[:] = np.array(values)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Consolidated metadata")  # xarray expects it
-        zarr.consolidate_metadata(store)
-    return {path: content.to_bytes() for path, content in files.items()}
+    return consolidated(files)
 
 
 def finished_manifest(root: UPath) -> Json | None:
-    """None unless there is a sealed store of sites."""
-    if not (root.is_dir() and (root / ROOT_METADATA).exists()):
-        return None
-    content = read_bytes(root / ROOT_METADATA)
-    try:
-        attributes = json.loads(content)["attributes"]
-        is_ours = attributes["format"] == SITE_STORE.name
-    except (ValueError, KeyError, TypeError):
-        return None
-    return SITE_STORE.unstamp(attributes, root) if is_ours else None
+    return sealed_manifest(root, SITE_STORE) if root.is_dir() else None
 
 
 def is_site_store(root: UPath) -> bool:
     """Finished or not."""
-    if finished_manifest(root) is not None:
-        return True
-    inventory = read_inventory(Workspace.inside(root).root) if root.is_dir() else None
-    return inventory is not None and inventory.kind == KIND.name
+    return root.is_dir() and (finished_manifest(root) is not None or is_used_for(root, KIND.name))
 
 
 def data_files(manifest: Json) -> list[str]:
@@ -201,9 +185,9 @@ def _files(root: UPath) -> list[str]:
 KIND = Kind(
     "store of sites",
     ["*"],  # the coordinates are named after the user's columns
-    ROOT_METADATA,
-    lambda root: finished_manifest(root) is not None,
-    _files,
+    seal=ROOT_METADATA,
+    recognises=lambda root: finished_manifest(root) is not None,
+    lists=_files,
     partitioned=["*"],
     shares_folder=False,
 )

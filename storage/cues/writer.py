@@ -4,7 +4,6 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import google_crc32c
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,19 +14,19 @@ from numpy.typing import NDArray
 from upath import UPath
 
 from cuebank.storage.attention.schema import ROOT_METADATA
+from cuebank.storage.attention.shards import UNWRITTEN, with_checksum
 from cuebank.storage.cues.schema import (
     CHUNK_LAGS,
     SHARD_LAGS,
     Coordinate,
     Layout,
     coordinate_array,
-    described,
+    metadata_files,
     table_file,
 )
 from cuebank.storage.files import Json, Stamp, for_each, write_bytes
 
 Weights = NDArray[np.float32]
-_UNWRITTEN = 2**64 - 1
 
 
 def write_block(
@@ -49,7 +48,7 @@ def write_block(
 def _shard(layout: Layout, rows: Sequence[Weights | None]) -> bytes:
     """Zarr's `sharding_indexed` layout. Zarr itself would first pad every row to the longest."""
     size, each = layout.chunk_sites, (len(layout.layers), len(layout.heads))
-    index = np.full((layout.block_sites // size, SHARD_LAGS // CHUNK_LAGS, 2), _UNWRITTEN, "<u8")
+    index = np.full((layout.block_sites // size, SHARD_LAGS // CHUNK_LAGS, 2), UNWRITTEN, "<u8")
     shard = io.BytesIO()
     for down, first in enumerate(range(0, len(rows), size)):
         present = [
@@ -62,16 +61,12 @@ def _shard(layout: Layout, rows: Sequence[Weights | None]) -> bytes:
                 part = row[..., lag : lag + CHUNK_LAGS]
                 chunk[at, ..., : part.shape[-1]] = part
             index[down, across] = shard.tell(), shard.write(_chunk(chunk))
-    shard.write(_with_checksum(index.tobytes()))
+    shard.write(with_checksum(index.tobytes()))
     return shard.getvalue()
 
 
 def _chunk(values: NDArray[Any]) -> bytes:
-    return _with_checksum(blosc.compress(values, b"lz4", 5, blosc.NOSHUFFLE))
-
-
-def _with_checksum(content: bytes) -> bytes:
-    return content + google_crc32c.value(content).to_bytes(4, "little")
+    return with_checksum(blosc.compress(values, b"lz4", 5, blosc.NOSHUFFLE))
 
 
 def write_run(
@@ -120,7 +115,7 @@ def seal(
     root: UPath, layout: Layout, coordinates: list[Coordinate], lags: int, manifest: Json
 ) -> None:
     """The root's metadata comes last, so no tool opens a store that is half made."""
-    files = described(layout, coordinates, manifest["sites"], lags, manifest)
+    files = metadata_files(layout, coordinates, manifest["sites"], lags, manifest)
     last = files.pop(ROOT_METADATA)
     for_each(root, lambda name: write_bytes(root / name, files[name]), files)
     write_bytes(root / ROOT_METADATA, last)

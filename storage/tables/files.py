@@ -13,7 +13,7 @@ from fsspec.utils import infer_compression
 from upath import UPath
 
 from cuebank.errors import InputError, listing, warn_caller
-from cuebank.storage.files import Location, locate, write_bytes
+from cuebank.storage.files import Location, in_natural_order, locate, write_bytes
 from cuebank.storage.inputs import R_SUFFIXES, InputFile
 from cuebank.storage.tables import folders, parquet
 from cuebank.storage.tables.delimited import likely_header, parse_delimited
@@ -93,7 +93,7 @@ def list_tables(source: UPath) -> list["SourceFile"]:
             f"These files in {source} were not read, because their names are not those of "
             f"tables: {listing(passed_over, 5)}."
         )
-    return sorted(files, key=lambda file: folders.in_natural_order(file.name))
+    return sorted(files, key=lambda file: in_natural_order(file.name))
 
 
 def _read_several(

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from glob import has_magic
 from typing import Any
@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from upath import UPath
 
 from cuebank.errors import InputError, listing
-from cuebank.storage.files import digest, read_bytes
+from cuebank.storage.files import digest_of, read_bytes
 from cuebank.storage.inventory import read_inventory
+from cuebank.storage.parts import MANIFEST
 from cuebank.storage.tables.compact import Gathered
 from cuebank.storage.tables.numbers import has_decimal_commas
 from cuebank.storage.tables.table import RowNames, Table, cell_text, spelling
 from cuebank.storage.workspace import Workspace
 
-MANIFEST = "_manifest.json"  # of the folders of parts that cuebank writes
 STORE_FILE = "zarr.json"
 Kinds = dict[str, str]  # by column: a type of pandas's, or "" if it has no values
 
@@ -76,11 +76,6 @@ def check_whole(folder: UPath, found: Iterable[str]) -> None:
             f"{folder} holds {listing(sorted(others), 3)}, which the command that made it did not "
             "write. Move that elsewhere."
         )
-
-
-def in_natural_order(name: str) -> tuple[str, str]:
-    """A key by which list2 comes before list10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
 
 
 def with_path_columns(table: Table, name: str) -> Table:
@@ -198,8 +193,3 @@ def _typed(column: "pd.Series[Any]", kind: str) -> "pd.Series[Any]":
     if kind == "str" and column.dtype != "str":
         column = column.astype(object).map(cell_text)
     return column.astype(pd.api.types.pandas_dtype(kind))
-
-
-def digest_of(digests: Sequence[str]) -> str:
-    """Identifies the rows of several files, wherever they lie."""
-    return digest("".join(digests).encode())

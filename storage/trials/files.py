@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cuebank.errors import InputError
-from cuebank.storage.files import Json, locate, names_in
+from cuebank.storage.files import Json, in_natural_order, locate, names_in
 from cuebank.storage.inputs import InputFile
 from cuebank.storage.tables.digests import frame_digest
 from cuebank.storage.trials.ibex import read_ibex
@@ -52,7 +52,7 @@ def _files_in(folder: str) -> list[str]:
     ]
     if not (names := [name for name in names if name.lower().endswith(".dat")] or names):
         raise InputError(f"The folder {folder} holds no files of results.")
-    names.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(20), name))
+    names.sort(key=in_natural_order)
     return [f"{folder.rstrip('/')}/{name}" for name in names]
 
 

@@ -13,6 +13,7 @@ from cuebank.storage.cues import schema as cues
 from cuebank.storage.cues.reader import open_store
 from cuebank.storage.files import Stamp, digest, for_each, read_bytes, sizes_under
 from cuebank.storage.inventory import INVENTORY_FILE, PUBLISHING_FILE, Inventory, read_inventory
+from cuebank.storage.parts import MANIFEST
 from cuebank.storage.service.stages import StagesFolder
 from cuebank.storage.workspace import FOLDER, PLAN_FILE, Workspace, published
 
@@ -73,7 +74,7 @@ def verify_output(output: UPath, *, is_finished: bool = True) -> Verification:
             _check_inventory(workspace, inventory, found)
     if (output / "stages.json").path in sizes:
         _check_stages(StagesFolder(output), found)
-    if (output / corpus.MANIFEST).path in sizes and not any(found.checked.values()):
+    if (output / MANIFEST).path in sizes and not any(found.checked.values()):
         _check_corpus(output, found)
     if not found.checked and (writer.finished_manifest(output) or cues.finished_manifest(output)):
         missing = open_store(output, is_checked=True).missing_files()
