@@ -33,7 +33,7 @@ def words_of_tokens(words: Sequence[str], tokens: Sequence[str]) -> tuple[list[i
         is_suffix = (
             not token_letters and at and words[owners[at - 1]].rstrip(".,;:!?)").endswith(token)
         )
-        found_words.append(owners[at - bool(is_suffix)])
+        found_words.append(owners[at - 1] if is_suffix else owners[at])
         at += len(token_letters)
     return found_words, slips
 

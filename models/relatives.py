@@ -83,8 +83,10 @@ def antecedent(parse: Parse, place: int) -> int:
 def unsaid_objects(parse: Parse) -> Iterator[tuple[int, int]]:
     """Verb and noun, for each object relative without a pronoun, such as "the book he read"."""
     clauses = [at for at in range(len(parse.words)) if _is_relative_clause(parse, at)]
+    if not clauses:
+        return
     children = defaultdict(list)
-    for token, head in enumerate(parse.heads if clauses else ()):
+    for token, head in enumerate(parse.heads):
         children[head].append(token)
     for clause in clauses:
         noun = parse.heads[clause]

@@ -116,7 +116,10 @@ def _sides(marks: str, before: str, open_quotes: set[str]) -> tuple[bool, bool]:
         if mark in _QUOTES:
             is_closing = mark in open_quotes or (mark == "'" and _is_plural(before))
             is_opening = not is_closing
-            (open_quotes.add if is_opening else open_quotes.discard)(mark)
+            if is_opening:
+                open_quotes.add(mark)
+            else:
+                open_quotes.discard(mark)
         closes.append(is_closing)
         opens.append(is_opening)
     return closes[0], opens[-1] and not closes[0]

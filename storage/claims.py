@@ -40,8 +40,8 @@ class _Claims(Attempts):
             if self.create(number, status | {"order": number}):
                 break
         # Numbers begin again after a release, so a rival may have taken a lower one meanwhile.
-        judged = {number, latest["attempt"]} if latest and latest["driver"] else {number}
-        for rival in map(self._judged, set(self.numbers()) - judged):
+        checked = {number, latest["attempt"]} if latest and latest["driver"] else {number}
+        for rival in map(self._checked_status, set(self.numbers()) - checked):
             if rival["state"] in ACTIVE and rival["token"] not in _abandoned:
                 remove(self.file(number, "status.json"))
                 raise self._refusal(rival)
@@ -68,21 +68,21 @@ def claim(output: UPath, working: UPath) -> Iterator[Callable[[], None]]:
         if not claims.is_held_by(token):
             raise CuebankError(f"Another command has taken over {output}, so this one has stopped.")
 
-    def beat() -> None:
+    def renew() -> None:
         while not ended.wait(SECONDS_BETWEEN_BEATS):
             with suppress(CuebankError):
                 check()
                 claims.write(number, status | {"order": number})
 
-    heart = threading.Thread(target=beat, daemon=True)
+    heartbeat = threading.Thread(target=renew, daemon=True)
     try:
         number = claims.take(status)
-        heart.start()
+        heartbeat.start()
         yield check
     finally:
         ended.set()
-        if heart.is_alive():
-            heart.join()
+        if heartbeat.is_alive():
+            heartbeat.join()
         try:
             if claims.is_held_by(token):
                 for earlier in claims.numbers():

@@ -113,7 +113,8 @@ def write_bytes(path: UPath, content: bytes) -> Stamp:
     """Readers see the old content or all of the new, even if two writers race or one dies."""
     with reported("write", path):
         if is_local(path):
-            _replace_here(path, lambda temporary: temporary.write_bytes(content))
+            with _replacing(path) as temporary:
+                temporary.write_bytes(content)
         else:
             path.fs.pipe_file(path.path, content)  # object stores replace whole objects
     return Stamp.of(content)
@@ -132,11 +133,6 @@ def writing(path: UPath) -> Iterator[IO[bytes]]:
         path.fs.put_file(here, path.path)
 
 
-def _replace_here(path: UPath, write: Callable[[UPath], object]) -> None:
-    with _replacing(path) as temporary:
-        write(temporary)
-
-
 @contextmanager
 def _replacing(path: UPath) -> Iterator[UPath]:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -150,18 +146,15 @@ def _replacing(path: UPath) -> Iterator[UPath]:
 
 def copy(source: UPath, target: UPath) -> None:
     """Within one disk or store. No file is changed in place, so a hard link will do."""
-
-    def link(temporary: UPath) -> None:
-        try:
-            os.link(source.path, temporary.path)
-        except OSError:
-            shutil.copyfile(source.path, temporary.path)
-
     with reported("write", target):
-        if is_local(target):
-            _replace_here(target, link)
-        else:
+        if not is_local(target):
             target.fs.cp_file(source.path, target.path)
+            return
+        with _replacing(target) as temporary:
+            try:
+                os.link(source.path, temporary.path)
+            except OSError:
+                shutil.copyfile(source.path, temporary.path)
 
 
 def move(source: UPath, target: UPath) -> None:
@@ -183,10 +176,12 @@ def move(source: UPath, target: UPath) -> None:
 def create(path: UPath, content: bytes) -> bool:
     """Write a file that is not there yet. Of several who try at once, one succeeds."""
     with reported("write", path):
-        return (_create_here if is_local(path) else _create_there)(path, content)
+        if is_local(path):
+            return _create_local(path, content)
+        return _create_remote(path, content)
 
 
-def _create_here(path: UPath, content: bytes) -> bool:
+def _create_local(path: UPath, content: bytes) -> bool:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with open(path.path, "xb") as file:
@@ -199,7 +194,7 @@ def _create_here(path: UPath, content: bytes) -> bool:
     return True
 
 
-def _create_there(path: UPath, content: bytes) -> bool:
+def _create_remote(path: UPath, content: bytes) -> bool:
     try:
         path.fs.pipe_file(path.path, content, mode="create")
     except OSError:  # S3's client does not always call it FileExistsError
@@ -214,14 +209,14 @@ def remove(path: UPath) -> None:
     with reported("remove", path), suppress(FileNotFoundError, NotADirectoryError):
         if not is_local(path):
             # Not fs.rm, which takes run[1] for a pattern, and deletes run1.
-            for_each(path, partial(_remove_there, path), path.fs.find(path.path))
+            for_each(path, partial(_remove_remote, path), path.fs.find(path.path))
         elif os.path.isdir(path.path) and not os.path.islink(path.path):
             shutil.rmtree(path.path)
         else:
             os.unlink(path.path)
 
 
-def _remove_there(folder: UPath, file: str) -> None:
+def _remove_remote(folder: UPath, file: str) -> None:
     with suppress(FileNotFoundError):
         folder.fs.rm_file(file)
 

@@ -57,7 +57,8 @@ def write_results(
 
 def publish(part: UPath, folder: UPath, manifest: Json) -> None:
     """Copy a finished fit into a draft."""
-    for name in (*FILES, *(BAYES_FACTOR_FILES if manifest["bayes_factors"] else ())):
+    names = (*FILES, *BAYES_FACTOR_FILES) if manifest["bayes_factors"] else FILES
+    for name in names:
         write_bytes(folder / name, read_bytes(part / name))
     FIT.write(folder / MANIFEST, manifest)
 

@@ -64,8 +64,9 @@ def read_sentences(path: UPath, encoding: str | None = None, *, tags: bool = Tru
             kind, entries = "piped", list(_piped(data))
         else:
             kind, entries = "lines", [Entry(number, line.split()) for number, line in lines]
-        for entry in entries if kind != "conllu" else ():
-            _check_entry(entry)
+        if kind != "conllu":
+            for entry in entries:
+                _check_entry(entry)
     except (ValueError, DamagedFile) as error:
         raise InputError(f"{path}, {str(error).rstrip('.')}.") from None
     if not entries:

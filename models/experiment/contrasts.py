@@ -15,7 +15,7 @@ from cuebank.models.arrays import Floats
 ALL_PAIRS_UP_TO = 4  # levels; past that, each is compared with the first only
 LONGEST = 2000  # characters of a planned contrast
 UNNAMED = "factor "  # and its number, for one that is known only from the conditions' names
-_UNTELLING = ("yes", "no", "true", "false", "high", "low", "hi", "lo")
+_VAGUE_LEVELS = ("yes", "no", "true", "false", "high", "low", "hi", "lo")
 
 # For each level, the first of which is the baseline, whether each condition has it.
 Levels = Mapping[str, Floats]
@@ -43,7 +43,7 @@ def design_contrasts(factors: Mapping[str, Levels]) -> list[Contrast]:
             for low, high in (pairs if len(levels) <= ALL_PAIRS_UP_TO else pairs[: len(levels) - 1])
         ]
     steps = {name: _steps(name, labels[name], levels) for name, levels in factors.items()}
-    found = [step for own in steps.values() for step in own]
+    found = [step for of_factor in steps.values() for step in of_factor]
     found += [
         Contrast(
             " x ".join(f"({step.name})" for step in chosen),
@@ -54,6 +54,8 @@ def design_contrasts(factors: Mapping[str, Levels]) -> list[Contrast]:
         for names in combinations(factors, size)
         for chosen in product(*(steps[name] for name in names))
     ]
+    if len(factors) != 2:
+        return found
     found += [
         Contrast(
             f"{step.name}, within {labels[other][level]}",
@@ -61,7 +63,7 @@ def design_contrasts(factors: Mapping[str, Levels]) -> list[Contrast]:
             _scaled(step.weights * has_level),
             f"{step.sides}, within {labels[other][level]}",
         )
-        for name, other in (permutations(factors) if len(factors) == 2 else ())
+        for name, other in permutations(factors)
         for step in steps[name]
         for level, has_level in factors[other].items()
     ]
@@ -72,14 +74,14 @@ def _labels(factors: Mapping[str, Levels]) -> dict[str, dict[str, str]]:
     """A level goes by its own name, unless crossed factors make that say too little."""
     every = [level.casefold() for levels in factors.values() for level in levels]
 
-    def is_telling(name: str, level: str) -> bool:
-        untelling = () if name.startswith(UNNAMED) else _UNTELLING
-        is_word = sum(map(str.isalpha, level)) > 1 and level.casefold() not in untelling
+    def is_informative(name: str, level: str) -> bool:
+        vague = () if name.startswith(UNNAMED) else _VAGUE_LEVELS
+        is_word = sum(map(str.isalpha, level)) > 1 and level.casefold() not in vague
         return len(factors) == 1 or (is_word and every.count(level.casefold()) == 1)
 
     return {
         name: {
-            one: one if all(is_telling(name, other) for other in levels) else f"{name}={one}"
+            one: one if all(is_informative(name, other) for other in levels) else f"{name}={one}"
             for one in levels
         }
         for name, levels in factors.items()

@@ -65,14 +65,14 @@ class Trials:
         of_items = count * by_item.var(ddof=1)
         centred = shares - group_means(shares, self.sentences)[self.sentences]
         of_readers = readers * np.bincount(self.readers, centred).var(ddof=1)
-        more = max(of_readers - centred @ centred, 0)
+        reader_excess = max(of_readers - centred @ centred, 0)
         item_freedom = max((items or count) - 1, 1)
-        if not of_items + more:
+        if not of_items + reader_excess:
             return StandardError(0, item_freedom)
         # Satterthwaite's approximation, since a few readers give a poor estimate of their part.
-        doubt = of_items**2 / item_freedom + more**2 / (readers - 1)
-        freedom = min((of_items + more) ** 2 / doubt, item_freedom)
-        return StandardError(float(np.sqrt(of_items + more)), float(freedom))
+        variance_of_variance = of_items**2 / item_freedom + reader_excess**2 / (readers - 1)
+        freedom = min((of_items + reader_excess) ** 2 / variance_of_variance, item_freedom)
+        return StandardError(float(np.sqrt(of_items + reader_excess)), float(freedom))
 
 
 def group_effects(

@@ -56,17 +56,17 @@ class Model:
         trials, size = self.baseline.trials, self.basis.shape[2]
         rows = np.dstack([self.basis, self.baseline.outcome])
         total = _products(rows) + RIDGE * np.eye(size + 1)
-        by_reader = np.array([_products(rows[own]) for own in members(trials.readers)])
+        by_reader = np.array([_products(rows[read]) for read in members(trials.readers)])
         loss = np.empty(len(rows))
-        for between, own in enumerate(members(trials.items), len(trials.items)):
-            held = rows[units := np.append(own, between)]
+        for between, of_item in enumerate(members(trials.items), len(trials.items)):
+            held = rows[units := np.append(of_item, between)]
             sums = np.repeat((total - _products(held))[None], len(held), axis=0)
-            readers, place = np.unique(trials.readers[own], return_inverse=True)
+            readers, place = np.unique(trials.readers[of_item], return_inverse=True)
             shared = held[:-1].transpose(0, 2, 1) @ held[:-1]
-            if len(readers) < len(own):
-                shared = indicators(place).T @ shared.reshape(len(own), -1)
+            if len(readers) < len(of_item):
+                shared = indicators(place).T @ shared.reshape(len(of_item), -1)
                 shared = shared.reshape(len(readers), size + 1, size + 1)[place]
-            sums[:-1] += shared - by_reader[trials.readers[own]]
+            sums[:-1] += shared - by_reader[trials.readers[of_item]]
             slopes = np.linalg.solve(sums[:, :size, :size], sums[:, :size, size:])
             loss[units] = ((held[..., size:] - held[..., :size] @ slopes) ** 2).sum(axis=(1, 2)) / 2
         return loss
@@ -99,7 +99,7 @@ def gain(model: Model, over: Model) -> Gain:
 
     A gain grows with the square of an effect, and so its error grows with the gain. The interval
     and the test are therefore made for the root of the gain in the fitted trials, whose error is
-    steady. What fitting flatters, which the held-out trials show, is then taken off again.
+    steady. The optimism of that fit, which the held-out trials show, is then taken off again.
     """
     if not model.newest:
         return NO_GAIN
@@ -107,13 +107,13 @@ def gain(model: Model, over: Model) -> Gain:
     held_out = float((over.held_out_loss - model.held_out_loss).sum())
     of_units = over.fitted_loss - model.fitted_loss
     fitted = max(float(of_units.sum()), held_out, 1e-12)
-    flattery = fitted - held_out
+    optimism = fitted - held_out
     error, freedom = _error(model.baseline, of_units, model.leverage)
     root = np.sqrt(fitted)
     root_error = max(error / (2 * root), 1e-12)
-    reach = stats.t.ppf(0.975, freedom) * root_error
-    lower, upper = (max(root + side * reach, 0) ** 2 - flattery for side in (-1, 1))
-    p = stats.t.sf((root - np.sqrt(flattery)) / root_error, freedom)
+    margin = stats.t.ppf(0.975, freedom) * root_error
+    lower, upper = (max(root + side * margin, 0) ** 2 - optimism for side in (-1, 1))
+    p = stats.t.sf((root - np.sqrt(optimism)) / root_error, freedom)
     return Gain(held_out / count, float(lower / count), float(upper / count), float(p))
 
 
@@ -188,10 +188,10 @@ class Slopes:
         influence = np.einsum("ur,urc->uc", errors - rest @ overall, rest) @ inverse
         items = np.concatenate([baseline.trials.items, np.arange(baseline.trials.item_count)])
         without_item = []
-        for own in members(items):
+        for of_item in members(items):
             # Leaving an item out undoes its influence, magnified by its own weight in the fit.
-            others = np.eye(len(total)) - inverse @ _products(rest[own])
-            without_item.append(overall - np.linalg.pinv(others, RIDGE) @ influence[own].sum(0))
+            others = np.eye(len(total)) - inverse @ _products(rest[of_item])
+            without_item.append(overall - np.linalg.pinv(others, RIDGE) @ influence[of_item].sum(0))
         leverage = _by_item(baseline, (rest**2).sum(axis=(1, 2))) + 1e-12
         return cls(
             overall,

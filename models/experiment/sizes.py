@@ -69,8 +69,8 @@ class Region:
         """Of a sum over the whole items of their sentences' log means, each times its slope."""
         trials, is_timed = self.trials, ~np.isnan(self.log_times)
         sizes = np.bincount(trials.sentences, is_timed).clip(1)[trials.sentences]
-        own = slopes[trials.conditions] * (self.log_times - self.log_means[trials.sentences])
-        shares = np.where(is_whole[trials.items] & is_timed, own / sizes, 0)
+        deviations = slopes[trials.conditions] * (self.log_times - self.log_means[trials.sentences])
+        shares = np.where(is_whole[trials.items] & is_timed, deviations / sizes, 0)
         return trials.error_of_sum(shares, by_item(trials, self.log_means, slopes)[is_whole])
 
     def condition_means(self) -> tuple[Floats, Floats]:

@@ -24,7 +24,7 @@ RELIABLE_COUNT = 200  # a context of this count has half its full weight in the 
 CACHED_WORDS = 20_000
 
 
-class Found(NamedTuple):
+class WordVector(NamedTuple):
     vector: Vector
     is_known: bool  # whether the word had a trained vector of its own
 
@@ -66,21 +66,21 @@ class Vectors:
         trained = self._trained_rows(relation)
         words = sorted(trained, key=lambda word: -model.context_counts[trained[word]])[:most]
         rows = [trained[word] for word in words]
-        own, counts = model.context_vectors[rows], model.context_counts[rows]
+        vectors, counts = model.context_vectors[rows], model.context_counts[rows]
         if prediction := self._prediction(relation):
             directions = np.array([self.direction(word) for word in words])
-            own = _shrunk(own, counts[:, None], prediction.of(directions))
-        return Dependents(words, own, counts)
+            vectors = _shrunk(vectors, counts[:, None], prediction.of(directions))
+        return Dependents(words, vectors, counts)
 
     def direction(self, word: str) -> Vector:
         """Its vector at unit length. A mean of several stays shorter, since it is less certain."""
         rows, weights = self._stand_ins(word)
         return weights @ unit(self.model.word_vectors[rows])
 
-    def _cue(self, word: str) -> Found:
+    def _cue(self, word: str) -> WordVector:
         rows, weights = self._stand_ins(word)
         is_known = canonical_word(word) in self.model.word_index
-        return Found(weights @ self.model.word_vectors[rows], is_known)
+        return WordVector(weights @ self.model.word_vectors[rows], is_known)
 
     def _stand_ins(self, word: str) -> tuple[list[int], Vector]:
         """Its own row, or its lemma's, or those of words that are spelt like it, with weights."""
@@ -92,18 +92,18 @@ class Vectors:
         )
         return [row for rows, _ in groups for row in rows], weights / weights.sum()
 
-    def _dependent(self, word: str, relation: str) -> Found:
+    def _dependent(self, word: str, relation: str) -> WordVector:
         model, word, relation = self.model, canonical_word(word), self.model.relation(relation)
         forms = (word, self.known_form(word) or word)
         rows = [model.context_index.get(context_name(form, relation)) for form in forms]
         row, is_known = next((row for row in rows if row is not None), None), rows[0] is not None
         if (prediction := self._prediction(relation)) is None:
             pooled = model.context_index[context_name(UNKNOWN, relation)]
-            return Found(model.context_vectors[pooled if row is None else row], is_known)
+            return WordVector(model.context_vectors[pooled if row is None else row], is_known)
         vector = prediction.of(self.direction(word))
         if row is not None:
             vector = _shrunk(model.context_vectors[row], model.context_counts[row], vector)
-        return Found(vector, is_known)
+        return WordVector(vector, is_known)
 
     def _trained_rows(self, relation: str) -> dict[str, int]:
         ending, contexts = context_name("", relation), self.model.contexts
@@ -132,5 +132,5 @@ class Vectors:
         return LinearMap(fitted.slopes[:-1], fitted.intercept)
 
 
-def _shrunk(own: Vector, count: NDArray[np.int64], predicted: Vector) -> Vector:
-    return ((count * own + PRIOR_COUNT * predicted) / (count + PRIOR_COUNT)).astype(np.float32)
+def _shrunk(trained: Vector, count: NDArray[np.int64], predicted: Vector) -> Vector:
+    return ((count * trained + PRIOR_COUNT * predicted) / (count + PRIOR_COUNT)).astype(np.float32)

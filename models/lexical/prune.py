@@ -14,7 +14,7 @@ PREDICATE, OTHER_WORD, ARGUMENT = 200, 50, 200
 
 
 def prune(model: LexicalModel, costs: NDArray[np.int64], budget: int) -> LexicalModel:
-    """Keep the worthiest rows that the budget allows; `costs` are of the words, then the contexts.
+    """Keep the most useful rows within the budget. `costs` are of the words, then the contexts.
 
     A predicate is a word that was seen with a subject or an object. The rows that stay are
     unchanged, and a relation goes only if it has no known word left.
@@ -24,19 +24,19 @@ def prune(model: LexicalModel, costs: NDArray[np.int64], budget: int) -> Lexical
     )
     inverses = {relation + INVERSE for relation in ARGUMENTS}
     predicates = {w for w, relation in zip(words, relations, strict=True) if relation in inverses}
-    worth = np.concatenate(
+    priority = np.concatenate(
         [
             model.word_counts * [PREDICATE if w in predicates else OTHER_WORD for w in model.words],
             model.context_counts * [ARGUMENT if r in ARGUMENTS else 1 for r in relations],
         ]
     )
     is_unknown = np.concatenate([np.array(model.words, object), words]) == UNKNOWN
-    order = np.lexsort([-worth, ~is_unknown])
+    order = np.lexsort([-priority, ~is_unknown])
     kept = is_unknown.copy()
     kept[order[costs[order].cumsum() <= budget]] = True
     of_words, of_contexts = np.split(kept, [len(model.words)])
-    alive = set(relations[of_contexts & (words != UNKNOWN)])
-    of_contexts &= [relation in alive for relation in relations]
+    kept_relations = set(relations[of_contexts & (words != UNKNOWN)])
+    of_contexts &= [relation in kept_relations for relation in relations]
     return replace(
         model,
         words=[model.words[row] for row in np.flatnonzero(of_words).tolist()],

@@ -88,6 +88,8 @@ def _faulty_sentences(trees: Trees, passages: Sequence[str], skip: set[int]) -> 
     starts = (trees.passage * stride + trees.offset)[trees.position == 1]
     faulty: dict[int, str] = {}
     for number, passage in enumerate(passages):
-        for offset, kind in [] if number in skip else cleaning.faults(passage):
+        if number in skip:
+            continue
+        for offset, kind in cleaning.faults(passage):
             faulty.setdefault(int(starts.searchsorted(number * stride + offset, "right")) - 1, kind)
     return faulty

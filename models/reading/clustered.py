@@ -21,7 +21,7 @@ from cuebank.models.reading.columns import orthonormal
 POWER = 0.8
 
 
-class Source(NamedTuple):
+class VarianceComponent(NamedTuple):
     """What one kind of cluster adds to the covariance of the slopes."""
 
     covariance: Floats
@@ -33,13 +33,15 @@ def _totals(influence: Floats, clusters: Codes) -> Floats:
     return np.array([np.bincount(clusters, column) for column in influence.T])
 
 
-def cluster_source(influence: Floats, clusters: Codes, count: float) -> Source:
+def cluster_source(influence: Floats, clusters: Codes, count: float) -> VarianceComponent:
     """`influence` is each row's part of the slopes. The clusters are worth `count` equal ones."""
     totals = _totals(influence, clusters)
-    return Source(totals @ totals.T * count / (count - 1), count - 1)
+    return VarianceComponent(totals @ totals.T * count / (count - 1), count - 1)
 
 
-def further_source(influence: Floats, clusters: Codes, cells: Codes, count: float) -> Source:
+def further_source(
+    influence: Floats, clusters: Codes, cells: Codes, count: float
+) -> VarianceComponent:
     """What crossed `clusters` add, beyond the `cells` in which they meet those already counted."""
     whole = cluster_source(influence, clusters, count)
     counted = cluster_source(influence, cells, count)
@@ -73,7 +75,7 @@ class Clusters:
 
     def sources(
         self, influence: Floats, errors: Floats, leverage: Floats, information: Floats
-    ) -> list[Source]:
+    ) -> list[VarianceComponent]:
         """`influence` is words x slopes: what an error of 1 at a word does to each slope."""
         # A fit comes nearer to a word that weighs much in it, so its error looks too small.
         parts = influence * (errors / np.sqrt(np.maximum(1 - leverage, 0.01)))[:, None]
@@ -122,7 +124,7 @@ class Slopes:
 
     lags: Sequence[int] = ()  # those that have a value
     values: Floats = field(default_factory=lambda: np.empty(0))
-    sources: Sequence[Source] = ()  # the first is that of the units
+    sources: Sequence[VarianceComponent] = ()  # the first is that of the units
 
     def at(self, lag: int) -> Interval:
         return self._interval(np.equal(self.lags, lag)) if lag in self.lags else Interval()

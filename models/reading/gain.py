@@ -47,10 +47,10 @@ def mean_gains(totals: Floats, clusters: Codes) -> Floats:
     """A row for each column of `totals`: the gain a word, and the ends of its 95% interval."""
     count = len(totals)
     means = totals.sum(axis=0) / len(clusters)
-    misses = totals - np.outer(np.bincount(clusters), means)
-    errors = np.linalg.norm(misses, axis=0) * np.sqrt(count / (count - 1)) / len(clusters)
-    reach = stats.t.ppf(0.975, count - 1) * errors
-    return np.column_stack([means, means - reach, means + reach])
+    residuals = totals - np.outer(np.bincount(clusters), means)
+    errors = np.linalg.norm(residuals, axis=0) * np.sqrt(count / (count - 1)) / len(clusters)
+    margin = stats.t.ppf(0.975, count - 1) * errors
+    return np.column_stack([means, means - margin, means + margin])
 
 
 def holm(p: Floats) -> Floats:

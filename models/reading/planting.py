@@ -30,12 +30,12 @@ def detectable_effect(
     That removes any real effect, and keeps the noise as it is. The result is NaN if no slope would
     do, or if the baseline already holds the column.
     """
-    own_size = np.linalg.norm(without.residuals(column))
-    if own_size <= 1e-7 * np.linalg.norm(column):
+    unique_size = np.linalg.norm(without.residuals(column))
+    if unique_size <= 1e-7 * np.linalg.norm(column):
         return np.nan
     # Residuals of a fit to all the rows would be smaller than the noise, and promise too much.
     noise, random = with_it.fit(times[:, None]).errors, np.random.default_rng(seed)
-    error = noise.std() / own_size
+    error = noise.std() / unique_size
     step, smallest = max(1, TIMES_AT_ONCE // len(times)), []
     for first in range(0, SIMULATIONS, step):
         count = min(step, SIMULATIONS - first)

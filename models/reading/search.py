@@ -27,7 +27,7 @@ SIZE_STEP, MOST_SIZES = 1.5, 12
 TIE = 1e-9  # flipping every unit gives the same gain, but for rounding
 
 
-class Tested(NamedTuple):
+class GainTest(NamedTuple):
     """A held-out gain in nats a word. `p` is corrected for all that was tried on the corpus."""
 
     delta_ll: float
@@ -37,10 +37,10 @@ class Tested(NamedTuple):
     p_uncorrected: float
 
 
-class Searched(NamedTuple):
+class SearchResult(NamedTuple):
     """What the search of one measure found."""
 
-    tests: dict[str, Tested]  # by kind
+    tests: dict[str, GainTest]  # by kind
     each: Floats  # heads x 3: each head's own held-out gain, and the ends of its interval
     choices: list[Choice]  # without each fold, and then on the whole corpus
 
@@ -55,7 +55,7 @@ def held_out_units(texts: Codes, sentences: Codes) -> Codes:
 
 def search_heads(
     selections: Sequence[HeadSearch], times: Floats, seed: int, permutations: int = PERMUTATIONS
-) -> list[Searched]:
+) -> list[SearchResult]:
     """`selections` has one for each measure, all of one sample."""
     sample = selections[0].sample
     residuals = sample.beyond_baseline(times)
@@ -64,7 +64,7 @@ def search_heads(
     permuted = _permuted(partial(_gains, selections), sample, residuals, seed, permutations)
     tests = iter(_test(sample, chosen, permuted))
     return [
-        Searched(
+        SearchResult(
             {kind: next(tests) for kind in KINDS},
             mean_gains(sample.totals(gains.each), sample.units),
             selection.choices(residuals),
@@ -73,7 +73,7 @@ def search_heads(
     ]
 
 
-def assess_carried(sample: Sample, carried: Floats, times: Floats, seed: int) -> list[Tested]:
+def assess_carried(sample: Sample, carried: Floats, times: Floats, seed: int) -> list[GainTest]:
     """`carried` is words x choices x lags, chosen elsewhere. Only each lag's slope is fitted."""
     selection, residuals = HeadSearch(sample, carried), sample.beyond_baseline(times)
     permuted = _permuted(lambda t: selection.gains(t).each, sample, residuals, seed, PERMUTATIONS)
@@ -93,7 +93,7 @@ def _permuted(
     return np.hstack(batches)
 
 
-def _test(sample: Sample, by_word: Floats, permuted: Floats) -> list[Tested]:
+def _test(sample: Sample, by_word: Floats, permuted: Floats) -> list[GainTest]:
     """A gain is corrected by ranking it among each permutation's largest (Westfall and Young).
 
     A loss is no evidence, however rare it is among the permutations, so its p is 1.
@@ -105,7 +105,7 @@ def _test(sample: Sample, by_word: Floats, permuted: Floats) -> list[Tested]:
         return np.where(found[:, 0] > 0, (as_large + 1) / (permuted.shape[1] + 1), 1.0)
 
     rows = np.column_stack([found, p(permuted.max(axis=0)), p(permuted)])
-    return [Tested(*row) for row in rows.tolist()]
+    return [GainTest(*row) for row in rows.tolist()]
 
 
 def _gains(selections: Sequence[HeadSearch], times: Floats) -> Floats:
@@ -200,9 +200,9 @@ def planted_effects(
 
 def _root(margin: Callable[[float], float], noise: Floats, effects: Floats) -> float:
     """Steps to where the margin changes sign. A gain is nearly linear in the size's square."""
-    if not (own_size := float(np.median(np.linalg.norm(effects, axis=0)))) > 1e-5:
+    if not (unique_size := float(np.median(np.linalg.norm(effects, axis=0)))) > 1e-5:
         return np.nan
-    at_size = margin(size := 8 * float(noise.std()) / own_size)
+    at_size = margin(size := 8 * float(noise.std()) / unique_size)
     for _ in range(MOST_SIZES):
         other = size / SIZE_STEP if at_size > 0 else size * SIZE_STEP
         if ((at_other := margin(other)) > 0) != (at_size > 0):

@@ -19,7 +19,7 @@ from cuebank.models.groups import group_means
 from cuebank.models.reading.clustered import (
     Clusters,
     Slopes,
-    Source,
+    VarianceComponent,
     effective_count,
     further_source,
 )
@@ -103,23 +103,20 @@ def estimate_effect(trials: Trials, controls: Floats, added: Floats, seed: int) 
     fit = _fit(trials, columns)
     word_weights, tested = trials.by_word(fit.weights), slice(controls.shape[1], None)
 
-    # What a word's error does to the slopes, and the part of the predictor that is its own.
+    # What a word's error does to the slopes, and the part of the predictor that no control has.
     influence = columns @ fit.inverse
-    own = influence[:, tested] @ linalg.pinvh(fit.inverse[tested, tested])
-    influence, leverage = (
-        influence[:, tested],
-        word_weights * np.einsum("wc,wc->w", influence, columns),
-    )
-    information = word_weights * np.einsum("wc,wc->w", influence, own)
-    if effective_count(information, trials.sentence_of) < FEWEST_SENTENCES or _follows_readers(
-        trials, own
-    ):
+    unique = influence[:, tested] @ linalg.pinvh(fit.inverse[tested, tested])
+    leverage = word_weights * np.einsum("wc,wc->w", influence, columns)
+    influence = influence[:, tested]
+    information = word_weights * np.einsum("wc,wc->w", influence, unique)
+    sentences = effective_count(information, trials.sentence_of)
+    if sentences < FEWEST_SENTENCES or _follows_readers(trials, unique):
         return Effect()
 
     # A logit becomes a probability by the curve's mean slope, which is the mean variance.
     scale = (np.mean(_variance(fit.linear)) if trials.is_binary else 1) / unit
     sources = _sources(trials, fit, influence * scale, leverage, information)
-    gain = _held_out_gain(trials, fit, own, fit.coefficients[tested], seed)
+    gain = _held_out_gain(trials, fit, unique, fit.coefficients[tested], seed)
     return Effect(gain, Slopes(lags.tolist(), fit.coefficients[tested] * scale, sources))
 
 
@@ -146,9 +143,9 @@ def _estimable(controls: Floats, added: Floats) -> Codes:
     return np.array(kept, np.intp)
 
 
-def _follows_readers(trials: Trials, own: Floats) -> bool:
+def _follows_readers(trials: Trials, unique: Floats) -> bool:
     """Whether the predictor differs mostly between readers, whose intercepts take its effect."""
-    values = own.sum(axis=1)[trials.words]
+    values = unique.sum(axis=1)[trials.words]
     means = group_means(values, trials.readers)[trials.readers]
     return bool(means.var() > values.var() / 2)
 
@@ -212,7 +209,7 @@ def _variance_ratio(
 
 def _sources(
     trials: Trials, fit: _Fit, influence: Floats, leverage: Floats, information: Floats
-) -> list[Source]:
+) -> list[VarianceComponent]:
     """Of the slopes' variance. `information` is how much each word says about them."""
     words, totals = trials.words, trials.by_word(fit.weights * fit.errors)
     sources = Clusters(trials.sentence_of, trials.form_of).sources(
@@ -228,29 +225,31 @@ def _sources(
     return sources
 
 
-def _held_out_gain(trials: Trials, fit: _Fit, own: Floats, slopes: Floats, seed: int) -> float:
+def _held_out_gain(trials: Trials, fit: _Fit, unique: Floats, slopes: Floats, seed: int) -> float:
     """Each trial is predicted with the slopes that other readers give in the other folds.
 
-    `own` is the part of the predictor that the controls do not have. Those stay as fitted.
+    `unique` is the part of the predictor that the controls do not have. Those stay as fitted.
     """
     words, count = trials.words, len(slopes)
     readers = trials.reader_count
     cells = assign_folds(trials.sentence_of, seed)[words] * readers + trials.readers
-    effect = (own @ slopes)[words]
+    effect = (unique @ slopes)[words]
 
     def of_others(by_trial: Floats, by_word: Floats) -> Floats:
-        summing = sparse.coo_array((by_trial, (cells, words)), (FOLDS * readers, len(own)))
+        summing = sparse.coo_array((by_trial, (cells, words)), (FOLDS * readers, len(unique)))
         sums = (summing @ by_word).reshape(FOLDS, readers, -1)
         other_folds = sums.sum(axis=0) - sums
         others = other_folds.sum(axis=1, keepdims=True) - other_folds
         return (others if readers > 1 else other_folds).reshape(FOLDS * readers, -1)
 
-    squares = of_others(fit.weights, (own[:, :, None] * own[:, None]).reshape(len(own), -1))
-    products = of_others(fit.weights * (fit.errors + effect), own)
+    squares = of_others(
+        fit.weights, (unique[:, :, None] * unique[:, None]).reshape(len(unique), -1)
+    )
+    products = of_others(fit.weights * (fit.errors + effect), unique)
     inverses = np.linalg.pinv(squares.reshape(-1, count, count), 1e-8, hermitian=True)
     held_out = np.einsum("cij,cj->ci", inverses, products)
     without = fit.linear - effect
-    with_it = without + np.einsum("tc,tc->t", own[words], held_out[cells])
+    with_it = without + np.einsum("tc,tc->t", unique[words], held_out[cells])
     if trials.is_binary:
         sign = 2 * trials.values - 1
         return float(np.mean(special.log_expit(sign * with_it) - special.log_expit(sign * without)))

@@ -14,8 +14,11 @@ def named_memory(name: str) -> Memory | None:
     >>> named_memory("window:4"), named_memory("decay:2.5"), named_memory("window:0")
     (Memory(window=4, half_life=0.0), Memory(window=0, half_life=2.5), None)
     """
-    window, half_life = found.groups("0") if (found := _LIMIT.fullmatch(name)) else ("0", "0")
-    return memory if any(memory := Memory(int(window), float(half_life))) else None
+    if not (found := _LIMIT.fullmatch(name)):
+        return None
+    window, half_life = found.groups("0")
+    memory = Memory(int(window), float(half_life))
+    return memory if memory.window or memory.half_life else None
 
 
 def read_memory(name: str, predictor: str) -> Memory:

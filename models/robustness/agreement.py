@@ -23,7 +23,9 @@ def representatives(values: Floats, settings: Sequence[Settings]) -> NDArray[np.
 
     That is the one with fewest changes from the reference, which is the first.
     """
-    shapes = np.array([0 * row if is_constant(row) else _z_scores(row) for row in values])
+    shapes = np.array(
+        [np.zeros_like(row) if is_constant(row) else _z_scores(row) for row in values]
+    )
     probe = np.random.default_rng(0).standard_normal(values.shape[1])
     marks = shapes @ probe / np.abs(probe).sum()  # equal shapes have equal marks, few others do
     changes = [sum(setting[name] != settings[0][name] for name in setting) for setting in settings]
@@ -31,7 +33,10 @@ def representatives(values: Floats, settings: Sequence[Settings]) -> NDArray[np.
     for number in np.argsort(changes, kind="stable"):
         near = np.flatnonzero(is_kept & (np.abs(marks - marks[number]) <= SAME_WITHIN))
         same = near[np.abs(shapes[near] - shapes[number]).max(axis=1) <= SAME_WITHIN]
-        stands_for[number], is_kept[number] = (same[0], False) if len(same) else (number, True)
+        if len(same):
+            stands_for[number] = same[0]
+        else:
+            is_kept[number] = True
     return stands_for
 
 

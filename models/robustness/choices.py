@@ -115,21 +115,22 @@ def selections_for(
             owners = list(models) if selection in _IN_ANY_MODEL else []
         for model in owners or [first]:
             selections[model].append(selection)
-    for model in () if given else models:
-        if model == first and len(layers) == 1:
-            selections[model].append(str(min(layers)))
-        last_third = f"{2 * model.layers // 3}-{model.layers - 1}"
-        if model.is_gpt2_small:
-            selections[model].append("syntactic")
-        selections[model] += [last_third, "all"]
+    if not given:
+        for model in models:
+            if model == first and len(layers) == 1:
+                selections[model].append(str(min(layers)))
+            if model.is_gpt2_small:
+                selections[model].append("syntactic")
+            last_third = f"{2 * model.layers // 3}-{model.layers - 1}"
+            selections[model] += [last_third, "all"]
     for model, listed in selections.items():
         if not listed:
             raise InputError(
                 f"None of the head selections is for '{model.name}'. Add --heads=all, or a file "
                 "that `cuebank heads --save` made for it."
             )
-        own = [heads_in(model, selection) for selection in listed]
-        selections[model] = list(unique_everseen(own, partial(select_heads, model=model)))
+        numbered = [heads_in(model, selection) for selection in listed]
+        selections[model] = list(unique_everseen(numbered, partial(select_heads, model=model)))
     return selections
 
 

@@ -66,7 +66,8 @@ def estimate_contrasts(
     degrees = np.maximum(fewest - 1, 1)
     error = np.sqrt(squares * (degrees + 1) / degrees / np.maximum(freedom, _ROUNDING))
     is_exact = (error < _ROUNDING) & (np.abs(mean) < _ROUNDING)
-    mean, error = np.where(is_exact, 0, mean), np.where(is_exact, 0, error + 0 * mean)
+    mean[is_exact] = error[is_exact] = 0
+    error[np.isnan(mean)] = np.nan
     margin = stats.t.ppf(0.975, degrees) * error
     p = 2 * stats.t.sf(np.abs(mean) / np.maximum(error, _ROUNDING), degrees)
     return Estimates(mean, error, mean - margin, mean + margin, p, sites)

@@ -11,7 +11,7 @@ from cuebank.models.dependencies import Coded
 from cuebank.models.retrieval.lexicon import Lexicon
 from cuebank.models.retrieval.locality import OwnedTree
 from cuebank.models.sites.finding import find_sites, is_farther_subject
-from cuebank.models.sites.nouns import ANIMATE, UNKNOWN, Between, Nouns
+from cuebank.models.sites.nouns import ANIMATE, UNKNOWN, InterveningNouns, Nouns
 from cuebank.models.sites.settings import SUBJECT
 from cuebank.models.sites.tokens import Forms, Tokens
 
@@ -29,7 +29,7 @@ def count_distractors(
     tokens = _as_tokens(trees)
     nouns, found = Nouns(tokens, lexicon), find_sites(tokens, [SUBJECT], "antecedent")
     found = found.select(~is_farther_subject(found))
-    between, cues = Between.of(tokens, found, nouns), tokens.words[found.cue]
+    between, cues = InterveningNouns.of(tokens, found, nouns), tokens.words[found.cue]
     numbers = nouns.numbers(between.noun)
     kinds = (
         np.ones(len(between.noun), bool),

@@ -20,7 +20,7 @@ _WITHIN_CLAUSE = word_set("prep pobj pcomp dative agent obl xcomp advcl conj aco
 _DEEPEST = 6
 
 
-class Found(NamedTuple):
+class FoundSites(NamedTuple):
     """In the order of the text."""
 
     relation: Codes  # an index into RELATIONS
@@ -28,11 +28,11 @@ class Found(NamedTuple):
     target: Codes
     is_relative: np.ndarray  # the cue is in a relative clause that modifies the target
 
-    def select(self, rows: np.ndarray) -> "Found":
-        return Found(*(column[rows] for column in self))
+    def select(self, rows: np.ndarray) -> "FoundSites":
+        return FoundSites(*(column[rows] for column in self))
 
 
-def find_sites(tokens: Tokens, relations: Sequence[str], relative_pronouns: str) -> Found:
+def find_sites(tokens: Tokens, relations: Sequence[str], relative_pronouns: str) -> FoundSites:
     """Only a target in an earlier word than its cue makes a site, so "It's" has none."""
     is_replaced = relative_pronouns == "antecedent"
     stand_for = tokens.antecedents if is_replaced else np.arange(len(tokens.heads))
@@ -41,13 +41,13 @@ def find_sites(tokens: Tokens, relations: Sequence[str], relative_pronouns: str)
     for relation in relations:
         cues, targets, is_relative = finders[relation](tokens, stand_for)
         columns.append((np.full(len(cues), RELATIONS.index(relation)), cues, targets, is_relative))
-    found = Found(*map(np.concatenate, zip(*columns, strict=True)))
+    found = FoundSites(*map(np.concatenate, zip(*columns, strict=True)))
     _, distinct = np.unique(found.cue * len(stand_for) + found.target, return_index=True)
     found = found.select(distinct)
     return found.select(tokens.words[found.target] < tokens.words[found.cue])
 
 
-def is_farther_subject(found: Found) -> np.ndarray:
+def is_farther_subject(found: FoundSites) -> np.ndarray:
     """Whether the parse gives the site's verb another subject, which stands nearer to it.
 
     One of the two must be wrong, and the nearer would pass for a distractor that is a subject.

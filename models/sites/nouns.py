@@ -10,7 +10,7 @@ from cuebank.models.arrays import Codes
 from cuebank.models.dependencies import Mask
 from cuebank.models.retrieval.lexicon import Lexicon, is_first_name
 from cuebank.models.retrieval.number import SINGULAR, noun_numbers
-from cuebank.models.sites.finding import Found
+from cuebank.models.sites.finding import FoundSites
 from cuebank.models.sites.settings import OBJECT, REFLEXIVE, RELATIONS
 from cuebank.models.sites.tokens import Tokens
 from cuebank.models.words import word_set
@@ -86,7 +86,7 @@ class Nouns:
         found[surnames[self._of_forms(rows[surnames] - 1, is_first_name) > 0]] = ANIMATE
         return found
 
-    def agree(self, found: Found) -> Mask:
+    def agree(self, found: FoundSites) -> Mask:
         """False for a reflexive whose target has the other number, as the parse must be wrong."""
         rows = np.flatnonzero(found.relation == RELATIONS.index(REFLEXIVE))
         wanted = self._of_forms(
@@ -118,7 +118,7 @@ class Nouns:
         return np.array([feature(names[code]) for code in distinct.tolist()], np.intp)[which]
 
 
-class Between(NamedTuple):
+class InterveningNouns(NamedTuple):
     """A row for each pair of a site and a noun that intervenes, in the order of both."""
 
     site: Codes
@@ -126,7 +126,7 @@ class Between(NamedTuple):
     distractors: Codes  # for each site, the row of its distractor, or -1 if it has none
 
     @classmethod
-    def of(cls, tokens: Tokens, found: Found, nouns: Nouns) -> "Between":
+    def of(cls, tokens: Tokens, found: FoundSites, nouns: Nouns) -> "InterveningNouns":
         """A conjunct of the target, or a noun in apposition to it, is part of what is retrieved.
 
         The distractor is the noun nearest the cue. At an object gap it is the nearest subject.
@@ -164,4 +164,6 @@ def _number(word: str) -> int:
 def _animacy(lexicon: Lexicon, word: str, is_name: bool) -> int:
     """A word without a vector is not guessed from its spelling."""
     is_animate = lexicon.is_animate(word, is_name) if lexicon.knows(word) else None
-    return UNKNOWN if is_animate is None else ANIMATE if is_animate else INANIMATE
+    if is_animate is None:
+        return UNKNOWN
+    return ANIMATE if is_animate else INANIMATE

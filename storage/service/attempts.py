@@ -27,7 +27,7 @@ ORDER = Format("cuebank-order", 1)
 STATUS = Format("cuebank-status", 1)
 
 SECONDS_BETWEEN_BEATS = 2
-SECONDS_THAT_MEAN_DEATH = 20
+HEARTBEAT_TIMEOUT_SECONDS = 20
 ACTIVE = ("checking", "running")
 
 
@@ -44,7 +44,11 @@ class Order:
 
 
 def this_process() -> Json:
-    return {"host": socket.gethostname(), "pid": os.getpid(), "since": _age(psutil.Process())}
+    return {
+        "host": socket.gethostname(),
+        "pid": os.getpid(),
+        "since": _start_time(psutil.Process()),
+    }
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,10 @@ class Attempts:
         return sorted(int(name) for name in names_in(self.root) if name.isdecimal())
 
     def create(self, number: int, status: Json) -> bool:
-        return create(self.file(number, "status.json"), _beating(status))
+        return create(self.file(number, "status.json"), _with_heartbeat(status))
 
     def write(self, number: int, status: Json) -> None:
-        write_bytes(self.file(number, "status.json"), _beating(status))
+        write_bytes(self.file(number, "status.json"), _with_heartbeat(status))
 
     def has(self, number: int, name: str) -> bool:
         with reported("read", self.root):
@@ -90,7 +94,7 @@ class Attempts:
 
     def latest(self) -> Json | None:
         numbers = self.numbers()
-        return self._judged(numbers[-1]) if numbers else None
+        return self._checked_status(numbers[-1]) if numbers else None
 
     def current(self) -> Json:
         if (status := self.latest()) is None:
@@ -98,7 +102,7 @@ class Attempts:
         return status
 
     def has_living_driver(self, status: Json) -> bool:
-        """On another machine, only a heartbeat that goes on tells life from a recent death."""
+        """A driver on another machine counts as running only if its heartbeat is renewed."""
         if status["state"] not in ACTIVE or _is_here(status):
             return status["state"] in ACTIVE
         for _ in range(6):
@@ -107,8 +111,8 @@ class Attempts:
                 return later["state"] in ACTIVE
         return False
 
-    def _judged(self, number: int) -> Json:
-        """With a `state` that does not take a dead driver at its word."""
+    def _checked_status(self, number: int) -> Json:
+        """An attempt's status, whose `state` is "dead" if its driver is no longer running."""
         status = self._read(number) | {"attempt": number}
         if status["state"] in ACTIVE and not _is_alive(status):
             status["state"] = "dead"
@@ -132,7 +136,7 @@ class Attempts:
         return {"state": "dead", "order": order, "beat": 0, "driver": None, "stages": []}
 
 
-def _beating(status: Json) -> bytes:
+def _with_heartbeat(status: Json) -> bytes:
     return STATUS.dumps({**status, "beat": time.time()})
 
 
@@ -142,14 +146,16 @@ def _is_here(status: Json) -> bool:
 
 def _is_alive(status: Json) -> bool:
     if not _is_here(status):
-        return time.time() - status["beat"] < SECONDS_THAT_MEAN_DEATH
+        return time.time() - status["beat"] < HEARTBEAT_TIMEOUT_SECONDS
     with suppress(psutil.Error):
         process = psutil.Process(status["driver"]["pid"])
-        is_same = abs(_age(process) - status["driver"]["since"]) < 1  # numbers are used again
+        is_same = (
+            abs(_start_time(process) - status["driver"]["since"]) < 1
+        )  # numbers are used again
         return is_same and process.status() != psutil.STATUS_ZOMBIE
     return False
 
 
-def _age(process: psutil.Process) -> float:
+def _start_time(process: psutil.Process) -> float:
     """Its start in seconds after boot, which setting the clock does not move."""
     return process.create_time() - psutil.boot_time()

@@ -71,7 +71,8 @@ def _without_tables(text: str, dropped: Counter[str]) -> str:
     for line in text.split("\n"):
         start = line.lstrip(" \t:")
         if start.startswith("{|"):
-            dropped["table"] += not depth
+            if not depth:
+                dropped["table"] += 1
             depth += 1
         elif depth and start.startswith("|}") and not start.startswith("|}}"):
             depth -= 1

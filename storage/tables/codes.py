@@ -78,7 +78,8 @@ def first_repeat(columns: Sequence[Codes]) -> tuple[int, int] | None:
         return found
 
     def has_repeat(count: int) -> bool:
-        (ordered := keys(count)).sort()
+        ordered = keys(count)
+        ordered.sort()
         return bool((ordered[1:] == ordered[:-1]).any())
 
     if not has_repeat(rows):
@@ -90,7 +91,8 @@ def first_repeat(columns: Sequence[Codes]) -> tuple[int, int] | None:
 def counts(groups: Codes, size: int, where: Mask | None = None) -> NDArray[np.intp]:
     found = np.zeros(size, np.intp)
     for piece in pieces(len(groups)):
-        found += np.bincount(groups[piece][... if where is None else where[piece]], minlength=size)
+        counted = groups[piece] if where is None else groups[piece][where[piece]]
+        found += np.bincount(counted, minlength=size)
     return found
 
 

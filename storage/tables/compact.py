@@ -18,7 +18,7 @@ from cuebank.storage.tables.table import RowNames, Table
 MOST_TEXTS = 100_000  # beyond those, a column's decimal numbers are held as numbers
 
 
-class Growing:
+class GrowingArray:
     """An array that grows in place, and widens its type when it must."""
 
     def __init__(self) -> None:
@@ -36,8 +36,8 @@ class Growing:
 class _Column:
     def __init__(self) -> None:
         self.texts: dict[str, int] = {}
-        self.codes = Growing()
-        self.decimals: Growing | None = None
+        self.codes = GrowingArray()
+        self.decimals: GrowingArray | None = None
 
     def add(self, cells: pa.Array, decimals: Numbers | None) -> None:
         encoded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
@@ -47,7 +47,7 @@ class _Column:
             decimals = values[places] if decimals is None else np.fmax(values[places], decimals)
             distinct, places = rest.dictionary, rest.indices.to_numpy()[places]
         if decimals is not None and self.decimals is None:
-            self.decimals = Growing()
+            self.decimals = GrowingArray()
             self.decimals.extend(np.full(len(self.codes.array()), np.nan))
         if self.decimals is not None:
             self.decimals.extend(np.full(len(places), np.nan) if decimals is None else decimals)
@@ -70,7 +70,7 @@ def _decimals(cells: pa.Array) -> NDArray[np.float64]:
     return values
 
 
-class Gathered:
+class TableBuilder:
     def __init__(self, names: Sequence[str], source: str) -> None:
         if twice := [name for at, name in enumerate(names) if name in names[:at]]:
             raise InputError(f"{source} has two columns named '{twice[0]}'. Rename one.")

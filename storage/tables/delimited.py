@@ -13,7 +13,7 @@ from cuebank.storage.tables.grid import Rows, RowsAndRuns, compact_table, frame_
 from cuebank.storage.tables.header import HEADER_WITHIN, Header, Wanted, reads_as_prose
 from cuebank.storage.tables.limits import LONGEST_CELL, cell_too_long
 from cuebank.storage.tables.numbers import MISSING
-from cuebank.storage.tables.ragged import exactly_as_wide, squared
+from cuebank.storage.tables.ragged import exactly_as_wide, padded_rows
 from cuebank.storage.tables.row_names import has_row_names
 from cuebank.storage.tables.runs import Run, read_run
 from cuebank.storage.tables.table import Table
@@ -74,7 +74,7 @@ def parse_delimited(blocks: Lines, wanted: Wanted, source: str) -> tuple[Table, 
     if header.is_spaced:
         rows = exactly_as_wide(names, rows, source)
     else:
-        rows = squared(names, rows, lines(), header.separator, source)
+        rows = padded_rows(names, rows, lines(), header.separator, source)
     if wanted.only:
         return compact_table(names, rows, places, source), header.separator
     return Table(frame_of(names, rows, places, source), source, ""), header.separator
@@ -164,7 +164,9 @@ def _opening(lines: Iterator[str]) -> Opening:
 
 def _find_header(opening: Opening, wanted: Wanted, source: str) -> Header | None:
     named = _NAMED_SEPARATOR.fullmatch(opening[0][1]) if opening else None
-    if not (opening := opening[bool(named) :]):
+    if named:
+        opening = opening[1:]
+    if not opening:
         return None
     lines = [line for _, line in opening]
     refuse_raw_results(lines, source)

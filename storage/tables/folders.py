@@ -19,7 +19,7 @@ from cuebank.errors import InputError, listing
 from cuebank.storage.files import digest_of, read_bytes
 from cuebank.storage.inventory import read_inventory
 from cuebank.storage.parts import MANIFEST
-from cuebank.storage.tables.compact import Gathered
+from cuebank.storage.tables.compact import TableBuilder
 from cuebank.storage.tables.numbers import has_decimal_commas
 from cuebank.storage.tables.table import RowNames, Table, cell_text, spelling
 from cuebank.storage.workspace import Workspace
@@ -156,26 +156,25 @@ def joined(tables: Mapping[str, Table], kinds: Kinds, source: str) -> Table:
 
 def joined_compactly(tables: Iterable[tuple[str, Table]], source: str) -> Table:
     """The same for columns of text, with one file held at a time."""
-    gathered, first, starts = None, ("", Kinds()), [0]
+    builder, first, starts = None, ("", Kinds()), [0]
     namers, digests, marks = list[tuple[str, RowNames]](), list[str](), set[str | None]()
     for name, table in tables:
         kinds = dict.fromkeys(table.frame.columns, "str")
-        if gathered is None:
-            gathered, first = Gathered(list(kinds), source), (table.source, kinds)
-        for own, column in _as_spelt_in(
-            common_kinds([first, (table.source, kinds)]), kinds
-        ).items():
-            cells = table.categories(own)
+        if builder is None:
+            builder, first = TableBuilder(list(kinds), source), (table.source, kinds)
+        common = common_kinds([first, (table.source, kinds)])
+        for as_written, column in _as_spelt_in(common, kinds).items():
+            cells = table.categories(as_written)
             texts = cells.categories
             if table.decimal_mark == "," and has_decimal_commas(texts):
                 texts = texts.str.replace(",", ".")
             encoded = pa.DictionaryArray.from_arrays(cells.codes, list(texts))
-            gathered.add(column, encoded, table.decimals.get(own))
+            builder.add(column, encoded, table.decimals.get(as_written))
         starts.append(starts[-1] + len(table.frame))
         namers.append((name, table.namer))
         digests.append(table.sha256)
         marks.add(table.decimal_mark)
-    if gathered is None:
+    if builder is None:
         raise InputError(f"{source} has no rows.")
 
     def namer(rows: NDArray[np.intp]) -> list[str]:
@@ -186,7 +185,7 @@ def joined_compactly(tables: Iterable[tuple[str, Table]], source: str) -> Table:
         return list(names)
 
     mark = None if None in marks else "."
-    return replace(gathered.table(namer), sha256=digest_of(digests), decimal_mark=mark)
+    return replace(builder.table(namer), sha256=digest_of(digests), decimal_mark=mark)
 
 
 def _typed(column: "pd.Series[Any]", kind: str) -> "pd.Series[Any]":

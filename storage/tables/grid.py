@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cuebank.errors import InputError
 from cuebank.storage.tables.codes import code_type
-from cuebank.storage.tables.compact import Gathered, Growing
+from cuebank.storage.tables.compact import GrowingArray, TableBuilder
 from cuebank.storage.tables.limits import check_extent
 from cuebank.storage.tables.runs import Run
 from cuebank.storage.tables.table import Table, spelling
@@ -52,10 +52,10 @@ def compact_table(
     """The same in a few bytes a row. Each row's line is kept as its distance from the last."""
     check_extent(0, len(header), 0, source)
     names = [header[at].strip() for at in places]
-    gathered, steps, last = Gathered(names, source), Growing(), 0
+    builder, steps, last = TableBuilder(names, source), GrowingArray(), 0
     for lines, columns in _pieces(names, rows, places, source, "line"):
         for name, cells in zip(names, columns, strict=True):
-            gathered.add(name, cells)
+            builder.add(name, cells)
         distances, last = np.diff(lines, prepend=last), int(lines[-1])
         steps.extend(distances.astype(code_type(int(distances.max()))))
 
@@ -64,7 +64,7 @@ def compact_table(
         np.cumsum(lines, dtype=lines.dtype, out=lines)
         return [f"{row + 1} (line {line})" for row, line in zip(rows, lines[rows], strict=True)]
 
-    return gathered.table(namer)
+    return builder.table(namer)
 
 
 def _pieces(

@@ -90,12 +90,17 @@ class Wanted:
     def best(self, rows: Sequence[Header], first: Iterable[Header]) -> Header:
         """The earliest of the likeliest `rows`. `first` are the readings of the first row."""
         best = max(rows, key=lambda row: (row.rank, -row.line, len(row.names)))
-        for row in first if self.unheaded and not best.rank.is_complete else ():
-            filled = [at for at, cell in enumerate(row.names) if cell.strip()]
-            if len(filled) == len(self.unheaded) and looks_numeric([row.names[filled[-1]].strip()]):
-                given = dict(zip(filled, self.unheaded, strict=True))
-                names = [given.get(at, "") for at in range(len(row.names))]
-                return row._replace(line=_first_of_list(row, rows), names=names, is_written=False)
+        if self.unheaded and not best.rank.is_complete:
+            for row in first:
+                filled = [at for at, cell in enumerate(row.names) if cell.strip()]
+                if len(filled) == len(self.unheaded) and looks_numeric(
+                    [row.names[filled[-1]].strip()]
+                ):
+                    given = dict(zip(filled, self.unheaded, strict=True))
+                    names = [given.get(at, "") for at in range(len(row.names))]
+                    return row._replace(
+                        line=_first_of_list(row, rows), names=names, is_written=False
+                    )
         above = [row for row in rows if row.line < best.line]
         return _header_over(best, above) or best._replace(rival=_rival(best, above))
 

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 
 from cuebank.errors import InputError
 from cuebank.storage.inputs import InputFile
-from cuebank.storage.tables.compact import Gathered
+from cuebank.storage.tables.compact import TableBuilder
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.limits import PARQUET_ERRORS, checked_batches, unreadable_parquet
 from cuebank.storage.tables.numbers import LIKE_THOUSANDS
@@ -25,19 +25,19 @@ def read_in_pieces(file: InputFile, wanted: Wanted) -> Table | None:
             if any(isinstance(index, dict) and index["name"] for index in indexes):
                 return None
             names = [schema.names[at] for at in wanted.places(schema.names, file.source)]
-            gathered = Gathered(names, file.source)
+            builder = TableBuilder(names, file.source)
             encoded = _with_dictionaries(opened.metadata, names)
             opened = pq.ParquetFile(
                 stream, read_dictionary=encoded, buffer_size=_BUFFER_BYTES, pre_buffer=False
             )
             for batch in checked_batches(opened, file.size, file.source, names):
                 for name in names:
-                    gathered.add(name, _as_texts(batch[name]))
+                    builder.add(name, _as_texts(batch[name]))
     except InputError:
         raise
     except PARQUET_ERRORS as error:
         raise unreadable_parquet(file.source, error) from None
-    return gathered.table(lambda rows: [str(row + 1) for row in rows])
+    return builder.table(lambda rows: [str(row + 1) for row in rows])
 
 
 def _with_dictionaries(about: pq.FileMetaData, names: list[str]) -> list[str]:

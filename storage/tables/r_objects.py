@@ -12,15 +12,15 @@ from cuebank.storage.decoding import codec_named
 
 OBJECT_BYTES = 200  # what each R object and each distinct text counts as, against the limit
 
-Spend = Callable[[int], None]  # is told of memory before it is taken, and may refuse
+CountBytes = Callable[[int], None]  # is told of memory before it is taken, and may refuse
 
 
 class _Parser(ParserXDR):
     """Counts what it makes, and makes a text that is repeated only once, which is far faster."""
 
-    def __init__(self, data: memoryview, spend: Spend) -> None:
+    def __init__(self, data: memoryview, count_bytes: CountBytes) -> None:
         super().__init__(data, expand_altrep=False, altrep_constructor_dict={})
-        self._data, self._spend = data, spend
+        self._data, self._count_bytes = data, count_bytes
         self._texts: dict[bytes, RObject] = {}
 
     def parse_int(self) -> int:
@@ -36,7 +36,7 @@ class _Parser(ParserXDR):
             if known := self._texts.get(stored := bytes(self._data[at:end])):
                 self.file.seek(end)
                 return known
-        self._spend(OBJECT_BYTES)
+        self._count_bytes(OBJECT_BYTES)
         parsed = super().parse_R_object(*arguments, **options)
         if is_text:
             self._texts[stored] = parsed
@@ -45,7 +45,7 @@ class _Parser(ParserXDR):
     def _parse_bytecode(self, reference_list: Any, bytecode_rep_list: Any = None) -> Any:
         if bytecode_rep_list is None:  # it begins with the length of a list that is made at once
             at = self.file.tell()
-            self._spend(8 * int.from_bytes(self._data[at : at + 4]))
+            self._count_bytes(8 * int.from_bytes(self._data[at : at + 4]))
         return super()._parse_bytecode(reference_list, bytecode_rep_list)
 
 
@@ -60,10 +60,10 @@ class Value:
 
 
 class RFile:
-    def __init__(self, data: memoryview, encoding: str | None, spend: Spend) -> None:
+    def __init__(self, data: memoryview, encoding: str | None, count_bytes: CountBytes) -> None:
         """`data` is in R's usual binary format, from after the line that says so."""
-        parsed = _Parser(data, spend).parse_all()
-        self.root, self._spend = parsed.object, spend
+        parsed = _Parser(data, count_bytes).parse_all()
+        self.root, self._count_bytes = parsed.object, count_bytes
         native = parsed.extra.encoding
         is_stated = native and not native.upper().startswith(("ANSI", "US-ASCII", "UNKNOWN"))
         self._encoding = codec_named(encoding or (native if is_stated else None))
@@ -86,7 +86,7 @@ class RFile:
         form, state = self._symbol(stored.value[0].value[0]), stored.value[1]
         if form in ("compact_intseq", "compact_realseq"):
             length, start, step = state.value
-            self._spend(8 * abs(int(length)))
+            self._count_bytes(8 * abs(int(length)))
             kind = RObjectType.INT if form == "compact_intseq" else RObjectType.REAL
             return Value(kind, start + step * np.arange(int(length)), attributes)
         if form != "deferred_string" and not form.startswith("wrap_"):
@@ -104,7 +104,7 @@ class RFile:
             distinct = {id(item): item for item in value.items}
             decoded = {key: self._text(item) for key, item in distinct.items()}
             return [decoded[id(item)] for item in value.items]
-        self._spend(OBJECT_BYTES * len(value.items))
+        self._count_bytes(OBJECT_BYTES * len(value.items))
         return [None if np.isnan(number) else f"{number:.15g}" for number in numbers_of(value)]
 
     def _symbol(self, stored: RObject) -> str:

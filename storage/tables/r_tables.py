@@ -31,19 +31,20 @@ def parse_r_table(
     content, source = memoryview(file.content()), file.source
     size = len(content)
 
-    def spend(more: int) -> None:
+    def count_bytes(more: int) -> None:
         nonlocal size
         check_unpacked(size := size + more, file.stored_bytes, source)
 
     is_workspace = file.opening.startswith(_WORKSPACE_OPENINGS)
-    content = content[len(_WORKSPACE_OPENINGS[0]) * is_workspace :]
+    if is_workspace:
+        content = content[len(_WORKSPACE_OPENINGS[0]) :]
     if content[: len(_BINARY)] != _BINARY:
         raise InputError(
             f"{source} is not in the format that R saves by default, or is compressed twice. "
             f"{_SAVE_ALONE}"
         )
     try:
-        saved = RFile(content[len(_BINARY) :], encoding, spend)
+        saved = RFile(content[len(_BINARY) :], encoding, count_bytes)
         objects = saved.named(saved.root) if is_workspace else {"": saved.root}
         frames = dict(_frames(saved, objects))
         return _frame(saved, _chosen(saved, frames, wanted, sheet, source), source)

@@ -14,7 +14,7 @@ from cuebank.storage.tables.runs import Run
 _SAMPLED_ROWS = 500
 
 
-def squared(
+def padded_rows(
     names: Sequence[str], rows: RowsAndRuns, lines: Iterable[str], separator: str, source: str
 ) -> RowsAndRuns:
     """The rows that hold anything, at the header's width. `lines` are all those of the file."""

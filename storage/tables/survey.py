@@ -24,7 +24,7 @@ Cell = tuple[int, int]  # row and column, from 0
 
 
 @dataclass
-class Marks:
+class SpecialCells:
     """The cells of one sheet that hold more than calamine says."""
 
     errors: set[Cell] = field(default_factory=set)
@@ -33,7 +33,7 @@ class Marks:
 
 
 class Survey(NamedTuple):
-    sheets: defaultdict[str, Marks]
+    sheets: defaultdict[str, SpecialCells]
     is_stale: bool  # it asks to be calculated when it is opened
 
 
@@ -42,7 +42,7 @@ def survey_workbook(content: bytes, source: str) -> Survey:
     if not content:
         raise InputError(f"{source} is empty.")
     if not content.startswith(b"PK"):
-        return Survey(_marks_in_xls(content, source), False)
+        return Survey(_special_cells_in_xls(content, source), False)
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
         check_unpacked(sum(part.file_size for part in archive.infolist()), len(content), source)
@@ -54,14 +54,14 @@ def survey_workbook(content: bytes, source: str) -> Survey:
     except (*UNPACKING_ERRORS, LookupError, OverflowError, expat.ExpatError) as error:
         raise InputError(f"{source} is not a readable workbook: {error}.") from None
     document, workbook, relations = (walks.get(part, _Walk(source)) for part in _LISTS_OF_SHEETS)
-    sheets = defaultdict(Marks, document.tables)
+    sheets = defaultdict(SpecialCells, document.tables)
     for link, name in workbook.links.items():
         if walk := walks.get(posixpath.join("/xl", relations.links.get(link, ""))[1:]):
-            sheets[name] = walk.marks
+            sheets[name] = walk.special
     return Survey(sheets, workbook.is_stale)
 
 
-def _marks_in_xls(content: bytes, source: str) -> defaultdict[str, Marks]:
+def _special_cells_in_xls(content: bytes, source: str) -> defaultdict[str, SpecialCells]:
     """The old format's sheets are small, so their size needs no check."""
     import xlrd  # here, since few files are that old
 
@@ -71,7 +71,7 @@ def _marks_in_xls(content: bytes, source: str) -> defaultdict[str, Marks]:
         )
     except Exception as error:  # damage raises errors of many kinds
         raise InputError(f"{source} is not a readable workbook: {error}.") from None
-    sheets = defaultdict[str, Marks](Marks)
+    sheets = defaultdict[str, SpecialCells](SpecialCells)
     for sheet in workbook.sheets():
         sheets[sheet.name].errors = {
             (row, column)
@@ -102,8 +102,8 @@ class _Walk:
         self.source = source
         self.row = self.column = self.rows = self.columns = self.given = 0
         self.kind: str | None = None  # of the cell
-        self.marks = Marks()
-        self.tables: dict[str, Marks] = {}  # by name, since ODS has all its sheets in one part
+        self.special = SpecialCells()
+        self.tables: dict[str, SpecialCells] = {}  # by name: ODS has all sheets in one part
         self.links: dict[str, str] = {}  # by id: a sheet's name, or its part
         self.is_stale = False
 
@@ -115,11 +115,11 @@ class _Walk:
                 self.kind = attributes.get("t")
             case "v" if self.kind == "e":
                 self._note_value()
-                self.marks.errors.add((self.row - 1, self.column - 1))
+                self.special.errors.add((self.row - 1, self.column - 1))
             case "v" | "is":
                 self._note_value()
             case "f" if self.kind in (None, "n", "b"):  # text may rightly be empty
-                self.marks.formulas.add((self.row - 1, self.column - 1))
+                self.special.formulas.add((self.row - 1, self.column - 1))
             case "c" | "table-cell" | "covered-table-cell":
                 self.column += int(attributes.get("table:number-columns-repeated", 1))
                 self.kind = attributes.get("t")
@@ -131,7 +131,7 @@ class _Walk:
                 self.row, self.column = int(attributes.get("r", self.row + step)), 0
             case "table":
                 self.finish_sheet()
-                self.marks = self.tables[attributes.get("table:name", "")] = Marks()
+                self.special = self.tables[attributes.get("table:name", "")] = SpecialCells()
             case "sheet" if "r:id" in attributes:
                 self.links[attributes["r:id"]] = attributes["name"]
             case "calcPr":
@@ -145,10 +145,10 @@ class _Walk:
 
     def _mark_open_document_cell(self, attributes: dict[str, str]) -> None:
         if attributes.get("calcext:value-type") == "error":
-            self.marks.errors.add((self.row - 1, self.column - 1))
+            self.special.errors.add((self.row - 1, self.column - 1))
         if (rows := int(attributes.get("table:number-rows-spanned", 1))) > 1:
             top, column = self.row - 1, self.column - 1
-            self.marks.merged.append(((top, column), (top + rows - 1, column)))
+            self.special.merged.append(((top, column), (top + rows - 1, column)))
 
     def _note_value(self) -> None:
         self.given += 1

@@ -19,7 +19,7 @@ from cuebank.storage.trials.tidy import read_tidy
 Source = str | pd.DataFrame
 
 # What Linger keeps beside its results.
-_LINGER_OWN = re.compile(r"items|preferences|introduction|break|conclusion|.*\.itm")
+_LINGER_SETUP = re.compile(r"items|preferences|introduction|break|conclusion|.*\.itm")
 
 
 def files_of_results(sources: Sequence[Source]) -> list[Source]:
@@ -30,7 +30,7 @@ def files_of_results(sources: Sequence[Source]) -> list[Source]:
             found.append(source)
         elif locate(source).is_dir():
             found += _files_in(source)
-        elif not _LINGER_OWN.fullmatch(locate(source).name):
+        elif not _LINGER_SETUP.fullmatch(locate(source).name):
             found.append(source)
     if not found:
         raise InputError(
@@ -47,7 +47,7 @@ def _files_in(folder: str) -> list[str]:
     names = [
         name
         for name in names_in(root)
-        if not (name.startswith((".", "~$")) or _LINGER_OWN.fullmatch(name))
+        if not (name.startswith((".", "~$")) or _LINGER_SETUP.fullmatch(name))
         and (root / name).is_file()
     ]
     if not (names := [name for name in names if name.lower().endswith(".dat")] or names):

@@ -79,12 +79,16 @@ def read_ibex(lines: Lines, reading: Reading) -> Results:
 
 
 def _with_later_questions(items: Sequence[Item]) -> list[Item]:
-    """Those that were read. A question that the script makes an item of its own joins its own."""
+    """Those that were read. A question that the script lists as an item joins its sentence."""
     read: list[Item] = []
     for item in items:
         if item.sentences:
             read.append(item)
-        elif read and read[-1].session == item.session and _own_id(read[-1]) == _own_id(item) != "":
+        elif (
+            read
+            and read[-1].session == item.session
+            and _id_in_script(read[-1]) == _id_in_script(item) != ""
+        ):
             read[-1].marks += item.marks
             read[-1].answers += item.answers
             read[-1].choices |= item.choices
@@ -92,7 +96,7 @@ def _with_later_questions(items: Sequence[Item]) -> list[Item]:
     return read
 
 
-def _own_id(item: Item) -> str:
+def _id_in_script(item: Item) -> str:
     if name := logged_as(item, ITEM_NAMES):
         return item.logged[name]
     return "" if item.common["Group"] == "NULL" else f"{item.common['Type']} {item.common['Group']}"
@@ -152,11 +156,11 @@ def _described(item: Item, reading: Reading, used: dict[str, dict[str, None]]) -
             used["reader"][given] = None
     if item.answers:
         described["answer"] = " | ".join("" if text == "NULL" else text for text in item.answers)
-    return described | {_own_name(name): text for name, text in logged.items()}
+    return described | {_column_name(name): text for name, text in logged.items()}
 
 
 @lru_cache(1000)
-def _own_name(logged: str) -> str:
+def _column_name(logged: str) -> str:
     return free_name(logged, (*COLUMNS, *_ADDED, "identity"))
 
 
@@ -169,7 +173,9 @@ def _form_answers(log: Log, items: Sequence[Item], taken: pd.Index) -> pd.DataFr
     """A row for each item, with all that its session answered outside the reading trials."""
     forms: dict[int, dict[str, str]] = defaultdict(dict)
     for item in log.items:
-        for name, answer in () if item.sentences else item.form.items():
+        if item.sentences:
+            continue
+        for name, answer in item.form.items():
             if name != "_REACTION_TIME_":
                 forms[item.session][free_name(f"form_{name}", taken)] = answer
     return pd.DataFrame([forms[item.session] for item in items], dtype="str").fillna("")

@@ -91,7 +91,8 @@ def _holds_readers_answers(items: Sequence[Item], name: str, meanings: Mapping[s
 
 
 def _compared(items: Sequence[Item], meanings: Mapping[str, str]) -> tuple[list[float], str]:
-    present = {name for own in {tuple(i.logged) for i in items} for name in map(spelling, own)}
+    headers = {tuple(item.logged) for item in items}
+    present = {spelling(name) for header in headers for name in header}
     names = [name for name in _RIGHT_ANSWER_NAMES if spelling(name) in present]
     echoes = [name for name in names if _holds_readers_answers(items, name, meanings)]
     names = [name for name in names if name not in echoes]

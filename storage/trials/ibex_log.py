@@ -87,21 +87,23 @@ def read_log(lines: Lines) -> Log:
 @lru_cache(1000)
 def _places(names: Names) -> _Places:
     def last(*openings: str) -> int | None:
-        found = [at for at in range(own, len(names)) if names[at].startswith(openings)]
+        found = [at for at in range(next_cell, len(names)) if names[at].startswith(openings)]
         return found[-1] if found else None
 
     is_penn = names[7:8] == PENN[7:8]
-    own = len(PENN) if is_penn else len(COMMON)
+    next_cell = len(PENN) if is_penn else len(COMMON)
     time, mark = last("Reading time"), last("Whether or not answer was correct")
-    end = len(names) - (is_penn and names[-1] == "Comments")
+    end = len(names) - 1 if is_penn and names[-1] == "Comments" else len(names)
     if is_penn:  # a controller's columns follow the script's
         start = (last("Alternative") if last("Word on") else time) if time else mark
-        logged, own = range(own, start or end), start or end
+        logged, next_cell = range(next_cell, start or end), start or end
     else:
-        logged, own = range(0), own + 2
+        logged, next_cell = range(0), next_cell + 2
     sentence = last("Sentence")
-    others = list({names[at]: at for at in range(own, end) if at not in (time, sentence)}.values())
-    is_reading = time is not None and time >= own and (not is_penn or sentence is not None)
+    others = list(
+        {names[at]: at for at in range(next_cell, end) if at not in (time, sentence)}.values()
+    )
+    is_reading = time is not None and time >= next_cell and (not is_penn or sentence is not None)
     time = time if is_reading else None
     return _Places(is_penn, 9 if is_penn else 7, logged, time, sentence, mark, others)
 

@@ -185,8 +185,8 @@ def _usual_names(cells: list[str], filled: int) -> Names:
     controller = cells[7 if is_penn else 2]
     names: Names = ()
     if "Maze" in controller:
-        has_total = cells[filled - 1 - is_penn].lower() in ("none", "null")
-        has_total |= cells[filled - 1 - is_penn].isdecimal()
+        last = cells[filled - 2 if is_penn else filled - 1]  # PCIbex ends with its comments
+        has_total = last.lower() in ("none", "null") or last.isdecimal()
         names = (*_MAZE, "Total time to correct answer") if has_total else _MAZE
     elif "Dashed" in controller and filled > 8 and cells[9 if is_penn else 7].isdecimal():
         names = _DASHED

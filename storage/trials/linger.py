@@ -24,7 +24,8 @@ def read_linger(lines: Lines, reading: Reading) -> Results:
     frame["correct"] = frame["trial"].map({trial: fmean(each) for trial, each in marks.items()})
     frame["correct"] = frame["correct"].astype(float)
     frame["trial"] = frame.groupby("reader")["trial"].rank(method="dense").astype(int)
-    frame["position"] += frame["position"].min() == 0
+    if frame["position"].min() == 0:
+        frame["position"] += 1
     # Fillers and practice items have no condition, and share their numbers.
     frame["condition"] = frame["condition"].where(frame["condition"] != "-", frame["label"])
     frame["tag"] = frame["tag"].replace("-", "")

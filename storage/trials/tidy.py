@@ -66,9 +66,8 @@ def read_tidy(source: Location | pd.DataFrame, reading: Reading) -> Results:
         {role: _joined(table, roles.get(role, [])) for role in ("reader", "item", "condition")}
     )
     _check_filled(frame, table, roles)
-    frame["word"] = (words := _joined(table, roles.get("word", []))).map(
-        {word: as_shown(word) for word in words.unique()}
-    )
+    words = _joined(table, roles.get("word", []))
+    frame["word"] = words.map({word: as_shown(word) for word in words.unique()})
     frame["rt"] = _times(table, roles["rt"][0])
     frame["correct"] = _accuracy(table, roles, notes, is_named="correct" in reading.columns)
     _number_trials_and_words(frame, table, roles)
@@ -93,8 +92,10 @@ def _roles(table: Table, reading: Reading) -> Roles:
         raise InputError(f"--column can join several columns, but not for the {joined[0]}.")
     is_ours = set(COLUMNS[:6]) <= set(table.frame.columns)
     for role, names in _NAMES.items():
+        if role in roles:
+            continue
         taken = [columns[0] for columns in roles.values() if len(columns) == 1]
-        for name in () if role in roles else (role,) * is_ours + names:
+        for name in (role, *names) if is_ours else names:
             if (column := table.find(name)) is None or column in taken:
                 continue
             if role not in ("position", "trial") or table.looks_numeric(column):
@@ -128,7 +129,9 @@ def _joined(table: Table, columns: Sequence[str]) -> "pd.Series[str]":
     return first.str.cat(pd.concat(rest, axis=1), sep="_") if rest else first
 
 
-def _fault(table: Table, is_faulty: "NDArray[np.bool_] | pd.Series[bool]", cause: str) -> None:
+def _refuse_if_any(
+    table: Table, is_faulty: "NDArray[np.bool_] | pd.Series[bool]", cause: str
+) -> None:
     if is_faulty.any():
         row = table.frame.index[int(is_faulty.argmax())]
         raise InputError(f"{table.source}, row {row}: {cause}")
@@ -139,7 +142,7 @@ def _check_filled(frame: pd.DataFrame, table: Table, roles: Roles) -> None:
         cause = (
             f"the {role}, in the column '{roles[role][0]}', is empty. Fill it, or delete the row."
         )
-        _fault(table, frame[role] == "", cause)
+        _refuse_if_any(table, frame[role] == "", cause)
 
 
 def _times(table: Table, column: str) -> NDArray[np.float64]:
@@ -173,7 +176,9 @@ def _accuracy(
     try:
         marks = table.numbers(column, _NOTHING | RIGHT_OR_WRONG)
         most = 100 if (marks == 100).any() else 1
-        _fault(table, (marks < 0) | (marks > most), f"'{column}' must be from 0 to 1, or to 100.")
+        _refuse_if_any(
+            table, (marks < 0) | (marks > most), f"'{column}' must be from 0 to 1, or to 100."
+        )
     except InputError:
         if is_named:
             raise
@@ -190,8 +195,8 @@ def _whole_numbers(table: Table, column: str) -> NDArray[np.int64]:
     """Counted from 1, even if the table counts from 0."""
     numbers = table.numbers(column)
     cause = f"'{column}' must be a whole number that counts from 0 or 1."
-    _fault(table, ~((numbers >= 0) & (numbers < 1e9) & (numbers % 1 == 0)), cause)
-    return numbers.astype(np.int64) + (numbers.min() == 0)
+    _refuse_if_any(table, ~((numbers >= 0) & (numbers < 1e9) & (numbers % 1 == 0)), cause)
+    return numbers.astype(np.int64) + (1 if numbers.min() == 0 else 0)
 
 
 def _number_trials_and_words(frame: pd.DataFrame, table: Table, roles: Roles) -> None:
@@ -216,7 +221,7 @@ def _number_trials_and_words(frame: pd.DataFrame, table: Table, roles: Roles) ->
         frame["position"] = trials.cumcount() + 1
     is_other_item = stimulus != stimulus.groupby(trials.ngroup()).transform("first")
     if (clashes := is_other_item | frame.duplicated(["reader", "trial", "position"])).any():
-        _fault(table, clashes, _why_twice(frame, table, roles, int(clashes.argmax())))
+        _refuse_if_any(table, clashes, _why_twice(frame, table, roles, int(clashes.argmax())))
 
 
 def _why_twice(frame: pd.DataFrame, table: Table, roles: Roles, row: int) -> str:

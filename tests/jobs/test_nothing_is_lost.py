@@ -214,16 +214,16 @@ def test_a_grammar_model_of_other_trees_is_not_replaced(tmp_path):
 
 
 def test_a_disk_that_fills_at_any_write_leaves_the_earlier_scores(tmp_path, monkeypatch):
-    def filling(path, write):
+    def filling(path):
         if not room:
             raise OSError(errno.ENOSPC, "No space left on device")
         room.pop()
-        replace_here(path, write)
+        return replacing(path)
 
-    file, replace_here = tmp_path / "scores.csv", files._replace_here
+    file, replacing = tmp_path / "scores.csv", files._replacing
     cuebank.score(toy_items(4), "target@uniform", output=file)
     before = file.read_bytes()
-    monkeypatch.setattr(files, "_replace_here", filling)
+    monkeypatch.setattr(files, "_replacing", filling)
     for writes in range(20):
         room = [None] * writes
         try:

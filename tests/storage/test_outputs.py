@@ -164,7 +164,7 @@ def test_a_silent_writer_elsewhere_is_replaced_and_publishes_nothing(home):
             (name,) = (name for name in sizes_under(home) if "claims/" in name)
             status = json.loads(read_bytes(home / name))
             status["driver"]["host"] = "another machine"
-            status["beat"], status["token"] = time.time() - attempts.SECONDS_THAT_MEAN_DEATH, ""
+            status["beat"], status["token"] = time.time() - attempts.HEARTBEAT_TIMEOUT_SECONDS, ""
             write_bytes(home / name, json.dumps(status).encode())
             publish(home, NEW)
             put(draft, OLD)

@@ -67,7 +67,9 @@ def selected_phrase(word: Word) -> Word | None:
 
 def _preposition(word: Word) -> Word | None:
     markers = shapes.subordinators(word) if word.kind == "advcl" else shapes.prepositions(word)
-    return markers[-1] if markers else word if shapes.is_stranded(word) else None
+    if markers:
+        return markers[-1]
+    return word if shapes.is_stranded(word) else None
 
 
 def _selects(word: Word, phrase: Word) -> bool:

@@ -44,12 +44,13 @@ def _focuses(adverb: Word, noun: Word) -> bool:
 
 def _partitive(word: Word, goal: Category) -> Category:
     """In "some of which", the pronoun takes what precedes it."""
-    for one in word.take_if(lambda one: one.kind == "nmod" and one.is_wh and word.precedes(one)):
-        for preposition in one.take("case"):
-            preposition.category = NP.after(NP).before(NP)
-        one.goal = goal.after(NP.before(NP))
-        return NP
-    return goal
+    pronouns = word.take_if(lambda one: one.kind == "nmod" and one.is_wh and word.precedes(one))
+    if not pronouns:
+        return goal
+    for preposition in pronouns[0].take("case"):
+        preposition.category = NP.after(NP).before(NP)
+    pronouns[0].goal = goal.after(NP.before(NP))
+    return NP
 
 
 def _determine(word: Word, goal: Category) -> Category:

@@ -54,7 +54,9 @@ def bridge(at_first: Floats, at_second: Floats) -> LogEstimate:
     first, second = shares(value)
     # Where the two hardly overlap, the draws' own spread understates the error.
     overlap = np.exp(logsumexp(first))
-    missed = abs(np.log(overlap)) if 0 < overlap < 1 else 0.0 if overlap else np.inf
+    missed = 0.0
+    if overlap < 1:
+        missed = -np.log(overlap) if overlap else np.inf
     return LogEstimate(
         value, float(np.hypot(log_mean(first).error, log_mean(second).error) + missed)
     )

@@ -166,16 +166,17 @@ def _curve(
 ) -> list[LogEstimate]:
     """The draws of both models are reweighted as draws from their mixture."""
     priors = [AT_ZERO, *(full.model.coefficients[column].widened(width) for width in WIDTHS)]
-    step, own = max(1, len(full.draws.coefficients) // _CURVE_DRAWS), 1 + list(WIDTHS).index(1)
+    step = max(1, len(full.draws.coefficients) // _CURVE_DRAWS)
+    at_stated = 1 + list(WIDTHS).index(1)
     ratios = full.log_ratios(column, priors, step)
-    ratios[own] = 0
+    ratios[at_stated] = 0
     if null is not None:
         ratios = np.concatenate([ratios, null.log_ratios(column, priors, step)], axis=1)
-        ratios -= np.logaddexp(ratios[own] - stated.value, ratios[0])
+        ratios -= np.logaddexp(ratios[at_stated] - stated.value, ratios[0])
     totals = logsumexp(ratios, axis=(1, 2))
     shares = np.exp(ratios - totals[:, None, None]) * ratios[0].size
     return [
-        stated + LogEstimate(total - totals[own], error_of_mean(share - shares[own]))
+        stated + LogEstimate(total - totals[at_stated], error_of_mean(share - shares[at_stated]))
         for total, share in zip(totals[1:], shares[1:], strict=True)
     ]
 

@@ -51,16 +51,16 @@ class Profiles:
         return fewer
 
     def log_ratios(
-        self, column: int, own: Prior, others: list[Prior], random: np.random.Generator
+        self, column: int, used: Prior, others: list[Prior], random: np.random.Generator
     ) -> Floats:
-        """Others x draws: the log marginal likelihood under each prior, over that under `own`.
+        """Others x draws: the log marginal likelihood under each prior, over that under `used`.
 
-        `own` is the coefficient's prior in the model that the draws came from.
+        `used` is the coefficient's prior in the model that the draws came from.
         """
         likelihood, direction = self._likelihood(column)
         found = [likelihood.against(prior, random) for prior in others]
         integrals, values = (np.array(part) for part in zip(*found, strict=True))
-        ratios = integrals - likelihood.against(own, random)[0]
+        ratios = integrals - likelihood.against(used, random)[0]
         if self._family.is_normal:
             return ratios
         drawn = self._draws.coefficients[:, column]

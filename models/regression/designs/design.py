@@ -201,8 +201,10 @@ def _check_size(formula: Formula, factors: dict[str, Factor], rows: int) -> None
     """Before any matrix is made."""
     fixed, effects, correlations = _width(formula.fixed, formula, factors), 0, 0
     for term in formula.groups:
-        effects += (width := _width(term.effects, formula, factors))
-        correlations += math.comb(width, 2) * term.correlated
+        width = _width(term.effects, formula, factors)
+        effects += width
+        if term.correlated:
+            correlations += math.comb(width, 2)
         if effects > MOST_EFFECTS:
             raise too_large(formula.text, MOST_EFFECTS, "random effects")
         if correlations > MOST_CORRELATIONS:

@@ -18,7 +18,7 @@ from cuebank.models.regression.designs.rows import Places
 from cuebank.models.regression.priors.scaling import standardise
 from cuebank.models.regression.results.evidence import Estimate
 
-PARAMETER_NUDGE = 1e-3
+PARAMETER_STEP = 1e-3
 FLAT = 0.1
 MOST_STEPS, MOST_HALVINGS = 50, 20
 LARGEST = 30.0  # on the scale of log odds. Only a cell with no errors at all gets there.
@@ -63,9 +63,9 @@ class LaplaceEstimator:
         best = minimize(
             self._cost, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options
         )
-        nearby = best.x + PARAMETER_NUDGE * np.eye(len(start))
+        nearby = best.x + PARAMETER_STEP * np.eye(len(start))
         slopes = np.array([self._cost(point)[1] - best.jac for point in nearby])
-        hessian = (slopes + slopes.T) / (2 * PARAMETER_NUDGE)
+        hessian = (slopes + slopes.T) / (2 * PARAMETER_STEP)
         curvatures, directions = np.linalg.eigh(_profiled(hessian, len(fixed)))
         along = self._term_weights @ directions[: len(self._term_weights)]
         error = float(np.sqrt((along**2 / curvatures.clip(1e-6)).sum()))
@@ -112,9 +112,9 @@ class LaplaceEstimator:
         value, predictor, found = at(self._effects)
         for _ in range(MOST_STEPS):
             hessian = _Hessian(self._pattern, loadings, found[2])
-            pull = self._summed(loadings, found[1]) - self._effects
-            step = hessian.solve(pull)
-            if pull @ step < 1e-8:
+            gradient_of_effects = self._summed(loadings, found[1]) - self._effects
+            step = hessian.solve(gradient_of_effects)
+            if gradient_of_effects @ step < 1e-8:
                 break
             for _ in range(MOST_HALVINGS):
                 if (moved := at(self._effects + step))[0] >= value:
@@ -143,11 +143,11 @@ class LaplaceEstimator:
         by_loadings = by_row[:, None] * self._effects[self._places]
         by_loadings += slope[:, None] * adjoint - weight[:, None] * spread
         by_family = []
-        for nudge in PARAMETER_NUDGE * np.eye(len(of_family)):
+        for nudge in PARAMETER_STEP * np.eye(len(of_family)):
             above, below = (
                 self._derivatives(predictor, of_family + side * nudge) for side in (1, -1)
             )
-            change = np.subtract(above, below) / (2 * PARAMETER_NUDGE)
+            change = np.subtract(above, below) / (2 * PARAMETER_STEP)
             by_family.append(change[0].sum() + change[1] @ shift - change[2] @ leverage / 2)
         by_cells = (self._columns.T @ by_loadings)[self._cells]
         gradient = np.concatenate([by_row @ self._matrix, by_family, by_cells])

@@ -218,7 +218,7 @@ class Factor:
         count = len(self.levels)
         mean = Contrast("Intercept", np.full(count, 1 / count))
         if is_hypotheses(self.coding):
-            return self._own_hypotheses(mean)
+            return self._stated_hypotheses(mean)
         coding = CODINGS[self.coding]
         if coding.counts and count not in coding.counts:
             raise InputError(
@@ -228,11 +228,12 @@ class Factor:
         baseline = mean._replace(weights=np.eye(count)[0])
         return [baseline if self.coding == "treatment" else mean, *coding.contrasts(self.levels)]
 
-    def _own_hypotheses(self, intercept: Contrast) -> list[Contrast]:
+    def _stated_hypotheses(self, intercept: Contrast) -> list[Contrast]:
         contrasts = []
         for name, weights in hypothesis_weights(self.coding, self.levels, self.column).items():
             is_intercept = name.casefold() == "intercept"
-            if abs(weights.sum() - is_intercept) > _ROUNDING * abs(weights).max():
+            total = 1 if is_intercept else 0
+            if abs(weights.sum() - total) > _ROUNDING * abs(weights).max():
                 raise InputError(
                     f"The weights of the hypothesis '{name}' about '{self.column}' add up to "
                     f"{weights.sum():.4g}. Those of a comparison must add up to 0, and those of "

@@ -62,10 +62,10 @@ def hypothesis_weights(text: str, levels: Sequence[str], column: str) -> dict[st
                 raise ExpressionError(_NOT_LINEAR)
         except ExpressionError as error:
             is_plain = all(level.replace(".", "_").isidentifier() for level in levels)
+            reason = str(error) if str(error).endswith((".", "?")) else f"{error}."
+            hint = "" if is_plain else " Put a level that is no plain name in `backticks`."
             raise InputError(
-                f"Cannot use the hypothesis '{name}' about '{column}': {str(error).rstrip('.?')}"
-                f"{'?' if str(error).endswith('?') else '.'}"
-                + ("" if is_plain else " Put a level that is no plain name in `backticks`.")
+                f"Cannot use the hypothesis '{name}' about '{column}': {reason}{hint}"
             ) from None
         found[name] = weights[:-1]
     return found

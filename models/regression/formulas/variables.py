@@ -46,7 +46,8 @@ class Variable:
     def label(self) -> str:
         text = written(self.expression)
         if power := self.power:
-            return f"poly({text}, {power.highest}{', raw' * power.is_raw}){power.degree}"
+            raw = ", raw" if power.is_raw else ""
+            return f"poly({text}, {power.highest}{raw}){power.degree}"
         return f"factor({text})" if self.is_declared_factor else text
 
     @property

@@ -16,7 +16,7 @@ _ROUNDING = 1e-9  # of a weight that is truly zero
 
 
 class OneSided:
-    """Each method that gives a list names the coefficients whose priors are to blame."""
+    """Each method that gives a list names the coefficients whose priors allow only one sign."""
 
     def __init__(self, design: Design, priors: Mapping[str, Prior]) -> None:
         self._design = design
@@ -51,14 +51,16 @@ class OneSided:
             return tables
         means = tables["conditions"][["factor", "level", "within"]].to_numpy()
         pairs = tables["contrasts"][["factor", "level", "against", "within"]].to_numpy()
-        blamed = {
+        bounded_terms = {
             "summary": list(map(self.of_term, tables["summary"]["term"])),
             "conditions": [self.of_weights(self._cells[tuple(cell)]) for cell in means],
             "contrasts": [self.of_difference(f, [a], [b], within) for f, a, b, within in pairs],
         }
-        emptied = {name: tables[name].copy() for name in blamed}
+        emptied = {name: tables[name].copy() for name in bounded_terms}
         for name, table in emptied.items():
-            table["p_positive"] = np.where(list(map(bool, blamed[name])), np.nan, table.p_positive)
+            table["p_positive"] = np.where(
+                list(map(bool, bounded_terms[name])), np.nan, table.p_positive
+            )
         return tables | emptied
 
     @cached_property

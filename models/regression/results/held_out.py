@@ -55,7 +55,7 @@ class Fold:
             sizes.append((terms * is_known[levels].sum(), terms * len(levels)))
         return sizes.index(max(sizes))
 
-    def most_own_effects(self) -> int:
+    def most_new_effects(self) -> int:
         """Of one item, in the other groups. They are integrated together, at a cubic cost."""
         if not self.design.groups:
             return 0
@@ -74,9 +74,11 @@ class Fold:
         lead, is_known = self.lead(), self.is_known()
         training = take_rows(self.design, self.kept)
         items = [take_rows(self.design, rows) for rows in self.items]
-        own = self.most_own_effects()
+        new_count = self.most_new_effects()
         terms = len(self.design.groups[lead].terms)
-        cells = max(len(self.kept) * terms, max(map(len, self.items)) * terms * own, own**2)
+        cells = max(
+            len(self.kept) * terms, max(map(len, self.items)) * terms * new_count, new_count**2
+        )
         found = []
         for part in draws.in_parts(cells):
             part = _with_others_only(part, is_known, lead)
@@ -137,64 +139,65 @@ class _Integral:
         self._members = sparse.csr_array((np.ones(len(index)), (index, np.arange(len(index)))))
         self._whole = prior
         self._prior = _Normal(prior.mean[:, self._levels], prior.precision[:, self._levels])
-        own = [
+        new_columns = [
             _columns_of_new_levels(other, is_known[g], draws)
             for g, other in enumerate(rows.groups)
             if g != lead
         ]
-        self._own = np.concatenate([np.zeros((*self._offset.shape, 0)), *own], axis=2)
+        self._new_columns = np.concatenate(
+            [np.zeros((*self._offset.shape, 0)), *new_columns], axis=2
+        )
 
     def solve(self) -> tuple[Floats, _Normal]:
         """Its logarithm for each draw, and what the rows leave known of the lead's effects."""
-        lead, own = self._prior.mean, np.zeros(self._own.shape[::2])
-        value = self._log_joint(lead, own)
+        lead, new = self._prior.mean, np.zeros(self._new_columns.shape[::2])
+        value = self._log_joint(lead, new)
         for _ in range(MOST_STEPS):
-            lead_step, own_step, blocks, rest = self._newton(lead, own)
+            lead_step, new_step, blocks, rest = self._newton(lead, new)
             size = np.ones(len(value))
             for _ in range(MOST_HALVINGS):
-                moved = lead + size[:, None, None] * lead_step, own + size[:, None] * own_step
+                moved = lead + size[:, None, None] * lead_step, new + size[:, None] * new_step
                 gain = self._log_joint(*moved) - value
                 if (is_better := gain > -TOLERANCE).all():
                     break
                 size[~is_better] /= 2
-            (lead, own), value = moved, value + gain
+            (lead, new), value = moved, value + gain
             if FAMILIES[self._rows.family].is_normal or np.abs(gain).max() < TOLERANCE:
                 break
         narrowing = _log_determinant(blocks) - _log_determinant(self._prior.precision)
         mean, precision = self._whole.mean.copy(), self._whole.precision.copy()
         mean[:, self._levels], precision[:, self._levels] = lead, blocks
-        return value - (narrowing.sum(axis=1) + _log_determinant(rest)) / 2, _Normal(
-            mean, precision
-        )
+        log_integral = value - (narrowing.sum(axis=1) + _log_determinant(rest)) / 2
+        return log_integral, _Normal(mean, precision)
 
-    def _predictor(self, lead: Floats, own: Floats) -> Floats:
+    def _predictor(self, lead: Floats, new: Floats) -> Floats:
         of_lead = group_predictor(self._lead, lead @ self._factors.transpose(0, 2, 1))
-        return self._offset + of_lead + _times(self._own, own)
+        return self._offset + of_lead + _times(self._new_columns, new)
 
-    def _log_joint(self, lead: Floats, own: Floats) -> Floats:
+    def _log_joint(self, lead: Floats, new: Floats) -> Floats:
         away = lead - self._prior.mean
-        penalty = (away * _times(self._prior.precision, away)).sum(axis=(1, 2)) + (own**2).sum(1)
-        density = self._draws.log_density(self._rows, self._predictor(lead, own))
+        penalty = (away * _times(self._prior.precision, away)).sum(axis=(1, 2)) + (new**2).sum(1)
+        density = self._draws.log_density(self._rows, self._predictor(lead, new))
         return density.sum(axis=1) - penalty / 2
 
-    def _newton(self, lead: Floats, own: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _newton(self, lead: Floats, new: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The step for both kinds of effect, the lead's blocks, and the Hessian that is left."""
-        family, predictor = FAMILIES[self._rows.family], self._predictor(lead, own)
+        family, predictor = FAMILIES[self._rows.family], self._predictor(lead, new)
         _, slope, weight = family.derivatives(self._rows, predictor, self._draws.parameters)
         whiten, matrix = self._factors.transpose(0, 2, 1)[:, None], self._lead.matrix
-        weighted = weight[:, :, None] * self._own
+        weighted = weight[:, :, None] * self._new_columns
         gram = self._by_level(weight[:, :, None] * matrix)
         blocks = self._prior.precision + whiten @ gram @ self._factors[:, None]
         cross = whiten @ self._by_level(weighted)
-        pull = (whiten @ self._by_level(slope[:, :, None]))[..., 0]
-        pull -= _times(self._prior.precision, lead - self._prior.mean)
-        solved = np.linalg.solve(blocks, np.concatenate([pull[..., None], cross], axis=3))
+        gradient = (whiten @ self._by_level(slope[:, :, None]))[..., 0]
+        gradient -= _times(self._prior.precision, lead - self._prior.mean)
+        solved = np.linalg.solve(blocks, np.concatenate([gradient[..., None], cross], axis=3))
         shared = np.einsum("dltq,dltp->dqp", cross, solved, optimize=True)
-        across = self._own.transpose(0, 2, 1)
-        rest = np.eye(own.shape[1]) + across @ weighted - shared[:, :, 1:]
-        own_pull = _times(across, slope) - own - shared[:, :, 0]
-        own_step = np.linalg.solve(rest, own_pull[..., None])[..., 0]
-        return solved[..., 0] - _times(solved[..., 1:], own_step[:, None]), own_step, blocks, rest
+        across = self._new_columns.transpose(0, 2, 1)
+        rest = np.eye(new.shape[1]) + across @ weighted - shared[:, :, 1:]
+        new_gradient = _times(across, slope) - new - shared[:, :, 0]
+        new_step = np.linalg.solve(rest, new_gradient[..., None])[..., 0]
+        return solved[..., 0] - _times(solved[..., 1:], new_step[:, None]), new_step, blocks, rest
 
     def _by_level(self, values: Floats) -> Floats:
         """Each of the lead's columns times each of `values`, summed over the rows of each level."""

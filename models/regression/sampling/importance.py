@@ -40,8 +40,8 @@ class Weighted:
 
     @property
     def is_reliable(self) -> bool:
-        is_tame = self.pareto_k < MOST_PARETO_K or self.weights.max() < _HARMLESS_WEIGHT
-        return bool(is_tame and 1 / np.mean(self.weights**2) >= _LEAST_EFFICIENCY)
+        has_light_tail = self.pareto_k < MOST_PARETO_K or self.weights.max() < _HARMLESS_WEIGHT
+        return bool(has_light_tail and 1 / np.mean(self.weights**2) >= _LEAST_EFFICIENCY)
 
     @property
     def checks(self) -> dict[str, float | None]:

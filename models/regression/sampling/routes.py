@@ -34,12 +34,12 @@ def routes(model: Model, sampling: Sampling) -> dict[str, float]:
 def proposal_run(model: Model, sampling: Sampling) -> tuple[Sampling, int]:
     """How the proposal is sampled, and the step between the draws that get an exact evaluation.
 
-    Where evaluations are dear, they are fewer and further apart, so that each counts in full.
+    Where evaluations are slow, they are fewer and further apart, so that each counts in full.
     With many parameters and few evaluations, one's R-hat would pass its threshold by chance.
     """
-    is_dear = _evaluation_seconds(model.design) > 3e-4
-    shared_by = 3 if is_dear and model.variance_count <= 12 else 2
-    length = 3 if is_dear else 1
+    is_slow = _evaluation_seconds(model.design) > 3e-4
+    shared_by = 3 if is_slow and model.variance_count <= 12 else 2
+    length = 3 if is_slow else 1
     run = replace(sampling, draws=length * sampling.draws, tune=min(sampling.tune, _PROPOSAL_TUNE))
     return run, length * max(1, min(shared_by, sampling.draws // 250))
 

@@ -88,7 +88,7 @@ def _check_fold(fit: FitResult, fold: Fold) -> None:
             f"Without one of the folds, the data of {fit.name} say nothing about '{unknown[0]}'. "
             "Choose another column for --folds, or raise --fold-count."
         )
-    if (effects := fold.most_own_effects()) > MOST_OWN_EFFECTS:
+    if (effects := fold.most_new_effects()) > MOST_OWN_EFFECTS:
         raise InputError(
             f"In {fit.name}, one level that --folds leaves out has {effects:,} random effects of "
             f"its own, and the limit is {MOST_OWN_EFFECTS}. Leave out smaller units, such as "

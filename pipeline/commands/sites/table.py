@@ -15,8 +15,8 @@ from cuebank.models.dependencies import Coded, Mask
 from cuebank.models.retrieval.lexicon import Lexicon
 from cuebank.models.sentence import read_sentence
 from cuebank.models.sites import nouns as features
-from cuebank.models.sites.finding import Found, find_sites, is_farther_subject
-from cuebank.models.sites.nouns import Between, Nouns
+from cuebank.models.sites.finding import FoundSites, find_sites, is_farther_subject
+from cuebank.models.sites.nouns import InterveningNouns, Nouns
 from cuebank.models.sites.settings import RELATIONS, SUBJECT
 from cuebank.models.sites.tokens import Forms, Tokens
 from cuebank.pipeline.parsed import Parsed
@@ -50,7 +50,7 @@ def site_table(
     lengths = parsed.word[parsed.starts[1:] - 1] + 1
     found = _usable(found, parsed, texts, lengths, Counter() if dropped is None else dropped)
 
-    between = Between.of(tokens, found, nouns)
+    between = InterveningNouns.of(tokens, found, nouns)
     has_none = between.distractors < 0
     distractor = np.append(between.noun, 0)[between.distractors]
     numbers, animacies = nouns.numbers(between.noun), nouns.animacies(between.noun)
@@ -129,8 +129,8 @@ def _as_tokens(parsed: Parsed) -> Tokens:
 
 
 def _usable(
-    found: Found, parsed: Parsed, texts: pa.Array, lengths: np.ndarray, dropped: Counter[str]
-) -> Found:
+    found: FoundSites, parsed: Parsed, texts: pa.Array, lengths: np.ndarray, dropped: Counter[str]
+) -> FoundSites:
     is_long = lengths > MOST_WORDS
     is_marked = pc.match_substring_regex(texts, _MAY_HOLD_MARKS).to_numpy(zero_copy_only=False)
     sentences, is_kept = parsed.sentence[found.cue], np.ones(len(found.cue), bool)
@@ -155,7 +155,7 @@ def _is_read_as_written(text: str) -> bool:
     return len(words) == text.count(" ") + 1
 
 
-def _ids(tokens: pa.Table, found: Found) -> pa.ChunkedArray:
+def _ids(tokens: pa.Table, found: FoundSites) -> pa.ChunkedArray:
     """The article, the sentence, and the positions of the target's token and the cue's."""
     columns = ("article_id", "sentence_id", "position", "position")
     rows = (found.cue, found.cue, found.target, found.cue)

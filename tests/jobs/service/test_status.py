@@ -36,7 +36,7 @@ def record(tmp_path, monkeypatch):
 def test_a_driver_elsewhere_is_alive_for_as_long_as_its_heart_beats(record, cli, monkeypatch):
     record.create(1, running(ELSEWHERE))
     assert "parse: 3 of 1,200 partitions, about 10 min left" in cli("status", record.run).out
-    monkeypatch.setattr(attempts, "SECONDS_THAT_MEAN_DEATH", 0)
+    monkeypatch.setattr(attempts, "HEARTBEAT_TIMEOUT_SECONDS", 0)
     status = json.loads(cli("status", record.run, "--json").out)
     assert (status["state"], status["stages"][0]["state"]) == ("dead", "stopped")
     assert status["seconds_left"] is None
