@@ -13,7 +13,10 @@ NORMAL_WIDTH = 2 * stats.norm.ppf(0.975)  # of an interval, in standard deviatio
 
 
 def mean_of_items(effects: Floats, variances: Floats | float = 0) -> Interval:
-    """`variances` are those of shrunken estimates, which alone would vary too little."""
+    """The mean of the effects by item, with a t interval.
+
+    `variances` are those of shrunken estimates, which alone would vary too little.
+    """
     if (count := len(effects)) < 2:
         return Interval(*effects)
     spread = effects.var(ddof=1) + np.mean(variances)

@@ -44,7 +44,10 @@ KIND = Kind("fit", [MANIFEST, *FILES, *BAYES_FACTOR_FILES, *CHECK_FILES], MANIFE
 def write_results(
     folder: UPath, tables: dict[str, pd.DataFrame], draws: Any, data: pd.DataFrame
 ) -> list[UPath]:
-    """`draws` is ArviZ's InferenceData."""
+    """Write a fit's tables, draws and rows, and return the files.
+
+    `draws` is ArviZ's InferenceData.
+    """
     for name, table in tables.items():
         write_table(table, folder / f"{name}.csv")
     with tempfile.TemporaryDirectory() as scratch:

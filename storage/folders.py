@@ -18,7 +18,10 @@ JOB_COPY = "job-as-given.toml"  # not job.toml, which may be the user's
 
 @dataclass(frozen=True)
 class ReportFolder:
-    """`root` is a published folder for reading, or its draft for writing."""
+    """The names of a study's files, and its record of whether it has finished.
+
+    `root` is a published folder for reading, or its draft for writing.
+    """
 
     FORMAT: ClassVar[Format]
     STATE_FILE: ClassVar[str]

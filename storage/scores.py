@@ -25,7 +25,10 @@ ANNOTATIONS = Format("cuebank-annotations", 1)
 
 
 def write_scores(frame: pd.DataFrame, manifest: Json, path: UPath, kind: Format = SCORES) -> None:
-    """`path` is in a draft, so that the table and its manifest are published together."""
+    """Write a table of scores, and its manifest beside it.
+
+    `path` is in a draft, so that the table and its manifest are published together.
+    """
     write_table(frame, path)
     kind.write(manifest_of(path), manifest)
 

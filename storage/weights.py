@@ -40,7 +40,10 @@ def without_folders(record: Json) -> Json:
 
 
 def model_file(path: UPath, kind: str) -> UPath:
-    """`path` is the file, or the folder that training wrote."""
+    """The file of a trained model, which must exist.
+
+    `path` is the file, or the folder that training wrote.
+    """
     if not (file := path / WEIGHTS if path.is_dir() else path).exists():
         raise InputError(
             f"There is no {kind} model at {path}. Make one with `cuebank train {kind}`, or run "
@@ -72,7 +75,10 @@ def _training_settings(about: Mapping[str, Any]) -> Json:
 
 
 def model_output(folder: UPath, kind: str, wanted: Json, overwrite: bool = False) -> Output:
-    """`wanted` has the settings and the digests of the data, as the model's file will give them."""
+    """The folder of a trained model, as an output.
+
+    `wanted` has the settings and the digests of the data, as the model's file will give them.
+    """
 
     def compare() -> list[str]:
         if (about := _about(folder, kind)) is None:

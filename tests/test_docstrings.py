@@ -1,6 +1,7 @@
 """The examples in docstrings give what they show."""
 
 import doctest
+import inspect
 from importlib import import_module
 from unittest.mock import MagicMock, create_autospec
 
@@ -8,6 +9,10 @@ import pytest
 from code_blocks import ROOT
 
 import cuebank
+from cuebank.models.retrieval.locality import OF_TREES
+from cuebank.models.retrieval.measures import MEASURES
+from cuebank.models.retrieval.properties import OF_SPELLING
+from cuebank.models.retrieval.retrievers import RETRIEVERS
 
 WITH_EXAMPLES = [
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removeprefix("cuebank.")
@@ -22,6 +27,14 @@ def test_the_examples_hold(module):
     failed, attempted = doctest.testmod(import_module(f"cuebank.{module}"))
     assert attempted or skipped_examples(module)
     assert not failed
+
+
+def test_every_measure_and_retriever_documents_its_parameters_result_and_an_example():
+    functions = [each.compute for each in (*MEASURES.values(), *RETRIEVERS.values())]
+    functions += [*OF_SPELLING.values(), *(each.of_words for each in OF_TREES.values())]
+    for function in filter(inspect.isfunction, functions):  # a script's are wrapped in objects
+        for part in ("Args:", "Returns:", ">>> "):
+            assert part in function.__doc__, f"{function.__name__} lacks {part}"
 
 
 def skipped_examples(module):

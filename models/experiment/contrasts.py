@@ -109,7 +109,9 @@ def _scaled(signs: Floats) -> Floats:
 
 
 def planned_contrast(name: str, text: str, known: Levels) -> Contrast:
-    """`known` has the conditions, and any levels of factors, which stand for their mean.
+    """The contrast that a user wrote as a weighted sum of conditions.
+
+    `known` has the conditions, and any levels of factors, which stand for their mean.
 
     >>> known = dict(zip(["a", "b", "no-go"], np.eye(3)))
     >>> planned_contrast("cost", "(A + b)/2 - no-go", known).weights.tolist()

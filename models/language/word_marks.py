@@ -21,7 +21,10 @@ class WordMarks:
 
 
 def find_word_marks(backend: Any, name: str) -> WordMarks:
-    """`backend` is a `tokenizers.Tokenizer`, and `name` is its model's, for messages."""
+    """How a tokenizer shows where a word begins or ends.
+
+    `backend` is a `tokenizers.Tokenizer`, and `name` is its model's, for messages.
+    """
     vocabulary: dict[str, int] = backend.get_vocab()
     if suffix := getattr(backend.model, "end_of_word_suffix", None):
         unfinished = (id for token, id in vocabulary.items() if not token.endswith(suffix))

@@ -24,7 +24,10 @@ _WITH_PREPOSITION = r"^(nmod|obl)(?=:(?!poss|tmod|npmod|unmarked))"
 
 @dataclass(frozen=True, eq=False)
 class LexicalModel:
-    """`words` holds UNKNOWN, and `contexts` holds UNKNOWN/relation for every relation."""
+    """The two vocabularies, with a vector and a count for each of their entries.
+
+    `words` holds UNKNOWN, and `contexts` holds UNKNOWN/relation for every relation.
+    """
 
     words: Sequence[str]
     contexts: Sequence[str]

@@ -27,7 +27,10 @@ class Pairs:
 
 
 def extract_pairs(tokens: pd.DataFrame, relative_pronouns: RelativePronouns) -> Pairs:
-    """`tokens` has whole sentences in order: `position`, `word`, `head` and `relation`."""
+    """Both training pairs of every dependency other than punctuation.
+
+    `tokens` has whole sentences in order: `position`, `word`, `head` and `relation`.
+    """
     trees = Dependencies(tokens)
     words, labels = trees.words, trees.labels.respelt(canonical_relation)
     dependent = np.flatnonzero((trees.heads != trees.nowhere) & ~labels.among(["punct"]))

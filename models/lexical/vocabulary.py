@@ -39,7 +39,10 @@ def add_counts(counts: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def pool_rare(counts: pd.DataFrame, min_count: int) -> pd.DataFrame:
-    """`counts` must be final for the words that it has. Adds the weight as a negative, `noise`."""
+    """The counts, with every rare word pooled as its relation's unknown word.
+
+    `counts` must be final for the words that it has. Adds the weight as a negative, `noise`.
+    """
     words = counts["word"].where(counts["count"] >= min_count, UNKNOWN)
     return add_counts([counts.assign(word=words, noise=counts["count"] ** SMOOTHING)])
 

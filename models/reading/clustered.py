@@ -34,7 +34,10 @@ def _totals(influence: Floats, clusters: Codes) -> Floats:
 
 
 def cluster_source(influence: Floats, clusters: Codes, count: float) -> VarianceComponent:
-    """`influence` is each row's part of the slopes. The clusters are worth `count` equal ones."""
+    """What one kind of cluster contributes to the covariance of the slopes.
+
+    `influence` is each row's part of the slopes. The clusters are worth `count` equal ones.
+    """
     totals = _totals(influence, clusters)
     return VarianceComponent(totals @ totals.T * count / (count - 1), count - 1)
 

@@ -36,7 +36,10 @@ def assess(
 
 
 class Ladder:
-    """`steps` holds the columns that each step adds. The baselines are factored only once."""
+    """Nested baselines, over any of which a predictor's held-out gain can be tested.
+
+    `steps` holds the columns that each step adds. The baselines are factored only once.
+    """
 
     def __init__(
         self, steps: Sequence[Floats], times: Floats, clusters: Clusters, seed: int

@@ -56,7 +56,10 @@ def held_out_units(texts: Codes, sentences: Codes) -> Codes:
 def search_heads(
     selections: Sequence[HeadSearch], times: Floats, seed: int, permutations: int = PERMUTATIONS
 ) -> list[SearchResult]:
-    """`selections` has one for each measure, all of one sample."""
+    """For each measure, the held-out gain of its best head and of a mix, with corrected p values.
+
+    `selections` has one for each measure, all of one sample.
+    """
     sample = selections[0].sample
     residuals = sample.beyond_baseline(times)
     by_word = [one.word_gains(residuals) for one in selections]
@@ -74,7 +77,10 @@ def search_heads(
 
 
 def assess_carried(sample: Sample, carried: Floats, times: Floats, seed: int) -> list[GainTest]:
-    """`carried` is words x choices x lags, chosen elsewhere. Only each lag's slope is fitted."""
+    """The held-out gains of heads and mixes that were chosen on another corpus.
+
+    `carried` is words x choices x lags, chosen elsewhere. Only each lag's slope is fitted.
+    """
     selection, residuals = HeadSearch(sample, carried), sample.beyond_baseline(times)
     permuted = _permuted(lambda t: selection.gains(t).each, sample, residuals, seed, PERMUTATIONS)
     return _test(sample, selection.word_gains(residuals).each, permuted)

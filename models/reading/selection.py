@@ -80,7 +80,10 @@ class Gains(NamedTuple):
 
 
 class HeadSearch:
-    """`heads` is words x heads x lags. Give it the baseline's residuals for times."""
+    """The cross-validated choice among the heads of one measure.
+
+    `heads` is words x heads x lags. Give it the baseline's residuals for times.
+    """
 
     def __init__(self, sample: Sample, heads: Floats) -> None:
         self.sample, self.shape = sample, heads.shape[1:]

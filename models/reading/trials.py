@@ -88,7 +88,9 @@ class _Fit:
 
 
 def estimate_effect(trials: Trials, controls: Floats, added: Floats, seed: int) -> Effect:
-    """`controls` and `added` have a row for each word, and every word must have a trial.
+    """A predictor's slopes on single trials beyond the controls, and its held-out gain.
+
+    `controls` and `added` have a row for each word, and every word must have a trial.
 
     `added` has a column for each lag.
     """

@@ -22,7 +22,10 @@ def fit_design(
     tested: Sequence[str] = (),
     threads: int = 1,
 ) -> Posterior:
-    """`tested` names the terms that get a Bayes factor."""
+    """Sample the posterior, again with longer chains if it needs them, and summarise it.
+
+    `tested` names the terms that get a Bayes factor.
+    """
     priors = stated_priors(design, written_priors)
     scaling, attempts = standardise(design, priors), []
     first, *longer = sampling.attempts()

@@ -59,7 +59,8 @@ def match_agreement(sentence: TaggedSentence, lexicon: Lexicon) -> Agreement:
 
 
 def describe(*forms: Collection[str]) -> str:
-    """
+    """The person, number and gender of one or more forms, in words.
+
     >>> describe({SINGULAR, THIRD, MASCULINE, FEMININE}), describe(*_OF_BE["was"])
     ('third singular masculine/feminine', 'first singular or third singular')
     """

@@ -1,4 +1,7 @@
-"""The classical measures of memory load, which need only a sentence's dependency tree."""
+"""The classical measures of memory load, which need only a sentence's dependency tree.
+
+The examples are for Gibson's "The reporter who the senator attacked disliked the editor".
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -12,7 +15,6 @@ from cuebank.models.retrieval.arcs import Structure
 Counts = NDArray[np.int64]
 OwnedTree = tuple[Tree, Sequence[int]]  # with the word that holds each of its tokens
 
-# Gibson's object relative, for the examples.
 _EXAMPLE = (
     "The/DT/2/det reporter/NN/7/nsubj who/WP/6/obj the/DT/5/det senator/NN/6/nsubj "
     "attacked/VBD/2/acl:relcl disliked/VBD/0/root the/DT/9/det editor/NN/7/obj"
@@ -24,11 +26,17 @@ def dependency_length(sentence: Structure) -> Counts:
 
         dependency_length(i) = sum of (i - j) over the dependencies between i and an earlier word j
 
-    Neighbours are 1 apart, and punctuation is not counted (Futrell, Mahowald & Gibson 2015). In
-    "The reporter who the senator attacked disliked the editor":
+    Neighbours are 1 apart, and punctuation is not counted (Futrell, Mahowald & Gibson 2015).
 
-    >>> dependency_length(Structure.written(_EXAMPLE)).tolist()
-    [0, 1, 1, 0, 1, 4, 5, 0, 3]
+    Args:
+        sentence: The sentence's dependencies.
+
+    Returns:
+        For each word, a length in words.
+
+    Example:
+        >>> dependency_length(Structure.written(_EXAMPLE)).tolist()
+        [0, 1, 1, 0, 1, 4, 5, 0, 3]
     """
     so_far, lengths = _marked(sentence.spoken, sentence).cumsum(), _marked((), sentence)
     for earlier, later, _ in sentence.integrations:
@@ -42,11 +50,17 @@ def integration_cost(sentence: Structure) -> Counts:
         integration_cost(i) = r(i) + sum of (r(j + 1) + ... + r(i - 1)) over the same dependencies
 
     r is 1 at a word that brings in a discourse referent, and otherwise 0. An extracted object is
-    integrated at the gap after its verb, so that dependency passes over the verb too. In Gibson's
-    "The reporter who the senator attacked disliked the editor":
+    integrated at the gap after its verb, so that dependency passes over the verb too.
 
-    >>> integration_cost(Structure.written(_EXAMPLE)).tolist()
-    [0, 1, 0, 0, 1, 3, 3, 0, 1]
+    Args:
+        sentence: The sentence's dependencies.
+
+    Returns:
+        For each word, a cost in energy units.
+
+    Example:
+        >>> integration_cost(Structure.written(_EXAMPLE)).tolist()
+        [0, 1, 0, 0, 1, 3, 3, 0, 1]
     """
     costs = _marked(sentence.referents, sentence)
     so_far = costs.cumsum()
@@ -61,10 +75,17 @@ def storage_cost(sentence: Structure) -> Counts:
         storage_cost(i) = the number of words after i that have a dependency with a word up to i
 
     This is the form that Kajikawa, Isono & Wilcox (2026) give Gibson's (2000) count of predicted
-    heads. In "The reporter who the senator attacked disliked the editor":
+    heads.
 
-    >>> storage_cost(Structure.written(_EXAMPLE)).tolist()
-    [1, 2, 2, 3, 2, 1, 1, 1, 0]
+    Args:
+        sentence: The sentence's dependencies.
+
+    Returns:
+        For each word, a number of awaited words.
+
+    Example:
+        >>> storage_cost(Structure.written(_EXAMPLE)).tolist()
+        [1, 2, 2, 3, 2, 1, 1, 1, 0]
     """
     arcs = sorted(sentence.dependencies, reverse=True)
     awaited_since = {later: earlier for earlier, later, _ in arcs}
@@ -76,11 +97,17 @@ def embedding_depth(sentence: Structure) -> Counts:
 
         embedding_depth(i) = the number of subordinate clauses around i that a dependency spans
 
-    A clause at the start or the end of the one above it interrupts nothing, and adds no depth. In
-    "The reporter who the senator attacked disliked the editor":
+    A clause at the start or the end of the one above it interrupts nothing, and adds no depth.
 
-    >>> embedding_depth(Structure.written(_EXAMPLE)).tolist()
-    [0, 0, 1, 1, 1, 1, 0, 0, 0]
+    Args:
+        sentence: The sentence's dependencies.
+
+    Returns:
+        For each word, a number of clauses.
+
+    Example:
+        >>> embedding_depth(Structure.written(_EXAMPLE)).tolist()
+        [0, 0, 1, 1, 1, 1, 0, 0, 0]
     """
     return _covering(sentence.nested_clauses, sentence)
 

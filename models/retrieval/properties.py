@@ -7,11 +7,36 @@ from cuebank.models.words import core_span
 
 
 def length(word: str) -> float:
+    """The length of a word as it is written, with any punctuation.
+
+    Args:
+        word: The word.
+
+    Returns:
+        The number of its characters.
+
+    Example:
+        >>> length("lost.")
+        5
+    """
     return len(word)
 
 
 def frequency(word: str) -> float:
-    """On the Zipf scale, log10 of uses in a billion English words; 0 for a word never met."""
+    """How common a word is in English, according to `wordfreq`.
+
+    The formula is log10(uses in a billion words), which is the Zipf scale.
+
+    Args:
+        word: The word. Punctuation at its edges is ignored.
+
+    Returns:
+        A value from 1 to about 8; 0 for a word that is not listed.
+
+    Example:
+        >>> round(frequency("the")), frequency("blicketish")
+        (8, 0.0)
+    """
     from wordfreq import zipf_frequency
 
     return zipf_frequency(word[slice(*core_span(word))], "en")

@@ -51,7 +51,10 @@ class _Group:
 def estimate_contrasts(
     batches: Callable[[], Iterable[Batch]], columns: int, sides: NDArray[np.intp]
 ) -> Estimates:
-    """`sides` has a row for each contrast: the two columns of the design that it compares."""
+    """Every contrast on every outcome, with clustered standard errors.
+
+    `sides` has a row for each contrast: the two columns of the design that it compares.
+    """
     groups = _fit(batches(), columns, sides)
     shape = (sum(len(group.outcomes) for group in groups), len(sides))
     mean, freedom, sites = np.empty(shape), np.empty(shape), np.empty((*shape, 2), np.int64)

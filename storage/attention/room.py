@@ -29,7 +29,10 @@ def check_size(root: UPath, size: int) -> None:
 
 
 def check_disk(root: UPath, size: int) -> None:
-    """`size` is what is still to be written. A store that is replaced stays until the end."""
+    """Refuse a store for which its disk has no room.
+
+    `size` is what is still to be written. A store that is replaced stays until the end.
+    """
     if is_local(root):
         existing = next(folder for folder in (root, *root.parents) if folder.exists())
         if size > (free := shutil.disk_usage(existing.path).free):

@@ -131,7 +131,10 @@ def profiles_file() -> UPath:
 
 
 def find_profile(workers: int | None, scheduler: str | None) -> Profile:
-    """`scheduler` is a profile's name, or else an address."""
+    """The cluster that --workers or --scheduler asks for.
+
+    `scheduler` is a profile's name, or else an address.
+    """
     if workers is not None and not 0 <= workers <= MOST_LOCAL_WORKERS:
         raise InputError(f"--workers is {workers}. Give a number from 0 to {MOST_LOCAL_WORKERS}.")
     if scheduler is None:

@@ -43,7 +43,10 @@ def list_source(source: UPath, output: UPath) -> tuple[list[SourceFile], list[st
 def list_files(
     source: UPath, is_wanted: Callable[[str], object], output: UPath | None = None
 ) -> tuple[list[SourceFile], list[str]]:
-    """`is_wanted` takes a file's name without the suffix of its compression."""
+    """The wanted files of a file, folder or pattern, and the names of those passed over.
+
+    `is_wanted` takes a file's name without the suffix of its compression.
+    """
     ours: tuple[str, ...] = (f"{output.path}/",) if output else ()
     try:
         # Not is_file(), which takes a web server's folder for the page that lists it.

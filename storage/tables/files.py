@@ -221,7 +221,10 @@ def to_parquet(frame: pd.DataFrame, *, index: bool = False) -> bytes:
 
 
 def check_output(path: UPath, known: pd.DataFrame | None = None) -> None:
-    """`known` is the part of the table that is there before the work starts."""
+    """Refuse a path to which this table cannot be written.
+
+    `known` is the part of the table that is there before the work starts.
+    """
     if path.suffix.lower() not in OUTPUT_SUFFIXES or path.is_dir():
         raise InputError(
             f"Cannot write {path}: name a file that ends in .csv, .tsv, .xlsx or .parquet."

@@ -137,7 +137,10 @@ def _as_spelt_in(columns: Iterable[str], names: Iterable[str]) -> dict[str, str]
 
 
 def joined(tables: Mapping[str, Table], kinds: Kinds, source: str) -> Table:
-    """`tables` are by their names in the folder, which go into the labels of their rows."""
+    """One table with the rows of all the files.
+
+    `tables` are by their names in the folder, which go into the labels of their rows.
+    """
     frames = []
     for name, table in tables.items():
         frame = table.with_decimal_points().frame

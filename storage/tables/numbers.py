@@ -59,7 +59,10 @@ def parse_numbers(
     known: Mapping[str, float],
     remedy: str,
 ) -> NDArray[np.float64]:
-    """`where` places a cell, `mark` is the likelier decimal mark, and `known` values words."""
+    """The cells as numbers, with NaN where one is missing. An ambiguous cell is refused.
+
+    `where` places a cell, `mark` is the likelier decimal mark, and `known` values words.
+    """
 
     def refuse(cell: str, reason: str) -> InputError:
         return InputError(f"{where(cells.index(cell))}: '{cell}' in the column '{column}' {reason}")

@@ -28,7 +28,10 @@ Columns = Sequence[Sequence[str]]
 def has_row_names(
     header: Header, rows: Rows, header_line: str, first_line: str, wanted: Wanted, source: str
 ) -> bool:
-    """`rows` are those under the header, and the two lines are as the file has them."""
+    """Whether every row begins with a name that R gave it.
+
+    `rows` are those under the header, and the two lines are as the file has them.
+    """
     is_quoted = header_line.startswith('"')
     if is_quoted != first_line.startswith('"'):  # R quotes both kinds of name, or neither
         return False

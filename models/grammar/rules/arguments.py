@@ -11,7 +11,10 @@ _TRANSPARENT = ("obj", "iobj", "advmod", "compound", "punct", "expl", "xcomp")
 
 
 def with_arguments(result: Category, arguments: list[Category]) -> Category:
-    """`arguments` are in the order of the text, so the first is taken first."""
+    """The category that takes these arguments to its right, and then gives `result`.
+
+    `arguments` are in the order of the text, so the first is taken first.
+    """
     if len(arguments) > _MOST:
         raise Unconvertible(Reason.ARGUMENTS)
     for argument in reversed(arguments):

@@ -51,7 +51,10 @@ def bayes_factors(
     sampling: Sampling,
     threads: int,
 ) -> BayesFactors:
-    """`priors` are those of the terms to test, and `sampling` is for any null model."""
+    """Each term's Bayes factor against the model without it, also for wider and narrower priors.
+
+    `priors` are those of the terms to test, and `sampling` is for any null model.
+    """
     random = np.random.default_rng([sampling.seed, 1])
     columns = [scaling.columns[term] for term in priors]
     factors, curves, methods, problems = [], [], {}, []

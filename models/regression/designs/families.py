@@ -66,7 +66,10 @@ class Family:
 
 
 class LogNormal(Family):
-    """`Design.outcome` holds the logarithms, and so densities and simulations are of those."""
+    """An outcome whose logarithm is Gaussian.
+
+    `Design.outcome` holds the logarithms, and so densities and simulations are of those.
+    """
 
     name, title, link = "lognormal", "log-normal", "log"
 

@@ -43,7 +43,10 @@ def in_order(levels: list[str]) -> list[str]:
 
 
 def in_stated_order(levels: list[str], stated: Sequence[str], column: str) -> list[str]:
-    """`stated` must hold every level, and may also hold some that no row has."""
+    """A factor's levels in the order that the user gave.
+
+    `stated` must hold every level, and may also hold some that no row has.
+    """
     spelt = {_plainly(level): level for level in reversed(levels)}
     matches = [given if given in levels else spelt.get(_plainly(given)) for given in stated]
     found = [level for level in matches if level is not None]

@@ -63,7 +63,10 @@ class Layout:
 
 
 def covariance_layout(groups: list[Group], lkj: Mapping[str, float] | None = None) -> Layout:
-    """`lkj` has the shape of the prior on a group's correlations, where it is not the default."""
+    """Where each group's standard deviations and correlations lie in the covariance factor.
+
+    `lkj` has the shape of the prior on a group's correlations, where it is not the default.
+    """
     blocks = [size for group in groups for size in group.blocks]
     priors = [(lkj or {}).get(group.name, LKJ_SHAPE) for group in groups for _ in group.blocks]
     cells = [

@@ -26,7 +26,10 @@ def compile_model(model: Any) -> Any:
 def sample_density(
     density: Density, start: Callable[[int], Floats], sampling: Sampling
 ) -> tuple[Floats, xr.Dataset]:
-    """`start` gives a chain's first point from its seed."""
+    """Draws from a log density, and the sampler's statistics.
+
+    `start` gives a chain's first point from its seed.
+    """
     size = len(start(0))
     compiled = from_pyfunc(
         size,

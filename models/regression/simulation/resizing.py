@@ -20,7 +20,10 @@ NEARLY_BEST = 0.25  # of the range of the candidates
 
 
 def resized(design: Design, counts: Mapping[int, int], random: np.random.Generator) -> Design:
-    """`counts` has the number of levels that is wanted for one or two groups, by their place."""
+    """The design of a study like the pilot, with other numbers of participants or items.
+
+    `counts` has the number of levels that is wanted for one or two groups, by their place.
+    """
     rows, copies = np.arange(len(design.outcome)), dict[int, Places]()
     for g, count in counts.items():
         group = design.groups[g]
