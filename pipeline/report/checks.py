@@ -109,6 +109,6 @@ def _statistics(checks: Sequence[Checks]) -> Table:
             "95% interval": prose.intervals(rows, _number),
         },
         "The simulated figure is the median over the simulated studies, in the units of the "
-        "figures above.",
+        "figures above. Simulated values are not cut off at any bound that the outcome has.",
         layout="folded",
     )

@@ -61,7 +61,7 @@ def test_scores_and_unknown_words_for_each_row_and_relation(cli, toy):
         "The by the",
         "The by the blicket gorped",
     ]
-    assert "known: cue 66.7%, target 100.0%, distractor 66.7%" in done.err
+    assert "knew are cue 66.7%, target 100.0%, distractor 66.7%" in done.err
 
 
 def test_skipped_rows_and_a_cue_with_nothing_before_it(toy):

@@ -9,6 +9,7 @@ import pandas as pd
 from cuebank.pipeline.commands.check.conditions import Conditions
 from cuebank.pipeline.commands.check.faults import Fault
 from cuebank.pipeline.commands.check.properties import DISTANCE, LENGTH, PROPERTIES
+from cuebank.pipeline.glossary import property_label
 
 BASELINE, FAULT = "baseline", "fault"
 COLUMNS = [
@@ -103,7 +104,8 @@ def _pairs(
 def _message(row: dict[str, Any]) -> str:
     where = f" where {row['within'].replace('=', ' is ', 1)}" if row["within"] else ""
     items = f", in {row['items_differing']} of {row['items']} items" if "items" in row else ""
+    label = property_label(row["check"]).capitalize()
     return (
-        f"{row['check'].capitalize()}{where}: {row['mean']:.2f} for {row['level']} and "
+        f"{label}{where}: {row['mean']:.2f} for {row['level']} and "
         f"{row['against_mean']:.2f} for {row['against']}{items}."
     )

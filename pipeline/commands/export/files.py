@@ -63,7 +63,7 @@ def export_files(parts: Sequence[Part]) -> Export:
         study = part.prefix
         for name, table in part.data.items():
             file = f"data/{names['data'].new(f'{study} {name}')}.csv"
-            export.add(file, "data", f"All the {name}", _csv(table))
+            export.add(file, "data", f"The whole table of {name}", _csv(table))
         fits |= {names["data"].new(f"{study} {name}"): fit for name, fit in part.fits.items()}
         tables = _add_tables(export, part, names["tables"])
         inputs.append(tables + _add_figures(export, part, names["figures"]))

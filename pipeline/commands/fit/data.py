@@ -115,7 +115,8 @@ def _by_predictor(given: Mapping[str, Value], formula: Formula, what: str) -> di
     for name in given:
         if spelling(name) not in columns:
             raise InputError(
-                f"{what} is given for '{name}', which is not a predictor in '{formula.text}'."
+                f"{what} is given for '{name}', which is not a predictor in '{formula.text}'. "
+                "Name one of the formula's predictors instead, or remove it."
             )
     return {columns[spelling(name)]: value for name, value in given.items()}
 

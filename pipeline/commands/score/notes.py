@@ -36,8 +36,9 @@ def unknown_word_notes(manifest: Json) -> list[str]:
             shares = ", ".join(f"{role} {known[role]:.1%}" for role in known if role != "all")
             by_shares.setdefault(shares, []).append(retriever)
     return [
-        f"'{first}' has no trained vector for some role words (known: {shares}), and predicted "
-        f"one from the word's other uses or its spelling. See the column unknown_roles@{first}."
+        f"The retriever '{first}' has no trained vector for some of the marked words, and "
+        f"estimated one from each word's other uses or its spelling. The shares that it knew are "
+        f"{shares}. The column unknown_roles@{first} of the scores says which rows are affected."
         + "".join(f" The same holds for '{other}'." for other in others)
         for shares, (first, *others) in by_shares.items()
     ]

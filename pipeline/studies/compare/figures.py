@@ -47,9 +47,8 @@ def draw_regions(results: Results) -> Drawing:
     caption = (
         "People's times are geometric means, and the bars are standard errors within readers and "
         "items. The tested regions are shaded, and the words are those of the first item. Below "
-        "are the predictors with most gain, in their own units. One that needs a target or a "
-        "distractor, a model of retrieval such as ACT-R, and a column of the stimuli are drawn "
-        "only at the cue."
+        "are the predictors with most gain, in their own units. A predictor that has a value only "
+        "at the cue is drawn only there."
     )
     return Drawing("regions", "People and models, region by region", caption, figure)
 
@@ -133,7 +132,7 @@ def draw_gains(results: Results) -> Drawing:
     style.label_rows(panels[0], [*results.shown, CONDITIONS, CEILING])
     caption = (
         "The lines are 95% intervals, which are not corrected for the number of predictors. The "
-        "two shaded rows are references, and not predictors."
+        "two shaded rows are not predictors, and show how large a gain could be."
     )
     return Drawing("ranking", "What each predictor gains", caption, figure)
 

@@ -83,7 +83,7 @@ def _how_many_are_clear(results: Results) -> str:
         return ""
     verb = "has a 95% interval that excludes" if count == 1 else "have 95% intervals that exclude"
     chance = ", which is about what chance would give" if count <= round(total / 15) else ""
-    return f"Of {total} estimates, {count} {verb} zero{chance}."
+    return f"Of the {total} estimates of a contrast at a region, {count} {verb} zero{chance}."
 
 
 def people_details(results: Results) -> list[str]:
@@ -255,7 +255,7 @@ def size_details(results: Results) -> list[str]:
     if (ceiling := clearest["r"]) < LEAST_RELIABLE:
         said.append(
             "Two halves of the readers hardly agree on which items show that effect most, so even "
-            f"a perfect predictor would correlate with it by item at only {ceiling:.2f}."
+            f"a perfect predictor would have a correlation by item of {ceiling:.2f}."
         )
     elif (
         ceiling >= LEAST_RELIABLE and (best := rows.get(results.best)) and not math.isnan(best["r"])

@@ -20,7 +20,9 @@ def people_table(results: Results) -> Table:
 
     source = "They come from the items' means, with 95% confidence intervals"
     if results.record["fits"]:
-        source = "They come from a mixed model for each region, with 95% credible intervals"
+        source = (
+            "They come from a mixed-effects regression at each region, with 95% credible intervals"
+        )
     caption = (
         "These are differences between geometric mean times, and a positive one is a slowdown. "
         f"{source} that allow for differences among readers and among items, and that are not "
@@ -119,9 +121,9 @@ def ranking_table(results: Results) -> Table:
             "Over surprisal too": _gains(rows, OVER_SURPRISAL),
             "p over surprisal": prose.cells(rows[f"p{OVER_SURPRISAL}"], prose.probability),
         },
-        "The gain is in held-out log likelihood. The 95% intervals are uncorrected. p is "
-        "one-sided, and has Holm's correction for the number of predictors. The last two rows are "
-        "references.",
+        "The gain is in held-out log-likelihood, whose unit is the nat. The 95% intervals are "
+        "uncorrected. p is one-sided, and has Holm's correction for the number of predictors. The "
+        "last two rows are not predictors, and show how large a gain could be.",
         name="ranking",
         file="ranking.csv",
         layout="stacked",

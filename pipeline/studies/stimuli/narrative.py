@@ -106,7 +106,7 @@ def answer(analysis: Analysis) -> list[str]:
     doubted = sum(finding.is_clear and bool(cautions(finding)) for finding in findings)
     if doubted:
         said.append(
-            f"Something else in the sentences may explain {doubted} of the clear differences. The "
+            f"Something else in the sentences may explain {doubted} of these findings. The "
             "cautions under Findings say what."
         )
     return said
@@ -180,7 +180,7 @@ def reading_notes(analysis: Analysis) -> list[str]:
             "interval wholly beyond it reverses a claim of no difference."
         )
     if any(map(_baselines, every)):
-        notes.append(f"{ON_BASELINES} Their figures are the same difference in the same measure.")
+        notes.append(f"{ON_BASELINES} Their figures are what each would give for that difference.")
     return notes
 
 
