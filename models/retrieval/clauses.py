@@ -9,6 +9,7 @@ _NOMINAL = ("N", "NP", "NP[expl]", "NP[thr]")
 _POSSESSIVE = r"(NP/N)\NP"
 _BREAKS = (",", ".", ":", ";")
 _NOUN_MODIFIERS = (r"NP\NP", r"N\N")
+_ATTRIBUTES = ("N/N", "(N/N)/(N/N)")
 _VERBAL = ("S[dcl]", "S[b]", "S[ng]", "S[pss]", "S[pt]")
 _INVERTED = ("S[q]", "S[inv]")
 _NONFINITE = ("S[to]", "S[b]", "S[ng]")
@@ -50,6 +51,7 @@ class _Reader:
         roles = dict(_nouns(categories))
         nouns = {token: role == "subject" for token, role in roles.items()}
         self.found = Clauses(nouns, {token for token, role in roles.items() if role == "object"})
+        self.adverbials = {token for token, role in roles.items() if role == "adverbial"}
         self.categories = categories
         self.phrase: list[int] = []  # the last noun, and those that it modifies by prepositions
         self.link = ""  # what stands since the last noun
@@ -62,7 +64,9 @@ class _Reader:
 
     def read(self, token: int) -> None:
         found, category = self.found, self.categories[token]
-        if token in found.nouns:
+        if token in self.adverbials:
+            self.link = "other"
+        elif token in found.nouns:
             self._read_noun(token)
         elif _opens_subject_relative(category) and self.phrase:
             found.waiting.append(Clause(self.phrase.copy(), is_subject_relative=True))
@@ -169,7 +173,10 @@ def follows_conjunction(categories: Sequence[Category]) -> bool:
 
 
 def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, str]]:
-    """Each noun or pronoun before the last token, as a "subject", a verb's "object" or "other"."""
+    """Each noun or pronoun before the last token, with its role.
+
+    That is "subject", "object" (of a verb), "adverbial" or "other".
+    """
     awaited, awaited_role, role = 0, "other", "other"  # objects to come, and the last noun's role
     is_conjunct = False
     for token, category in enumerate(categories[:-1]):
@@ -177,12 +184,16 @@ def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, str]]:
             if categories[token + 1].text == _POSSESSIVE:
                 yield token, "other"
                 continue
+            if _is_adverbial(categories, token):
+                yield token, "adverbial"
+                continue
             if not is_conjunct:
                 role, awaited = awaited_role if awaited else "subject", max(awaited - 1, 0)
             yield token, role
             is_conjunct = False
         elif category.text == "conj":
-            is_conjunct = bool(token) and categories[token - 1].text in _NOMINAL
+            follows_noun = bool(token) and categories[token - 1].text in _NOMINAL
+            is_conjunct = follows_noun and not _is_adverbial(categories, token - 1)
         elif category.text in _BREAKS:
             awaited, is_conjunct = 0, False
         elif objects := object_count(category):
@@ -190,6 +201,22 @@ def _nouns(categories: Sequence[Category]) -> Iterator[tuple[int, str]]:
             awaited_role = "object" if is_verb(category) else "other"
         elif is_verb(category) or _opens_clause(category):
             awaited, is_conjunct = 0, False
+
+
+def _is_adverbial(categories: Sequence[Category], noun: int) -> bool:
+    """Whether a noun says when or how much, without a preposition.
+
+    Then a neighbour takes it as an argument, as in 'that morning', 'days ago' and 'years old'.
+    """
+    after = categories[noun + 1]
+    if after.slash == "\\" and after.argument.text == "NP" and after.result.parts:
+        return not is_verb(after)
+    first = noun
+    while first and categories[first - 1].text in _ATTRIBUTES:
+        first -= 1
+    if not first or (before := categories[first - 1]).slash != "/":
+        return False
+    return before.argument.text == "N" and before.result.is_modifier
 
 
 def _is_nominal(category: Category) -> bool:

@@ -26,6 +26,7 @@ MODELLED = [
     "The {target:boy} and the girl {cue:are} here.",
     "The {target:horse} raced past the barn {cue:fell}.",
     "The {target:keys} to the cabinet {cue:opens} the door.",
+    "The {target:nurse} who waited near the surgeon late that morning {cue:yawned}.",
     "The {target:man} opened the door and {cue:left}.",
 ]
 

@@ -22,7 +22,7 @@ from cuebank.storage.files import Json
 from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
 
-REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 4  # raise it when a change alters results, so that no earlier part is reused
 PARTITION_WORDS = 2000
 SECONDS_PER_WORD, SECONDS_PER_TAGGED_WORD = 3e-4, 3e-3
 VALUES = "values.safetensors"

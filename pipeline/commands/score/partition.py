@@ -30,7 +30,7 @@ from cuebank.storage.files import Json, write_bytes
 from cuebank.storage.tables.files import to_parquet
 from cuebank.storage.workspace import Workspace
 
-REVISION = 3  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 4  # raise it when a change alters results, so that no earlier part is reused
 VALUES = "values.parquet"
 
 

@@ -12,6 +12,7 @@ from cuebank.pipeline.weights.trained import find_trained
 SHORT = {
     "VP": r"(S[dcl]\NP)",
     "ADV": r"((S\NP)/(S\NP))",
+    "POST": r"((S\NP)\(S\NP))",
     "NEAR": r"(NP\NP)/NP",
     "GAP": r"(NP\NP)/(S[dcl]/NP)",
     "WHO": r"(NP\NP)/(S[dcl]\NP)",
@@ -139,6 +140,25 @@ def test_what_a_word_seeks_and_which_nouns_have_it(lexicon, line, target, cues, 
 )
 def test_only_the_verb_at_a_gap_retrieves_twice(lexicon, line, retrievals):
     assert 1 + len(tagged_retrievals(tagged(line), lexicon, ()).others) == retrievals
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The|NP/N nurse|N who|WHO waited|VP that|POST/N morning|N yawned|VP",
+        "The|NP/N nurse|N who|WHO waited|VP that|POST/N cold|N/N morning|N yawned|VP",
+        r"The|NP/N nurse|N who|WHO left|VP two|N/N days|N ago|POST\NP yawned|VP",
+        r"The|NP/N nurse|N who|WHO was|VP/(S[adj]\NP) years|N older|(S[adj]\NP)\NP yawned|VP",
+        "The|NP/N nurse|N this|ADV/N morning|N yawned|VP",
+        "That|(S/S)/N morning|N the|NP/N nurse|N yawned|VP",
+        r"Days|N later|(S/S)\NP the|NP/N nurse|N yawned|VP",
+        "It|NP[expl] rained|VP that|POST/N morning|N and|conj the|NP/N nurse|N yawned|VP",
+    ],
+)
+def test_a_phrase_of_time_or_measure_is_no_subject_and_fills_no_gap(lexicon, line):
+    _, matches = sought(line, lexicon, "nurse")
+    assert [word for word in matches if "subject" in matches[word] and word != "It"] == ["nurse"]
+    assert not tagged_retrievals(tagged(line), lexicon, ()).others
 
 
 def test_a_noun_starts_no_retrieval(lexicon):
