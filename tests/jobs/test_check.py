@@ -26,7 +26,7 @@ def without_pieces(items, **named):
     stimuli = read_stimuli(items)
     sentences, problems = stimuli.sentences({"cue", "target"})
     design = find_conditions(stimuli.table, taken=["sentence"], **named)
-    faults = find_faults(sentences, design, problems)
+    faults = find_faults(sentences, design, problems, stimuli.table.frame.index.tolist())
     return design_findings(count_properties(sentences, {}, {}), design, faults)
 
 
@@ -59,7 +59,9 @@ def test_wagerss_items_are_matched_in_length(cli):
     assert not flagged(findings, "length") | flagged(findings, "distance")
     assert "confounded" not in done.out
     assert cuebank.verify("check.csv").empty
-    assert "Row 65, 67: the distractor" in done.out  # misspelt in the published file
+    assert (
+        "Row 65 (line 66), 67 (line 68): the distractor" in done.out
+    )  # misspelt in the published file
     assert "missing cell" not in set(findings["check"])
 
 
@@ -140,6 +142,29 @@ def test_a_forgotten_role_and_a_slip_of_spelling_are_one_fault_each(slip):
     items.loc[5, "sentence"] = re.sub(r"\{distractor:(\w+)\}", r"\1", items.loc[5, "sentence"])
     faults = cuebank.check_design(items).query("kind == 'fault'").set_index("check")
     assert faults["rows"].to_dict() == {"misspelt label": "3", "unaligned role": "6"}
+
+
+@pytest.mark.parametrize(("row", "slip"), [(0, str.title), (3, lambda label: label + label[-1])])
+def test_a_slip_of_spelling_changes_no_comparison(row, slip):
+    clean = lengthened(matched(), matched()["item"] == 1)
+    typed = clean.copy()
+    typed.loc[row, "semantic"] = slip(typed.loc[row, "semantic"])
+    found = without_pieces(typed).query("check != 'misspelt label'")
+    pd.testing.assert_frame_equal(found, without_pieces(clean))
+
+
+def test_faults_are_named_by_their_rows_in_the_spreadsheet(tmp_path):
+    items = matched(4)
+    items.loc[1, "sentence"] = items.loc[1, "sentence"].replace("{cue:", "{verb:")
+    items.loc[3, "sentence"] = items.loc[2, "sentence"]
+    items.loc[4, "semantic"] = items.loc[4, "semantic"].upper()
+    items.loc[5, "semantic"] = ""
+    items.loc[8, "sentence"] = items.loc[8, "sentence"].replace("messy", "mesyy")
+    items.to_excel(tmp_path / "items.xlsx", index=False, startrow=2)
+    faults = without_pieces(tmp_path / "items.xlsx").query("kind == 'fault' and rows != ''")
+    assert faults["rows"].tolist() == ["5", "2", "6", "3 4", "9"]
+    for rows, message in zip(faults["rows"], faults["message"], strict=True):
+        assert all(f"{row} (sheet row {int(row) + 3})" in message for row in rows.split())
 
 
 def test_a_condition_that_no_item_has_is_a_missing_cell():

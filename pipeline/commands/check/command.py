@@ -69,7 +69,8 @@ def prepare(settings: CheckSettings) -> CheckPlan:
     measures = {p.name.partition("@")[0]: p.measure for p in predictors if p.measure}
     for name, measure in measures.items():
         values = values.join(baseline_scores(measure, sentences, convention).add_prefix(f"{name}@"))
-    findings = design_findings(values, design, find_faults(sentences, design, problems | unfit))
+    faults = find_faults(sentences, design, problems | unfit, stimuli.table.frame.index.tolist())
+    findings = design_findings(values, design, faults)
     findings.attrs = {
         "conditions": list(design.levels),
         "item": design.item,

@@ -1,8 +1,10 @@
 """Which columns are the conditions and the item: as named, or else as the table suggests."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import pandas as pd
 
@@ -20,6 +22,7 @@ _CONDITION = re.compile(r"cond(ition)?(name)?")
 @dataclass(frozen=True)
 class Conditions:
     cells: pd.DataFrame  # by 0-based row, a column of text for each factor
+    typed: pd.DataFrame  # the same, before slips of spelling were corrected
     levels: dict[str, list[str]]  # of each factor, the one that the others are compared with first
     item: str | None
     items: "pd.Series[str]"  # by 0-based row; all empty without a column of items
@@ -27,7 +30,8 @@ class Conditions:
     def numbered(self, rows: Sequence[int]) -> "Conditions":
         """For conditions that were found in only these rows of a table."""
         index = pd.Index(rows)
-        return replace(self, cells=self.cells.set_axis(index), items=self.items.set_axis(index))
+        cells, typed = self.cells.set_axis(index), self.typed.set_axis(index)
+        return replace(self, cells=cells, typed=typed, items=self.items.set_axis(index))
 
 
 def find_conditions(
@@ -45,24 +49,45 @@ def find_conditions(
     items = pd.Series(table.texts(item) if item else [""] * len(table.frame)).str.casefold()
     free = (name for name in table.frame.columns if name not in (*taken, item) and "@" not in name)
     named = named or [name for name in free if _is_factor(table, name, items)]
-    cells = pd.DataFrame({name: table.texts(name) for name in named}, index=items.index)
+    typed = pd.DataFrame({name: table.texts(name) for name in named}, index=items.index)
+    for name in named:
+        if (count := len(set(typed[name]) - {""})) > MOST_LEVELS:
+            raise InputError(
+                f"'{name}' has {count} levels, and a condition may have at most "
+                f"{MOST_LEVELS}. If it names the items, give it as the item."
+            )
+    meant = {name: _meant_levels(typed[name]) for name in named}
+    cells = pd.DataFrame({name: typed[name].map(meant[name]) for name in named}, index=items.index)
     levels = {name: [level for level in cells[name].unique() if level] for name in named}
     for given, level in (baseline or {}).items():
         if (name := table.column(given)) not in levels:
             raise InputError(
                 f"'{name}' has a baseline, but is not a condition. Name it with --condition."
             )
-        if (first := match_level(level, levels[name])) is None:
+        if (first := match_level(level, list(filter(None, meant[name])))) is None:
             hint = suggestion(level, levels[name])
             raise InputError(f"'{level}' is not a level of '{name}'. {hint}")
-        levels[name].sort(key=lambda other: other != first)
-    for name, found in levels.items():
-        if len(found) > MOST_LEVELS:
-            raise InputError(
-                f"'{name}' has {len(found)} levels, and a condition may have at most "
-                f"{MOST_LEVELS}. If it names the items, give it as the item."
-            )
-    return Conditions(cells, levels, item, items)
+        levels[name].sort(key=lambda other: other != meant[name][first])
+    return Conditions(cells, typed, levels, item, items)
+
+
+def _meant_levels(cells: "pd.Series[str]") -> dict[str, str]:
+    """What each spelling stands for. A slip is no new condition that every other item lacks."""
+    counts = Counter(cells)
+    usual: dict[str, str] = {}  # by the spelling in lower case
+    for level, _ in counts.most_common():
+        near = _nearly(level, counts)
+        usual.setdefault(level.casefold(), usual.get(near.casefold(), near))
+    return {level: usual[level.casefold()] for level in counts}
+
+
+def _nearly(level: str, counts: Counter[str]) -> str:
+    """The far commoner label that a rare one nearly spells, or else itself."""
+    if counts[level] > 2 or any(map(str.isdigit, level)):
+        return level
+    common = [other for other, count in counts.items() if count >= 3 * counts[level]]
+    as_long = [other for other in common if abs(len(other) - len(level)) < 2]  # no un- or non-
+    return next(iter(get_close_matches(level, as_long, 1, 0.8)), level)
 
 
 def guess_item(table: Table, factors: Collection[str], groups: Iterable[str] = ()) -> str | None:

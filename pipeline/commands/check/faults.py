@@ -1,10 +1,8 @@
 """Slips in a table of stimuli that no score would show."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from difflib import get_close_matches
 from itertools import product
 from typing import NamedTuple
 
@@ -32,50 +30,40 @@ class Fault(NamedTuple):
 
 
 def find_faults(
-    sentences: Mapping[int, Sentence], conditions: Conditions, problems: Problems
+    sentences: Mapping[int, Sentence],
+    conditions: Conditions,
+    problems: Problems,
+    row_names: Sequence[object],
 ) -> list[Fault]:
-    conditions, faults = _spelt_alike(conditions)
+    """`row_names` say where each row of the whole table is in the user's file."""
+    faults = list(_misspelt(conditions, row_names))
     labels = map(tuple, conditions.cells.to_numpy().tolist())
     cells = dict(zip(conditions.cells.index, labels, strict=True))
     has_item = ((conditions.items != "") | (conditions.item is None)).to_dict()
     labelled = {row: cells[row] for row in sentences if all(cells[row]) and has_item[row]}
-    numbers = range(1, max(problems, default=0) + 2)
-    for fault, rows in describe_problems(problems, numbers).items():
+    for fault, rows in describe_problems(problems, row_names).items():
         faults.append(Fault("unaligned role", fault[0].upper() + fault[1:], rows))
     if blank := [row for row in sentences if row not in labelled]:
-        shown = listing((row + 1 for row in blank), _SHOWN)
+        shown = listing((row_names[row] for row in blank), _SHOWN)
         faults.append(Fault("no label", f"The item or a condition is empty in row {shown}.", blank))
     if conditions.levels:
-        faults += [*_empty_conditions(labelled, conditions), *_cells(labelled, conditions)]
-    return [*faults, *_duplicates(sentences, cells, conditions), *_unknown(sentences)]
+        faults += _empty_conditions(labelled, conditions)
+        faults += _cells(labelled, conditions, row_names)
+    faults += _duplicates(sentences, cells, conditions, row_names)
+    return [*faults, *_unknown(sentences, row_names)]
 
 
-def _spelt_alike(conditions: Conditions) -> tuple[Conditions, list[Fault]]:
-    """A slip of spelling is one fault, and not a new condition that every other item lacks."""
-    cells, levels, faults = conditions.cells.copy(), {}, []
-    for factor, spellings in conditions.levels.items():
-        usual: dict[str, str] = {}
-        counts = Counter(cells[factor])
-        for level, _ in counts.most_common():
-            if (meant := usual.setdefault(level.casefold(), _nearly(level, counts))) != level:
-                rows = cells.index[cells[factor] == level].tolist()
-                shown = listing((row + 1 for row in rows), _SHOWN)
-                asked = (
-                    f"Row {shown}: does the {factor} '{level}' mean '{meant}'? Spell them alike."
-                )
-                faults.append(Fault("misspelt label", asked, rows))
-                cells.loc[rows, factor] = meant
-        levels[factor] = [level for level in spellings if level in usual.values()]
-    return replace(conditions, cells=cells, levels=levels), faults
-
-
-def _nearly(level: str, counts: Counter[str]) -> str:
-    """The far commoner label that a rare one nearly spells, or else itself."""
-    if counts[level] > 2 or any(map(str.isdigit, level)):
-        return level
-    common = [other for other, count in counts.items() if count >= 3 * counts[level]]
-    as_long = [other for other in common if abs(len(other) - len(level)) < 2]  # no un- or non-
-    return next(iter(get_close_matches(level, as_long, 1, 0.8)), level)
+def _misspelt(conditions: Conditions, row_names: Sequence[object]) -> Iterator[Fault]:
+    for factor in conditions.levels:
+        typed, meant = conditions.typed[factor], conditions.cells[factor]
+        for slip in typed[typed != meant].unique():
+            rows = typed.index[typed == slip].tolist()
+            shown = listing((row_names[row] for row in rows), _SHOWN)
+            message = (
+                f"Row {shown}: does the {factor} '{slip}' mean '{meant[rows[0]]}'? This check "
+                "assumes so, but a regression does not. Spell them alike."
+            )
+            yield Fault("misspelt label", message, rows)
 
 
 def _grouped(keys: Mapping[int, object]) -> dict[object, list[int]]:
@@ -93,7 +81,9 @@ def _empty_conditions(cells: Mapping[int, tuple[str, ...]], design: Conditions) 
         yield Fault("missing cell", message)
 
 
-def _cells(cells: Mapping[int, tuple[str, ...]], design: Conditions) -> Iterator[Fault]:
+def _cells(
+    cells: Mapping[int, tuple[str, ...]], design: Conditions, row_names: Sequence[object]
+) -> Iterator[Fault]:
     if design.item is None:
         return
     # A factor that never varies within an item is not one that every item should have in full.
@@ -112,15 +102,21 @@ def _cells(cells: Mapping[int, tuple[str, ...]], design: Conditions) -> Iterator
     # Where every cell has several rows, they differ in some other way, by design.
     sizes = sorted(map(len, filled.values()))
     if extra := [rows for rows in filled.values() if len(rows) > sizes[len(sizes) // 2]]:
-        yield _sets("repeated cell", f"One {design.item} has a condition more than once", extra)
+        what = f"One {design.item} has a condition more than once"
+        yield _sets("repeated cell", what, extra, row_names)
 
 
 def _duplicates(
-    sentences: Mapping[int, Sentence], cells: Mapping[int, tuple[str, ...]], design: Conditions
+    sentences: Mapping[int, Sentence],
+    cells: Mapping[int, tuple[str, ...]],
+    design: Conditions,
+    row_names: Sequence[object],
 ) -> Iterator[Fault]:
     contents = {row: (*s.words, s.roles.get("cue")) for row, s in sentences.items()}
     if same := [rows for rows in _grouped(contents).values() if len(rows) > 1]:
-        yield _sets("duplicate sentence", "The same sentence occurs more than once", same)
+        yield _sets(
+            "duplicate sentence", "The same sentence occurs more than once", same, row_names
+        )
     if design.item is None:
         return
     read = {r: (design.items[r], *read_words(s), *s.roles.items()) for r, s in sentences.items()}
@@ -131,21 +127,24 @@ def _duplicates(
     ]
     if alike:
         what = "Conditions of one item differ only after the cue, which attention cannot see"
-        yield _sets("same up to the cue", what, alike)
+        yield _sets("same up to the cue", what, alike, row_names)
 
 
-def _sets(check: str, what: str, sets: list[list[int]]) -> Fault:
-    shown = listing((" = ".join(str(row + 1) for row in rows[:_SHOWN]) for rows in sets), _SHOWN)
+def _sets(check: str, what: str, sets: list[list[int]], row_names: Sequence[object]) -> Fault:
+    shown = listing(
+        (" = ".join(str(row_names[row]) for row in rows[:_SHOWN]) for rows in sets), _SHOWN
+    )
     return Fault(check, f"{what}: rows {shown}.", sorted(row for rows in sets for row in rows))
 
 
-def _unknown(sentences: Mapping[int, Sentence]) -> Iterator[Fault]:
+def _unknown(sentences: Mapping[int, Sentence], row_names: Sequence[object]) -> Iterator[Fault]:
     rows: dict[str, list[int]] = defaultdict(list)
     for row, sentence in english_rows(sentences).items():
         for word in unlisted_words(sentence):
             rows[word].append(row)
     if rows:
-        shown = listing((f"{word} (row {found[0] + 1})" for word, found in rows.items()), _SHOWN)
+        firsts = (f"{word} in row {row_names[found[0]]}" for word, found in rows.items())
+        shown = listing(firsts, _SHOWN)
         every = sorted({row for found in rows.values() for row in found})
         yield Fault(
             UNKNOWN,

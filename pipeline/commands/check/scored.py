@@ -47,5 +47,6 @@ def check_scored(
     encoded = model.encode(sentences)[0] if model else {}
     pieces = {row: text.pieces for row, text in encoded.items()}
     values = count_properties(sentences, pieces, unknown_roles)
-    findings = design_findings(values, design, find_faults(sentences, design, misplaced))
+    faults = find_faults(sentences, design, misplaced, stimuli.table.frame.index.tolist())
+    findings = design_findings(values, design, faults)
     return findings[findings["factor"].isin(compared.factors) | (findings["kind"] == FAULT)]

@@ -38,7 +38,8 @@ class DesignCheck:
         items, rows = stimuli.without(results.fillers), range(len(stimuli.table.frame))
         design = job_conditions(results.job, items, list(results.fits.values()), taken)
         design = design.numbered([row for row in rows if row not in results.fillers])
-        faults = find_faults(sentences, design, with_every_role(stimuli, results.sentences)[1])
+        _, misplaced = with_every_role(stimuli, results.sentences)
+        faults = find_faults(sentences, design, misplaced, stimuli.table.frame.index.tolist())
         outcomes = [named for fit in results.fits.values() for named in fit.outcomes]
         outcomes += map(Named.of, results.job.factorial.predictors if results.job.factorial else ())
         outcomes = outcomes or list(map(Named.of, results.scoring["predictors"]))
