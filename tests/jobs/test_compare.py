@@ -12,6 +12,10 @@ from pytest import approx  # noqa: PT013
 from tiny_models import tiny_pair
 
 import cuebank
+from cuebank.pipeline.studies.compare.folder import CompareFolder
+from cuebank.pipeline.studies.compare.narrative import size_answer
+from cuebank.pipeline.studies.compare.results import Results
+from cuebank.storage.files import locate
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
 
@@ -66,6 +70,7 @@ def test_the_report_says_what_the_data_can_and_cannot_tell(cli):
     assert "and so not testable: flat." in text
     assert "planted and twin are the same but for their unit" in text
     assert "There are no fillers with times" in text
+    assert "An x marks an interaction" in text
     assert cuebank.verify("out").empty
 
 
@@ -74,6 +79,30 @@ def test_a_gain_in_the_wrong_direction_is_said_in_the_headline(tmp_path):
     trials = simulated_trials(items)
     ranking = cuebank.compare(trials, items, "relret@4.3", mixed_model=False, output=tmp_path)
     assert "it works the wrong way round" in ranking.attrs["summary"].splitlines()[0]
+
+
+def test_the_answer_names_predictors_in_words_and_sets_pattern_apart_from_size(tmp_path):
+    items = agreement_items(8).assign(**{"latency@actr": lambda rows: rows["planted"]})
+    names, contrasts = ["planted", "latency@actr"], {"(c) x (a)": "c - a"}
+    options = {"contrasts": contrasts, "mixed_model": False, "output": tmp_path}
+    cuebank.compare(simulated_trials(items), items, names, **options)
+    text = text_of(tmp_path / "report.html")
+    assert text.partition("latency@actr")[0].endswith("the retrieval time in ACT-R (")
+    assert text.rindex("What was measured") < text.rindex("What did people do?")
+    assert "An x marks an interaction" not in text
+
+    results = Results.of(CompareFolder(locate(tmp_path)))
+    is_predicted = results.effects["predictor"] != "people"
+    results.effects.loc[is_predicted, ["effect_ms", "lower", "upper", "scale"]] = [
+        0.9,
+        -1.0,
+        3.0,
+        "fillers",
+    ]
+    assert re.fullmatch(
+        r"A predictor can follow the pattern .* fillers alone, .* at 0.9 ms .* too small\.",
+        size_answer(results),
+    )
 
 
 def test_without_an_effect_the_report_claims_none(tmp_path):
@@ -115,9 +144,8 @@ def test_fillers_alone_give_the_scale_of_each_models_surprisal(tmp_path, tmp_pat
     items = pd.read_csv(tmp_path / "items.csv").query("region == 0 and contrast == 'ungram - gram'")
     by_item = items.pivot(index="item", columns="predictor", values="effect_ms")
     assert by_item["people"].mean() / by_item[best].mean() == approx(3, abs=1)
-    assert "is too small. Its conversion to milliseconds was fitted to the fillers" in text_of(
-        tmp_path / "report.html"
-    )
+    text = text_of(tmp_path / "report.html")
+    assert re.search(r"still miss the size .* to the fillers alone, and then .* is too small", text)
 
 
 @pytest.mark.slow

@@ -52,6 +52,11 @@ def _some(names: Sequence[str], conjunction: str = "and") -> str:
     return listing(names, MOST_NAMED) if is_many else prose.joined(names, conjunction)
 
 
+def _label(predictor: str) -> str:
+    """The answer comes before the definitions, so it says in words what a coded name means."""
+    return Named.of(predictor).labelled() if "@" in predictor else predictor
+
+
 def people_answer(results: Results) -> str:
     people, clearest = results.people, results.clearest
     if people.empty:
@@ -109,15 +114,14 @@ def ranking_answer(results: Results) -> str:
 
 
 def _who_wins(results: Results) -> str:
-    count, best = len(results.ranking), results.best
-    label = Named.of(best).labelled() if Named.of(best).retriever else best
+    count, label = len(results.ranking), _label(results.best)
     if not results.drawn:
         return "No predictor could be tested, since none differs between an item's conditions."
     if not results.helping:
         said = f"None of the {count} predictors clearly explains the reading times"
         if count == 1:
             said = f"The data do not show that {label} explains the reading times"
-        if beyond := results.helping_over_surprisal:
+        if beyond := list(map(_label, results.helping_over_surprisal)):
             return f"{said} by itself, but {_some(beyond)} can add to surprisal."
         return f"{said}."
     if count == 1:
@@ -126,7 +130,8 @@ def _who_wins(results: Results) -> str:
     tied = rivals.index[~rivals["is_apart"]].intersection(results.drawn, sort=False).tolist()
     said = f"Of the {count} predictors, {label} explains the reading times best"
     if tied:
-        return f"{said}, but the data cannot tell it apart from {_some(tied, 'or')}."
+        others = _some(list(map(_label, tied)), "or")
+        return f"{said}, but the data cannot tell it apart from {others}."
     if not rivals["is_apart"].all():
         return f"{said}."
     return f"{said}, and clearly better than {'the other' if count == 2 else 'each of the others'}."
@@ -227,9 +232,21 @@ def size_answer(results: Results) -> str:
     rows = _at_clearest(results, clearest)
     if (predicted := rows.get(results.best)) is None or not results.drawn:
         return "No predictor gives a size for that effect."
-    said = (
-        f"For that effect, {results.best} predicts {in_ms(predicted)}, {_SIZES[predicted['size']]}."
-    )
+    label, size = _label(results.best), f"{in_ms(predicted)}, {_SIZES[predicted['size']]}"
+    if results.helping and predicted["size"] != RIGHT_SIZE:
+        said = (
+            "A predictor can follow the pattern of the reading times, which is what explaining "
+            "them means here, and still miss the size of an effect."
+        )
+        if predicted["scale"] == FILLERS:
+            return (
+                f"{said} For the pattern, its conversion to milliseconds is fitted to the "
+                "experimental sentences. For the size, it is fitted to the fillers alone, and "
+                f"then {label} puts the clearest effect at {size}."
+            )
+        said += f" For the clearest effect, {label} predicts {size}."
+    else:
+        said = f"For that effect, {label} predicts {size}."
     if predicted["scale"] == FILLERS:
         return f"{said} Its conversion to milliseconds was fitted to the fillers alone."
     said += " Its conversion to milliseconds was fitted to the other items"

@@ -47,10 +47,10 @@ def report_of(results: Results) -> Report:
     defined = [*results.shown, *([] if SURPRISAL in results.shown else [SURPRISAL])]
     with style.house_style():
         sections = [
+            common.predictors_section(defined, results.convention, given=record["given"]),
             Section("What did people do?", _people(results), "people"),
             Section("Which predictor explains it?", _ranking(results), FINDINGS),
             Section("Is the size right?", _sizes(results), "sizes"),
-            common.predictors_section(defined, results.convention, given=record["given"]),
             Section("Data", _data(results), "data"),
             common.provenance_section(inputs, manifest, record),
         ]
@@ -79,8 +79,8 @@ def _people(results: Results) -> list[Block]:
         if letters >= UNEVEN_LENGTH
     ]
     notes = [
-        "The cue is the word at which retrieval happens, such as a verb. A region is a word, or "
-        f"several that are timed together. The tests are of the cue's region{tested}.",
+        "A region is a word, or several that are timed together. The tests are of the cue's "
+        f"region{tested}.",
         f"At {prose.joined(uneven)}, the conditions differ in length by {UNEVEN_LENGTH} characters "
         "or more. People's effects include what that costs, and the ranking below allows for it."
         if uneven

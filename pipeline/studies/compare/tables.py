@@ -28,7 +28,9 @@ def people_table(results: Results) -> Table:
         f"{source} that allow for differences among readers and among items, and that are not "
         "corrected for their number."
     )
-    if any(") x (" in name for name in results.contrasts):
+    # Of the contrasts that a design gives, only an interaction has no two sides.
+    is_planned = bool(results.job.compare.contrasts)
+    if not is_planned and not all(one["sides"] for one in results.record["contrasts"]):
         caption += " An x marks an interaction: a difference between differences."
     if len(results.people) < len(results.contrasts) * len(results.record["regions"]):
         caption += (
