@@ -99,8 +99,14 @@ def _fit(summary: "pd.DataFrame", settings: FitSettings) -> None:
     if settings.output is None:
         print_csv(summary)
     else:
-        shown = summary.round({"ess": 0})
+        from cuebank.pipeline.commands.fit.result import open_fit
+
+        fit = open_fit(settings.output, "the fit")
+        bounded = fit.bounded_summary()
+        shown = bounded.round({"ess": 0})
         print(shown.to_string(index=False, float_format="{:.4g}".format, na_rep=""))
+        if not bounded.equals(fit.summary):
+            show("An interval on a proportion is cut off at 0 and 1 here, but not in summary.csv.")
     for found in summary.attrs["bayes_factors"]:
         show(_BAYES_FACTOR_LINE.format_map(found))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from more_itertools import chunked
 
+from cuebank.models.regression.results.predictive import QUANTILES
 from cuebank.pipeline.commands.fit.checks import Checks
 from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.report import prose
@@ -14,7 +15,7 @@ from cuebank.pipeline.report.figures.checks import (
     draw_posterior_checks,
     draw_prior_check,
 )
-from cuebank.pipeline.report.model import Block, Section, Table
+from cuebank.pipeline.report.model import Block, Paragraph, Section, Table
 
 FITS_IN_A_FIGURE = 15
 # After Lee and Wagenmakers (2013): the least Bayes factor of each grade.
@@ -78,7 +79,50 @@ def _checks(checks: Sequence[Checks]) -> list[Block]:
         if each.prior:
             name = f"{each.fit.name}-prior-predictive"
             blocks += [_priors(each.fit), draw_prior_check(each.fit, each.prior, name)]
-    return [*blocks, _statistics(checks)]
+    rows = pd.concat(map(_statistics_of, checks))
+    return [*_impossible_values(rows), *blocks, _statistics(rows)]
+
+
+def _statistics_of(checks: Checks) -> pd.DataFrame:
+    """`leaves_range` marks those of proportions whose simulations pass 0 or 1."""
+    rows = checks.table
+    is_proportion = rows["statistic"].isin([*QUANTILES, "mean"]) & checks.fit.can_leave_range
+    leaves_range = is_proportion & ((rows["lower"] < 0) | (rows["upper"] > 1))
+    return rows.assign(fit=checks.fit.name, leaves_range=leaves_range)
+
+
+def _impossible_values(rows: pd.DataFrame) -> list[Block]:
+    """That a regression simulates them is a finding about the regression."""
+    rows = rows[rows["leaves_range"]]
+    if rows.empty:
+        return []
+    names = rows["fit"].unique().tolist()
+    passed = {"below 0": rows["lower"].min() < 0, "above 1": rows["upper"].max() > 1}
+    subject = f"regression named {names[0]} simulates"
+    if len(names) > 1:
+        subject = f"regressions named {prose.joined(names)} simulate"
+    said = (
+        f"The {subject} values {prose.joined((side for side in passed if passed[side]), 'or')}, "
+        "which a proportion cannot have. A normal or log-normal distribution does not keep to a "
+        "proportion's range, so it is a poor description of data that lie near 0 or 1. The "
+        "family beta keeps to it, and so does bernoulli for an outcome that is 0 or 1."
+    )
+    return [Paragraph(said)]
+
+
+def _proportion(value: float) -> str:
+    if value > 1:
+        return "above 1"
+    return "below 0" if value < 0 else prose.number(value)
+
+
+def _simulated(median: float, lower: float, upper: float, leaves_range: bool) -> tuple[str, str]:
+    """A statistic's median and its interval."""
+    if not leaves_range:
+        return _number(median), prose.bounds(lower, upper, _number)
+    if lower > 1 or upper < 0:
+        return _proportion(median), f"wholly {_proportion(median)}"
+    return _proportion(median), f"from {_proportion(lower)} to {_proportion(upper)}"
 
 
 def _priors(fit: FitResult) -> Table:
@@ -92,8 +136,9 @@ def _priors(fit: FitResult) -> Table:
     )
 
 
-def _statistics(checks: Sequence[Checks]) -> Table:
-    rows = pd.concat(each.table.assign(fit=each.fit.name) for each in checks)
+def _statistics(rows: pd.DataFrame) -> Table:
+    columns = (rows[name] for name in ("simulated", "lower", "upper", "leaves_range"))
+    simulated = list(map(_simulated, *columns))
     is_outside = (rows["observed"] < rows["lower"]) | (rows["observed"] > rows["upper"])
     return Table(
         "Observed and simulated statistics",
@@ -105,10 +150,10 @@ def _statistics(checks: Sequence[Checks]) -> Table:
         },
         {
             "Observed": prose.cells(rows["observed"]),
-            "Simulated": prose.cells(rows["simulated"], _number),
-            "95% interval": prose.intervals(rows, _number),
+            "Simulated": [median for median, _ in simulated],
+            "95% interval": [interval for _, interval in simulated],
         },
         "The simulated figure is the median over the simulated studies, in the units of the "
-        "figures above. Simulated values are not cut off at any bound that the outcome has.",
+        "figures above. The intervals describe the simulations, and are not estimates.",
         layout="folded",
     )

@@ -92,7 +92,7 @@ def fit_tables(fit: FitResult, baselines: Mapping[str, pd.DataFrame] | None = No
             "only where the words stand: one weighs all earlier words equally, and the other "
             "favours the nearest."
         )
-    if fit.is_proportion and not summary.equals(fit.summary):
+    if not summary.equals(fit.summary):
         about.append(BOUNDED)
     if fit.problems:
         notes.append("This regression did not sample well, so its figures are unreliable.")
@@ -118,7 +118,7 @@ def fit_tables(fit: FitResult, baselines: Mapping[str, pd.DataFrame] | None = No
         labels = {name.capitalize(): means[name].tolist() for name in ("factor", "level", "within")}
         numbers = {"Mean": prose.cells(means["mean"]), "95% CrI": prose.intervals(means)}
         numbers |= _in_own_units(fit, means)
-        caption = BOUNDED if fit.is_proportion else ""
+        caption = BOUNDED if fit.can_leave_range else ""
         tables.append(Table("Means of the conditions", labels, numbers, caption, layout="folded"))
     is_plain = all(factor["coding"] == "treatment" for factor in manifest["factors"])
     if not (is_plain and len(fit.contrasts) == len(manifest["factors"])):

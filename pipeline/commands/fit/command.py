@@ -9,6 +9,7 @@ from cuebank.models.regression.priors.one_sided import why_untested
 from cuebank.models.regression.results.evidence import size_cautions
 from cuebank.pipeline.commands.fit.data import columns_needed, left_out_notes
 from cuebank.pipeline.commands.fit.equivalence import add_equivalence
+from cuebank.pipeline.commands.fit.result import FitResult
 from cuebank.pipeline.commands.fit.settings import FitSettings
 from cuebank.pipeline.commands.fit.stage import FitRequest, plan_fits
 from cuebank.pipeline.destinations import Folder
@@ -18,6 +19,11 @@ from cuebank.storage.fits import KIND, StoredFit
 from cuebank.storage.outputs import Output
 from cuebank.storage.tables.files import read_table
 from cuebank.storage.workspace import Workspace
+
+_LEAVES_RANGE = (
+    "The estimate of a proportion, or its interval, passes 0 or 1, because this family does not "
+    "keep to that range. Read it as cut off there, or choose the family beta."
+)
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,13 @@ class FitPlan(Plan[pd.DataFrame]):
                 summary = add_equivalence(fit, self.smallest_effect)
                 if terms := summary["term"][summary["p_positive"].isna()].tolist():
                     context.warn_of([f"{why_untested(terms)} It gets no test of equivalence."])
+            result = FitResult("the fit", fit)
             if not self.place.is_scratch:
                 from cuebank.pipeline.commands.fit.figures import add_figures
 
-                add_figures(fit)
+                add_figures(result)
+            elif not result.bounded_summary().equals(result.summary):
+                context.warn_of([_LEAVES_RANGE])
         summary.attrs["cuebank"] = manifest
         summary.attrs["bayes_factors"] = tested
         context.warn_of(left_out_notes(manifest["missing"]))

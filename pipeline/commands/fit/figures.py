@@ -9,12 +9,11 @@ from cuebank.pipeline.report.figures.checks import (
     draw_prior_check,
 )
 from cuebank.storage.files import write_bytes
-from cuebank.storage.fits import StoredFit
 from cuebank.storage.tables.files import write_table
 
 
-def add_figures(stored: StoredFit) -> None:
-    checks = Checks.of(fit := FitResult("the fit", stored))
+def add_figures(fit: FitResult) -> None:
+    checks, stored = Checks.of(fit), fit.stored
     with style.house_style():
         drawings = [draw_posterior_checks([checks], "posterior-predictive")]
         if checks.prior:

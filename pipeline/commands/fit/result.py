@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,7 @@ _SCALES = {
     "beta": ("logit of {}", "mean {}"),
     "cumulative": ("log odds of a higher {}", "mean {}"),
 }
+_UNBOUNDED = ("gaussian", "lognormal", "shifted_lognormal")
 # Words in the name of a column of reading times, with the usual measures of eye movements.
 _TIMES = {"rt", "rts", "time", "times", "ms", "duration", "dur", "latency", "gaze"}
 _TIMES |= {"ffd", "sfd", "gd", "fprt", "rpd", "rrt", "tft", "trt", "tfd"}
@@ -60,17 +62,13 @@ def matching(given: str, known: Iterable[str], kind: str) -> str:
     )
 
 
-def _clipped(table: pd.DataFrame, rows: int) -> pd.DataFrame:
-    """With the means and intervals of its first `rows` held within 0 and 1."""
-    columns = {name: table[name].to_numpy(float, copy=True) for name in ("mean", "lower", "upper")}
-    for values in columns.values():
-        values[:rows] = values[:rows].clip(0, 1)
-    return table.assign(**columns)
-
-
 class FitResult:
-    def __init__(self, name: str, stored: StoredFit) -> None:
+    def __init__(
+        self, name: str, stored: StoredFit, column_units: Mapping[str, str] | None = None
+    ) -> None:
+        """`column_units` has the units of any columns that cuebank computed."""
         self.name, self.stored = name, stored
+        self._column_units = {spelling(key): unit for key, unit in (column_units or {}).items()}
         self.manifest = stored.manifest
         self.summary, self.contrasts = stored.table("summary"), stored.table("contrasts")
         self.conditions, self.data = stored.table("conditions"), stored.data
@@ -102,14 +100,23 @@ class FitResult:
 
     @cached_property
     def unit(self) -> str:
-        """That of `response`: "ms" if the outcome is named as a time and has such values."""
+        """That of `response`: its column's, or "ms" if its name and values are those of times."""
+        if self.units.label != self.outcome.column:
+            return ""
+        known = {self._column_units.get(spelling(named.name), "") for named in self.outcomes}
+        if len(known) == 1 and known.isdisjoint(("", PROPORTION)):
+            return known.pop()
         words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.units.label)
         names = {word.lower() for word in words}
-        is_time = self.units.label == self.outcome.column and names & _TIMES
-        return "ms" if is_time and 30 < np.median(self.units.observed) < 60_000 else ""
+        return "ms" if names & _TIMES and 30 < np.median(self.units.observed) < 60_000 else ""
 
     def with_unit(self, label: str) -> str:
         return f"{label} ({self.unit})" if self.unit else label
+
+    @property
+    def quantity_with_unit(self) -> str:
+        """A logarithm or log odds has none."""
+        return self.with_unit(self.quantity) if self.quantity == self.response else self.quantity
 
     @cached_property
     def specification(self) -> Specification:
@@ -152,24 +159,53 @@ class FitResult:
         is_stacked = self.manifest["stack"] and self.outcome.column.lower() == "value"
         return list(map(Named.of, self.manifest["stack"] if is_stacked else self.outcome.columns))
 
-    @cached_property
+    @property
     def is_proportion(self) -> bool:
         """Whether its means are proportions, which a Gaussian regression does not know."""
-        if self.quantity != self.outcome.column:
+        return self.quantity == self.outcome.column and self.is_of_proportions
+
+    @cached_property
+    def is_of_proportions(self) -> bool:
+        """Whether the outcome's column holds proportions, on whatever scale they were fitted."""
+        if len(self.outcome.columns) != 1:
             return False
-        values, meanings = self.data[self.quantity], [named.meaning for named in self.outcomes]
+        values = self.data[self.outcome.column]
+        meanings = [named.meaning for named in self.outcomes]
         if all(meaning and meaning.unit == PROPORTION for meaning in meanings):
             return bool(values.between(-1e-6, 1 + 1e-6).all())
         return not any(meanings) and bool(values.isin([0, 1]).all())
 
+    @cached_property
+    def can_leave_range(self) -> bool:
+        """Whether it is of proportions, and its family allows values outside 0 and 1."""
+        if self.family not in _UNBOUNDED or not self.is_of_proportions:
+            return False
+        return self.is_proportion or self.units.label == self.outcome.column
+
     def condition_means(self) -> pd.DataFrame:
         """A true proportion lies within 0 and 1, so cutting an interval there loses nothing."""
-        return _clipped(self.conditions, len(self.conditions) if self.is_proportion else 0)
+        return self._bounded(self.conditions, self.conditions.index)
 
     def bounded_summary(self) -> pd.DataFrame:
-        """Where all predictors are factors, the intercept is a mean too, and is cut likewise."""
-        is_mean = self.is_proportion and set(self.predictors) <= set(self.factors)
-        return _clipped(self.summary, 1 if is_mean and INTERCEPT in self.coefficients else 0)
+        """Where all predictors are factors, some coefficients are means, and are cut likewise."""
+        means = []
+        if self.can_leave_range and set(self.predictors) <= set(self.factors):
+            means = [INTERCEPT] if INTERCEPT in self.coefficients else self._cell_means()
+        return self._bounded(self.summary, self.summary.index[self.summary["term"].isin(means)])
+
+    def _cell_means(self) -> list[str]:
+        """The coefficients that alone give some row's mean, as in `0 + condition`."""
+        matrix = self.design.matrix
+        is_alone = (matrix[np.count_nonzero(matrix, axis=1) == 1] == 1).any(axis=0)
+        return list(compress(self.design.terms, is_alone))
+
+    def _bounded(self, table: pd.DataFrame, rows: "pd.Index[int]") -> pd.DataFrame:
+        """A copy, with the proportions of those rows held within 0 and 1."""
+        table, prefix = table.copy(), "" if self.is_proportion else "response_"
+        if self.can_leave_range and len(rows) and f"{prefix}mean" in table:
+            columns = [prefix + name for name in ("mean", "lower", "upper")]
+            table.loc[rows, columns] = table.loc[rows, columns].clip(0, 1)
+        return table
 
     @cached_property
     def coefficients(self) -> dict[str, Estimate]:

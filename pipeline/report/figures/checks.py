@@ -1,5 +1,6 @@
 """The figures that test a fit: its predictive checks, and its Bayes factors over prior widths."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,9 +27,10 @@ _PLAIN = FuncFormatter(
 def draw_posterior_checks(checks: Sequence[Checks], name: str) -> Drawing:
     """A panel for each fit."""
     across = 2 if len(checks) in (2, 4) else min(len(checks), PANELS_ACROSS)
-    figure = Figure(figsize=(8.4, 0.4 + (2.9, 2.4, 1.9)[across - 1] * -(-len(checks) // across)))
+    rows = math.ceil(len(checks) / across)
+    figure = Figure(figsize=(8.4, 0.4 + (2.9, 2.4, 1.9)[across - 1] * rows))
     for each, axes in zip(checks, style.wrapped_panels(figure, len(checks), across), strict=True):
-        _histograms(axes, each.posterior, 90 // across)
+        _histograms(axes, each.fit, each.posterior, 90 // across)
         if len(checks) > 1:
             axes.set_title(style.shortened(each.fit.name, 90 // across), size=10)
             axes.locator_params(axis="y", nbins=3)
@@ -38,17 +40,19 @@ def draw_posterior_checks(checks: Sequence[Checks], name: str) -> Drawing:
         "Each regression simulated its own data again, from draws of its posterior. Where the "
         "observed counts leave the band, the regression does not describe the data's distribution."
     )
+    if any(each.fit.can_leave_range for each in checks):
+        caption += " Any dashed line marks 0 or 1, which no real proportion passes."
     return Drawing(name, "Posterior predictive check", caption, figure)
 
 
-def _histograms(axes: Axes, check: PosteriorCheck, letters: int) -> None:
+def _histograms(axes: Axes, fit: FitResult, check: PosteriorCheck, letters: int) -> None:
     quantity, (lower, upper) = check.quantity, np.quantile(check.simulated, [0.025, 0.975], axis=0)
     simulated = "95% of simulations"
     if names := quantity.categories:
         places = np.arange(len(names))
         axes.bar(places, upper - lower, 0.7, lower, color=style.PALE_BLUE, label=simulated)
         axes.hlines(check.observed, places - 0.35, places + 0.35, style.INK, label="Observed")
-        step = -(-len(names) // (letters // 6))
+        step = math.ceil(len(names) / (letters // 6))
         width = max(letters // len(names[::step]), 4)
         axes.set_xticks(places[::step], [style.shortened(name, width) for name in names[::step]])
     else:
@@ -58,8 +62,11 @@ def _histograms(axes: Axes, check: PosteriorCheck, letters: int) -> None:
         axes.fill_between(steps, lower, upper, color=style.PALE_BLUE, linewidth=0, label=simulated)
         axes.plot(steps, check.observed.repeat(2), color=style.INK, linewidth=1.2, label="Observed")
         axes.locator_params(axis="x", nbins=max(3, letters // 10))
+        for bound in (0, 1):
+            if fit.can_leave_range and steps[0] < bound < steps[-1]:
+                axes.axvline(bound, color=style.ORANGE, linestyle="--", linewidth=1)
     axes.set_ylim(0, 1.05 * max(upper.max(), check.observed.max(), 1))
-    axes.set_xlabel(style.wrapped(quantity.label, letters, 2))
+    axes.set_xlabel(style.wrapped(fit.with_unit(quantity.label), letters, 2))
     axes.set_ylabel(style.shortened(quantity.counted.capitalize(), 24))
 
 
@@ -130,7 +137,7 @@ def draw_bayes_factors(fit: FitResult, name: str) -> Drawing:
     """A panel for each term."""
     factors, curves = fit.bayes_factors, fit.stored.table("bayes-factor-curve")
     across = min(len(factors), 2)
-    figure = Figure(figsize=(8.4, 0.4 + 3.2 * -(-len(factors) // across)))
+    figure = Figure(figsize=(8.4, 0.4 + 3.2 * math.ceil(len(factors) / across)))
     panels = style.wrapped_panels(figure, len(factors), across)
     for stated, axes in zip(factors.to_dict("records"), panels, strict=True):
         _curve(axes, curves[curves["term"] == stated["term"]], stated["prior"])

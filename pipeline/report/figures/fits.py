@@ -81,7 +81,9 @@ def draw_conditions(
     style.label_rows(means, labels, margin=0.6)
     means.set_ylabel(style.shortened(": ".join(reversed(shown)), 10 + 4 * len(cells)))
     means.set_xlabel(
-        style.shortened(label or (fit.with_unit(fit.response) if in_units else fit.quantity), 60)
+        style.shortened(
+            label or (fit.with_unit(fit.response) if in_units else fit.quantity_with_unit), 60
+        )
     )
     style.against_zero(differences, fill(f"Difference from {style.shortened(baseline, 24)}", 28))
     differences.locator_params(axis="x", nbins=4)
@@ -89,7 +91,7 @@ def draw_conditions(
     caption = prose.sentences(
         f"Bars are {bars}{scope(fit, shown)}, and lines are 95% credible intervals.",
         "Each dot is one row of the data." if has_dots else "",
-        BOUNDED if fit.is_proportion else "",
+        BOUNDED if fit.is_proportion or (in_units and fit.can_leave_range) else "",
         _one_sided(fit),
     )
     subject = prose.joined(outcome.phrase for outcome in fit.outcomes)
@@ -126,7 +128,7 @@ def _coefficients(fit: FitResult) -> Drawing:
     for row, effect in enumerate(terms.values()):
         _interval(axes, row, vars(effect), style.BLUE)
     style.label_rows(axes, terms, 60, margin=0.6)
-    style.against_zero(axes, f"Change in {style.shortened(fit.quantity)}")
+    style.against_zero(axes, f"Change in {style.shortened(fit.quantity_with_unit)}")
     caption = f"Posterior means{scope(fit)} with 95% credible intervals."
     caption = prose.sentences(caption, _one_sided(fit))
     return Drawing(f"{fit.name}-terms", f"Coefficients of {fit.mention}", caption, figure)

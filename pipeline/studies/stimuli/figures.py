@@ -202,7 +202,8 @@ def _boxes(results: Results, wanted: BoxesSection) -> Drawing:
             flierprops={"marker": ".", "markersize": 3, "markeredgecolor": style.GREY},
             meanprops={"marker": "D", "markersize": 4, "mfc": style.ORANGE, "mec": style.ORANGE},
         )
-        axes.set_xlabel(style.shortened(predictor))
+        unit = Named.of(predictor).unit(results.convention)
+        axes.set_xlabel(style.shortened(predictor) + (f" ({unit})" if unit else ""))
     style.label_rows(panels[0], groups)
     key = "Boxes span the middle half of the rows; the line is the median and the diamond the mean."
     return _titled(wanted, key, figure)

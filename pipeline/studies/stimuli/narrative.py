@@ -73,6 +73,8 @@ def question(results: Results) -> str:
 
 
 def headline(findings: Sequence[Finding]) -> str:
+    if len(findings) == 1:
+        return _verdict_on(findings[0])
     counts = Counter(finding.verdict for finding in findings)
     parts = [
         f"{count} {one if count == 1 else several}"
@@ -82,32 +84,40 @@ def headline(findings: Sequence[Finding]) -> str:
     return f"Of {counted(len(findings), 'claim')}, {joined(parts)}."
 
 
+def _verdict_on(finding: Finding) -> str:
+    return f"The claim “{finding.claim.text}” {_VERDICTS[finding.verdict][1]}."
+
+
 def answer(analysis: Analysis) -> list[str]:
     """A tally, and then the claims or effects themselves if they are few, or any reversed ones."""
     findings, meanings = analysis.findings or analysis.unclaimed, analysis.results.job.report.levels
     if not findings:
         return ["No effect was estimated. The scores are summarised under Tables."]
-    if analysis.findings:
+    if len(analysis.findings) == 1:
+        said = [headline(findings)]
+    elif analysis.findings:
         is_few = len(findings) <= MOST_QUOTED
-        said = [headline(findings)] + [
-            f"The claim “{finding.claim.text}” {_VERDICTS[finding.verdict][1]}."
-            for finding in findings
-            if is_few or finding.verdict == "reversed"
-        ]
+        quoted = [finding for finding in findings if is_few or finding.verdict == "reversed"]
+        said = [headline(findings), *map(_verdict_on, quoted)]
     else:
         tested = [finding for finding in findings if not finding.one_sided]
         clear = [finding for finding in tested if finding.is_clear]
         verb = "is" if len(clear) <= 1 else "are"
         tally = f"Of {counted(len(tested), 'effect')}, {len(clear) or 'none'} {verb} clear."
+        if len(tested) == 1:
+            tally = f"The one effect that was tested is {'clear' if clear else 'not clear'}."
         said = [tally] if tested else []
         said += [describe(finding, meanings) for finding in clear[:MOST_QUOTED]]
     if terms := list(dict.fromkeys(term for finding in findings for term in finding.one_sided)):
         said.append(why_untested(terms))
     doubted = sum(finding.is_clear and bool(cautions(finding)) for finding in findings)
     if doubted:
+        which = "this finding" if len(findings) == 1 else f"{doubted} of these findings"
+        if doubted == len(findings) > 1:
+            which = "each of these findings"
         said.append(
-            f"Something else in the sentences may explain {doubted} of these findings. The "
-            "cautions under Findings say what."
+            f"Something else in the sentences may explain {which}. The cautions under Findings "
+            "say what."
         )
     return said
 

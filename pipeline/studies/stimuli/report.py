@@ -30,6 +30,7 @@ from cuebank.pipeline.weights.trained import BUNDLED
 from cuebank.storage.evaluations import EVALUATION
 
 MOST_LISTED = 50
+_ON_ROWS = "Row 1 is the first sentence below the header, as in scores.csv."
 
 
 def write_report(root: UPath) -> StudyResult:
@@ -141,9 +142,11 @@ def _findings(analysis: Analysis) -> list[Block]:
 def _design(analysis: Analysis) -> list[Block]:
     design = analysis.design
     said = ["This checks whether the conditions differ in more than was intended.", design.headline]
-    if not design.faults:
+    if design.faults:
+        said.append(f"The faults that it found are listed at the top of this report. {_ON_ROWS}")
+    else:
         missing = "missing cell, " if design.item else ""
-        said.append(f"No {missing}duplicate sentence or unknown word was found.")
+        said.append(f"No {missing}duplicate sentence or likely misspelling was found.")
     return [Paragraph(" ".join(said)), tables.design_table(design.findings, design.item)]
 
 
@@ -171,6 +174,8 @@ def _dropped(analysis: Analysis) -> list[str]:
     said = [f"Row {bad['row']} was not scored: {bad['reason']}" for bad in skipped[:MOST_LISTED]]
     if more := skipped[MOST_LISTED:]:
         said.append(f"Nor were {len(more):,} more. scores.csv gives each one's reason.")
+    if skipped:
+        said.append(_ON_ROWS)
     if fillers := analysis.results.fillers:
         said.append(
             "The fits, the tables and the design check leave out "

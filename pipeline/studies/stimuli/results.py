@@ -18,9 +18,11 @@ from cuebank.pipeline.commands.check.baselines import BASELINES, baseline_scores
 from cuebank.pipeline.commands.check.properties import count_properties
 from cuebank.pipeline.commands.check.roles import with_every_role
 from cuebank.pipeline.commands.fit.result import FitResult
+from cuebank.pipeline.glossary import Named
 from cuebank.pipeline.stimuli import Sentence, Stimuli
 from cuebank.pipeline.stored import StoredStimuli
 from cuebank.pipeline.studies.stimuli.folder import RunFolder
+from cuebank.pipeline.studies.stimuli.key_stage import KEY_COLUMNS
 from cuebank.pipeline.studies.stimuli.sections import marked_regions
 from cuebank.pipeline.studies.stimuli.settings import (
     ClaimSection,
@@ -46,8 +48,10 @@ class Results:
         job, provenance = folder.load()
         table, scoring = read_scores(folder.scores)
         names = [fit.name for fit in job.fit if fit.name not in provenance["constant"]]
-        fits = {name: FitResult(name, folder.fit(name)) for name in names}
         convention = Convention.from_record(scoring["convention"])
+        scored = [*scoring["predictors"], *(KEY_COLUMNS if job.keys else ())]
+        units = {column: Named.of(column).unit(convention) for column in scored}
+        fits = {name: FitResult(name, folder.fit(name), units) for name in names}
         stimuli = Stimuli(table, scoring["input"]["columns"], convention)
         return cls(folder, job, provenance, stimuli, scoring, fits)
 

@@ -22,10 +22,12 @@ def findings_tables(
     claimed: list[Finding], others: list[Finding], meanings: narrative.Meanings
 ) -> list[Block]:
     """A finding never goes to print without its cautions, which a page gives only once."""
-    used = {name for finding in (*claimed, *others) for name in narrative.cautions(finding)}
-    letters = dict(
-        zip(filter(used.__contains__, narrative.CAUTIONS), ascii_lowercase, strict=False)
+    claimed, others = (
+        sorted(findings, key=lambda finding: finding.difference is None)
+        for findings in (claimed, others)
     )
+    used = dict.fromkeys(name for each in (*claimed, *others) for name in narrative.cautions(each))
+    letters = dict(zip(used, ascii_lowercase, strict=False))  # in the order of reading
     first = _findings_table(claimed, meanings, letters, claimed=True)
     second = _findings_table(others, meanings, letters, claimed=False)
     repeated = [caution for caution in second.cautions if caution in first.cautions]
@@ -37,7 +39,6 @@ def findings_tables(
 def _findings_table(
     findings: list[Finding], meanings: narrative.Meanings, letters: dict[str, str], claimed: bool
 ) -> Table:
-    findings = sorted(findings, key=lambda finding: finding.difference is None)
     verdicts, statements = [], []
     for finding in findings:
         first, rest = narrative.describe(finding, meanings), [narrative.qualify(finding)]
@@ -50,7 +51,7 @@ def _findings_table(
                 [first, *rest],
                 narrative.shown_verdict(finding),
             )
-        if marks := ", ".join(letters[name] for name in narrative.cautions(finding)):
+        if marks := ", ".join(sorted(letters[name] for name in narrative.cautions(finding))):
             first += f" ({marks})"
         statements.append(Span(first, "claim" if claimed else "", details=rest))
         verdicts.append(Span(verdict, f"verdict {verdict.replace(' ', '-')}"))

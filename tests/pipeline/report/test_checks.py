@@ -49,7 +49,7 @@ def test_a_fits_folder_has_its_checks_in_milliseconds(tmp_path):
     intercept, slope = np.random.default_rng(0).normal([[6], [0]], [[0.5], [0.05]], (2, 100_000))
     upper = np.quantile(2 * np.exp(intercept) * np.sinh(slope / 2), 0.975)
     assert table["upper"]["prior", "effect of x"] == pytest.approx(upper, rel=0.2)
-    assert "rt" in texts(tmp_path / "posterior-predictive.svg")
+    assert "rt (ms)" in texts(tmp_path / "posterior-predictive.svg")
     assert "Coefficient, as a change in median rt (ms)" in texts(tmp_path / "prior-predictive.svg")
     assert {"x", "normal(0, 0.05)"} < set(texts(tmp_path / "bayes-factors.svg"))
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -12,10 +13,12 @@ from cuebank.models.conventions import resolve_convention
 from cuebank.pipeline.commands.check.properties import WORDS
 from cuebank.pipeline.glossary import Named, define
 from cuebank.pipeline.report.latex import render_table
-from cuebank.pipeline.report.model import FINDINGS, Drawing, Report, Section, Span, Table
+from cuebank.pipeline.report.model import FINDINGS, Drawing, Paragraph, Report, Section, Span, Table
 from cuebank.pipeline.report.terminal import render_summary
+from cuebank.pipeline.studies.stimuli import narrative
 from cuebank.pipeline.studies.stimuli.analysis import analyse
 from cuebank.pipeline.studies.stimuli.report import report_of
+from cuebank.pipeline.studies.stimuli.tables import findings_tables
 from cuebank.storage.files import locate
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuebank.CuebankWarning")
@@ -32,6 +35,7 @@ fit = [
     {{ name = "actr", formula = "`relret@actr:columns` ~ syntactic", {SAMPLER} }},
     {{ name = "near", formula = "target@recency ~ syntactic", {SAMPLER} }},
     {{ name = "rare", formula = "error ~ semantic", {SAMPLER} }},
+    {{ name = "spread", formula = "entropy@recency ~ syntactic", {SAMPLER} }},
     {{ name = "both", formula = "value ~ predictor", stack = ["target@recency", "entropy@recency"], {SAMPLER} }},
 ]
 claim = [
@@ -59,8 +63,13 @@ def run(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def report(run):
-    return report_of(analyse(locate(run[0])))
+def analysis(run):
+    return analyse(locate(run[0]))
+
+
+@pytest.fixture(scope="module")
+def report(analysis):
+    return report_of(analysis)
 
 
 def titled(report, kind, title):
@@ -137,6 +146,50 @@ def test_an_interval_on_a_proportion_stays_within_zero_and_one(run, report):
     assert estimates.numbers["95% CrI"][0].startswith("[0, ")
     (drawing,) = titled(report, Drawing, "error, by semantic")
     assert min(min(line.get_xdata()) for line in drawing.figure.axes[0].lines) == 0
+
+
+def test_simulations_that_leave_a_proportions_range_are_a_finding(report):
+    (table,) = titled(report, Table, "Observed and simulated")
+    first = table.words["Regression"].index("rare")
+    assert table.numbers["Simulated"][first] == "below 0"
+    assert table.numbers["95% interval"][first] == "wholly below 0"
+    assert not any("−" in cell for cell in table.numbers["95% interval"][first : first + 7])
+    said = " ".join(str(paragraph.text) for paragraph in report.find(Paragraph))
+    assert re.search("rare simulates? values below 0.*, which a proportion cannot have", said)
+
+
+def test_the_terminals_table_of_a_fit_cuts_the_interval_of_a_proportion(cli):
+    rows = pd.DataFrame({"kind": ["a", "b"] * 6, "relret@4.3": [0.99] * 10 + [0.9, 0.5]})
+    rows.to_csv("rows.csv", index=False)
+    quick = ["--chains", "2", "--draws", "200", "--tune", "150", "--workers", "0"]
+    done = cli("fit", "rows.csv", "--formula", "relret@4.3 ~ 0 + kind", *quick, "-o", "fit")
+    header, *lines = (line.split() for line in done.out.splitlines()[:3])
+    assert [float(line[header.index("upper")]) for line in lines] == [1, 1]
+    assert pd.read_csv("fit/summary.csv")["upper"][:2].min() > 1
+
+
+def test_an_axis_has_its_predictors_unit(report):
+    (drawing,) = titled(report, Drawing, "The entropy of the weights")
+    assert drawing.figure.axes[0].get_xlabel() == "entropy@recency (bits)"
+
+
+def test_cautions_are_lettered_in_the_order_of_reading(analysis, monkeypatch):
+    first, second = analysis.findings
+    monkeypatch.setattr(narrative, "cautions", lambda f: ["null" if f is first else "length"])
+    tables = findings_tables([first], [second], {})
+    assert [table.cautions[0][:19] for table in tables] == [
+        "Findings marked (a)",
+        "Findings marked (b)",
+    ]
+
+
+def test_one_claim_gets_no_tally(analysis):
+    said = narrative.answer(replace(analysis, findings=analysis.findings[:1]))
+    assert said == ["The claim “Subjects interfere” is supported."]
+
+
+def test_the_design_check_does_not_deny_words_that_a_model_lacks(report):
+    assert not any("unknown word" in str(paragraph.text) for paragraph in report.find(Paragraph))
 
 
 def test_a_sum_over_heads_is_no_proportion_and_a_definition_is_given_once():
