@@ -1,5 +1,7 @@
 """Every measure that a table of single trials has, with its skips marked in one way."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -13,8 +15,8 @@ from cuebank.storage.reading.layouts import (
     Layout,
 )
 from cuebank.storage.tables.codes import Numbers
-from cuebank.storage.tables.numbers import TRUTH
-from cuebank.storage.tables.table import Table, spelling
+from cuebank.storage.tables.numbers import TELLING_ROWS, TRUTH, may_be_numeric
+from cuebank.storage.tables.table import Table, cell_text, spelling
 
 _SAMPLED_ROWS = 100_000
 
@@ -24,7 +26,8 @@ def read_measures(
 ) -> tuple[dict[str, Numbers], list[str]]:
     """A column that was not asked for may hold something else, and then only earns a note."""
     found, notes = {primary: _values(table, layout, primary)}, []
-    for measure, column in layout.times.items() if "reader" in rows else ():
+    further = layout.times if "reader" in rows else {}  # word means have only one measure
+    for measure, column in further.items():
         if measure == primary or table.find(column) is None:
             continue
         try:
@@ -37,9 +40,26 @@ def read_measures(
         if measure != REGRESSIONS and _describes_trials(found[measure], rows):
             del found[measure]
             notes.append(unusable(measure, f"'{column}' is the same at every word of a text."))
-    for measure in found.keys() & OF_FIRST_PASS if FIRST_PASS in found else ():
-        found[measure] = np.where(found[FIRST_PASS] == 0, 0, found[measure])
+    if FIRST_PASS in found:
+        for measure in found.keys() & OF_FIRST_PASS:
+            found[measure] = np.where(found[FIRST_PASS] == 0, 0, found[measure])
     return found, notes
+
+
+def unread_columns(table: Table, layout: Layout, read: Sequence[str]) -> list[str]:
+    """The columns of numbers that have no use, any of which could be a measure.
+
+    `read` are those of the measures and the predictors.
+    """
+    places = [*layout.text, layout.position, layout.word, layout.reader or ""]
+    others = [*layout.given.values(), *layout.only, *SKIP_COLUMNS.values(), "surprisal"]
+    used = set(map(spelling, [*read, *places, *others]))
+    held = [
+        str(name)
+        for name, cells in table.frame.head(TELLING_ROWS).items()
+        if spelling(str(name)) not in used and may_be_numeric(map(cell_text, cells.tolist()))
+    ]
+    return [*held, *table.passed_over]
 
 
 def unusable(measure: str, reason: object) -> str:

@@ -23,7 +23,7 @@ from cuebank.storage.reading.layouts import (
     plain_layout,
     renamed,
 )
-from cuebank.storage.reading.measures import read_measures
+from cuebank.storage.reading.measures import read_measures, unread_columns
 from cuebank.storage.reading.texts import refuse_repeats, word_rows
 from cuebank.storage.reading.versions import align_versions
 from cuebank.storage.tables.codes import Numbers
@@ -58,6 +58,8 @@ class Times:
     left_out: dict[str, int]  # rows, by reason
     is_shifted: bool
     notes: list[str]
+    columns: dict[str, str]  # by measure, as the table spells them
+    unread: list[str]  # the table's other columns of numbers
 
     def row_name(self, row: int | np.intp) -> str:
         return self.namer(np.array([row]))[0]
@@ -118,6 +120,8 @@ def read_times(
         rows["correct"] = rows["correct"].astype(float) / NATURAL_STORIES_QUESTIONS
     if layout.name == "table" and "surprisal" not in names and table.find("surprisal"):
         notes.append("The table's surprisal is used only with --column surprisal=surprisal.")
+    read_from = {name: table.column(layout.times[name]) for name in measures}
+    unread = unread_columns(table, layout, [*read_from.values(), *wanted.values()])
     table = replace(table, frame=table.frame[[]], decimals={})  # its cells are no longer needed
     _refuse_repeated_words(rows, table)
     if layout.has_versions:
@@ -125,7 +129,7 @@ def read_times(
     is_shifted = layout.shifted or (layout.name == "natural-stories" and _is_old_trial_file(source))
     return Times(
         rows, measures, table.namer, layout, measure, table.source, table.sha256,
-        left_out | lost, is_shifted, notes,
+        left_out | lost, is_shifted, notes, read_from, unread,
     )  # fmt: skip
 
 

@@ -4,12 +4,19 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
 from cuebank.errors import InputError
 from cuebank.storage.inputs import lines_of
-from cuebank.storage.tables.grid import Rows, RowsAndRuns, compact_table, frame_of
+from cuebank.storage.tables.grid import (
+    Rows,
+    RowsAndRuns,
+    compact_table,
+    frame_of,
+    numbers_passed_over,
+)
 from cuebank.storage.tables.header import HEADER_WITHIN, Header, Wanted, reads_as_prose
 from cuebank.storage.tables.limits import LONGEST_CELL, cell_too_long
 from cuebank.storage.tables.numbers import MISSING
@@ -76,7 +83,9 @@ def parse_delimited(blocks: Lines, wanted: Wanted, source: str) -> tuple[Table, 
     else:
         rows = padded_rows(names, rows, lines(), header.separator, source)
     if wanted.only:
-        return compact_table(names, rows, places, source), header.separator
+        compact = compact_table(names, rows, places, source)
+        others = numbers_passed_over(names, body(), places)
+        return replace(compact, passed_over=others), header.separator
     return Table(frame_of(names, rows, places, source), source, ""), header.separator
 
 

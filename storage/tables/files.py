@@ -123,7 +123,8 @@ def _read_file(file: InputFile, wanted: Wanted, encoding: str | None, sheet: str
         case "json":
             return parse_json(file.text(encoding), file.source, file.sha256)
         case "workbook":
-            frame = parse_workbook(file.content(), wanted, file.source, sheet)
+            in_sheet = parse_workbook(file.content(), wanted, file.source, sheet)
+            return _with_mark(replace(in_sheet, sha256=file.sha256))
         case "R":
             from cuebank.storage.tables import r_tables  # rdata imports xarray, which is slow
 

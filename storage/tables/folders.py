@@ -161,6 +161,7 @@ def joined_compactly(tables: Iterable[tuple[str, Table]], source: str) -> Table:
     """The same for columns of text, with one file held at a time."""
     builder, first, starts = None, ("", Kinds()), [0]
     namers, digests, marks = list[tuple[str, RowNames]](), list[str](), set[str | None]()
+    passed_over: dict[str, None] = {}
     for name, table in tables:
         kinds = dict.fromkeys(table.frame.columns, "str")
         if builder is None:
@@ -177,6 +178,7 @@ def joined_compactly(tables: Iterable[tuple[str, Table]], source: str) -> Table:
         namers.append((name, table.namer))
         digests.append(table.sha256)
         marks.add(table.decimal_mark)
+        passed_over |= dict.fromkeys(table.passed_over)
     if builder is None:
         raise InputError(f"{source} has no rows.")
 
@@ -188,7 +190,8 @@ def joined_compactly(tables: Iterable[tuple[str, Table]], source: str) -> Table:
         return list(names)
 
     mark = None if None in marks else "."
-    return replace(builder.table(namer), sha256=digest_of(digests), decimal_mark=mark)
+    whole = replace(builder.table(namer), passed_over=tuple(passed_over))
+    return replace(whole, sha256=digest_of(digests), decimal_mark=mark)
 
 
 def _typed(column: "pd.Series[Any]", kind: str) -> "pd.Series[Any]":

@@ -1,6 +1,7 @@
 """The rows under a header, from a text file or a sheet, as a frame of text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from cuebank.errors import InputError
 from cuebank.storage.tables.codes import code_type
 from cuebank.storage.tables.compact import GrowingArray, TableBuilder
 from cuebank.storage.tables.limits import check_extent
+from cuebank.storage.tables.numbers import TELLING_ROWS, may_be_numeric
 from cuebank.storage.tables.runs import Run
 from cuebank.storage.tables.table import Table, spelling
 
@@ -65,6 +67,23 @@ def compact_table(
         return [f"{row + 1} (line {line})" for row, line in zip(rows, lines[rows], strict=True)]
 
     return builder.table(namer)
+
+
+def numbers_passed_over(
+    header: Sequence[str], rows: Rows, places: Sequence[int]
+) -> tuple[str, ...]:
+    """The named columns that are not at `places`, and whose first rows may be numbers."""
+    kept = set(places)
+    others = [at for at, name in enumerate(header) if name.strip() and at not in kept]
+    if not others:
+        return ()
+    filled = (cells for _, cells in rows if "".join(cells).strip())
+    first = list(islice(filled, min(TELLING_ROWS, 1 + _CELLS_AT_ONCE // len(header))))
+    return tuple(
+        header[at].strip()
+        for at in others
+        if may_be_numeric(cells[at] for cells in first if at < len(cells))
+    )
 
 
 def _pieces(

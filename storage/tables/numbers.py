@@ -12,6 +12,7 @@ from cuebank.errors import InputError
 
 MISSING = {"", ".", "na", "n/a", "#n/a", "nan"}  # not none or null: those name conditions
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+TELLING_ROWS = 200  # are enough to tell what a column holds
 
 _WITH_POINT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _WITH_COMMA = re.compile(_WITH_POINT.pattern.replace(r"\.", ","))
@@ -27,6 +28,12 @@ def looks_numeric(cells: Sequence[str] | Mapping[str, int]) -> bool:
     filled = {cell: count for cell, count in Counter(cells).items() if cell.lower() not in MISSING}
     numeric = (c for c in filled if _LIKE_A_NUMBER.fullmatch(c) or _WITH_POINT.fullmatch(c))
     return 2 * sum(filled[cell] for cell in numeric) > sum(filled.values())
+
+
+def may_be_numeric(cells: Iterable[str]) -> bool:
+    """Judged by a column's first cells, all of which may be empty in a rare measure."""
+    filled = [cell for cell in map(str.strip, cells) if cell.lower() not in MISSING]
+    return not filled or looks_numeric(filled)
 
 
 def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:

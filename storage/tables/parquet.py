@@ -1,5 +1,8 @@
 """The wanted columns of a Parquet file, read a batch at a time."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -9,7 +12,7 @@ from cuebank.storage.inputs import InputFile
 from cuebank.storage.tables.compact import TableBuilder
 from cuebank.storage.tables.header import Wanted
 from cuebank.storage.tables.limits import PARQUET_ERRORS, checked_batches, unreadable_parquet
-from cuebank.storage.tables.numbers import LIKE_THOUSANDS
+from cuebank.storage.tables.numbers import LIKE_THOUSANDS, may_be_numeric
 from cuebank.storage.tables.table import Table, cell_text
 
 _BUFFER_BYTES = 1 << 20  # without one, a column of a row group is read whole
@@ -26,6 +29,8 @@ def read_in_pieces(file: InputFile, wanted: Wanted) -> Table | None:
                 return None
             names = [schema.names[at] for at in wanted.places(schema.names, file.source)]
             builder = TableBuilder(names, file.source)
+            numeric = _numeric_columns(opened.metadata)
+            others = tuple(name for name in numeric if name not in (*names, *indexes))
             encoded = _with_dictionaries(opened.metadata, names)
             opened = pq.ParquetFile(
                 stream, read_dictionary=encoded, buffer_size=_BUFFER_BYTES, pre_buffer=False
@@ -37,7 +42,18 @@ def read_in_pieces(file: InputFile, wanted: Wanted) -> Table | None:
         raise
     except PARQUET_ERRORS as error:
         raise unreadable_parquet(file.source, error) from None
-    return builder.table(lambda rows: [str(row + 1) for row in rows])
+    return replace(builder.table(lambda rows: [str(row + 1) for row in rows]), passed_over=others)
+
+
+def _numeric_columns(about: pq.FileMetaData) -> Iterator[str]:
+    """Numbers may be saved as text, so text is judged by its first and last value in the footer."""
+    for at in range(about.num_columns if about.num_row_groups else 0):
+        column = about.row_group(0).column(at)
+        known, ends = column.statistics, []
+        if column.physical_type == "BYTE_ARRAY" and known is not None and known.has_min_max:
+            ends = [end.decode(errors="replace") for end in (known.min_raw, known.max_raw)]
+        if may_be_numeric(ends):
+            yield column.path_in_schema
 
 
 def _with_dictionaries(about: pq.FileMetaData, names: list[str]) -> list[str]:

@@ -35,6 +35,7 @@ class Table:
     named_rows: RowNames | None = None  # in place of the index, where rows are too many for one
     # Of a column with very many different numbers: those for which its cells were left empty.
     decimals: Mapping[str, Numbers] = field(default_factory=dict)
+    passed_over: tuple[str, ...] = ()  # columns that were not kept, and seem to hold numbers
 
     def row_name(self, row: int) -> str:
         return self.namer(np.array([row]))[0]

@@ -2,22 +2,22 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
-import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from cuebank.errors import InputError, listing, suggestion, warn_caller
-from cuebank.storage.tables.grid import Rows, frame_of
+from cuebank.storage.tables.grid import Rows, frame_of, numbers_passed_over
 from cuebank.storage.tables.header import HEADER_WITHIN, Header, Wanted
 from cuebank.storage.tables.survey import Cell, Survey, survey_workbook
-from cuebank.storage.tables.table import cell_text, spelling
+from cuebank.storage.tables.table import Table, cell_text, spelling
 from cuebank.storage.trials.recognition import refuse_raw_results
 
 Headed = tuple[CalamineSheet, Header]
 
 
-def parse_workbook(content: bytes, wanted: Wanted, source: str, sheet: str | None) -> pd.DataFrame:
+def parse_workbook(content: bytes, wanted: Wanted, source: str, sheet: str | None) -> Table:
     """The named sheet, or else the one visible sheet that has the wanted columns."""
     survey = survey_workbook(content, source)
     sheets = _sheets(content, source, sheet)
@@ -35,10 +35,11 @@ def parse_workbook(content: bytes, wanted: Wanted, source: str, sheet: str | Non
     chosen, header = max(fitting or headed, key=lambda pair: pair[1].rank)
     refuse_raw_results([line for _, line in islice(_lines(chosen), HEADER_WITHIN)], source)
     header.check_is_only(source, "sheet row")
-    rows = _body(chosen, survey, header.line + header.is_written)
+    body = partial(_body, chosen, survey, header.line + header.is_written)
     places = wanted.places(header.names, source)
     _check_computed_cells(chosen, survey, header, set(places), source)
-    return frame_of(header.names, rows, places, source, "sheet row")
+    frame = frame_of(header.names, body(), places, source, "sheet row")
+    return Table(frame, source, "", passed_over=numbers_passed_over(header.names, body(), places))
 
 
 def sheets_as_lines(content: bytes, source: str, sheet: str | None) -> list[list[tuple[int, str]]]:

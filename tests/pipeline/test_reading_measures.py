@@ -9,6 +9,8 @@ from reading_times import kept_trials
 from cuebank.errors import InputError
 from cuebank.pipeline.studies.reading.corpus import read_corpus
 from cuebank.pipeline.studies.reading.settings import CorpusSection
+from cuebank.storage.files import locate
+from cuebank.storage.tables.files import write_table
 
 # Word 2 is read only on return, word 3 ends in a look back, and word 5 is never read.
 OWN = pd.DataFrame(
@@ -180,3 +182,23 @@ def test_every_row_of_the_real_copies_is_used_or_counted(name, readers, words, r
     assert (corpus.record["readers"], len(corpus.words)) == (readers, words)
     assert len(kept_trials(corpus)) + sum(corpus.record["left_out"].values()) == rows
     assert kept_trials(corpus)["rt"].min() > 0
+
+
+@pytest.mark.parametrize("saved", ["frame", "a.csv", "a.xlsx", "a.parquet", "folder/a.csv"])
+def test_the_columns_of_numbers_that_are_not_read_are_named(saved, tmp_path):
+    source = table = OWN.rename(columns={"first_pass": "FPRT", "go_past": "gopast_ms"}).assign(
+        RRT=[".", "150", "500", ".", "."], font="Courier", rare=np.nan, load=1.5
+    )
+    if saved != "frame":
+        (file := tmp_path / saved).parent.mkdir(exist_ok=True)
+        write_table(table, locate(file))
+        source = tmp_path / saved.partition("/")[0]
+    record = read(source, ["load"], columns={"first_pass": "fprt"}).record
+    assert record["columns"] == {"first-pass": "FPRT", "total": "total"}
+    assert record["unread_columns"] == ["gopast_ms", "RRT", "rare"]
+
+
+def test_word_means_leave_their_further_measures_unread():
+    record = read(OWN.drop(columns="reader")).record
+    assert record["columns"] == {"first-pass": "first_pass"}
+    assert record["unread_columns"] == ["go_past", "total"]

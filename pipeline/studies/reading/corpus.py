@@ -142,6 +142,8 @@ def read_corpus(
         "sha256": times.sha256,
         "layout": times.layout.name,
         "measure": times.measure,
+        "columns": {name: column for name, column in times.columns.items() if name in values},
+        "unread_columns": times.unread,
         "texts_source": texts.source,
         "readers": readers,
         "times": int(is_kept.sum()),

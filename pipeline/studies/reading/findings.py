@@ -15,6 +15,7 @@ from cuebank.pipeline.report.model import (
     Table,
     Text,
 )
+from cuebank.pipeline.studies.reading import columns_report
 from cuebank.pipeline.studies.reading.accounts import accounts
 from cuebank.pipeline.studies.reading.answer import finding
 from cuebank.pipeline.studies.reading.baseline import STEPS, describe_baseline, describe_ladder
@@ -45,6 +46,7 @@ def findings_section(results: Results, has_sites: bool) -> Section:
         blocks.append(Section("The same in words, for each predictor", [each], is_folded=True))
     if hidden := gains["predictor"].nunique() - len(results.shown):
         blocks.append(Paragraph(f"The {hidden} predictors with less gain are in the tables only."))
+    blocks += columns_report.in_findings(results)
     notes = [
         describe_baseline(results.record, job.reading.lags),
         "Within a corpus, every regression has the same words and the same ten folds.",

@@ -17,6 +17,7 @@ from cuebank.pipeline.report.model import (
     Table,
 )
 from cuebank.pipeline.report.result import StudyResult, publish
+from cuebank.pipeline.studies.reading import columns_report
 from cuebank.pipeline.studies.reading.accounts import accounts
 from cuebank.pipeline.studies.reading.answer import answer, question
 from cuebank.pipeline.studies.reading.figures import draw_figures
@@ -29,7 +30,6 @@ from cuebank.pipeline.studies.reading.findings import (
 from cuebank.pipeline.studies.reading.folder import ReadingFolder
 from cuebank.pipeline.studies.reading.given_predictors import definitions, sources
 from cuebank.pipeline.studies.reading.results import Results
-from cuebank.storage.files import Json
 
 
 def write_report(root: UPath) -> StudyResult:
@@ -64,9 +64,7 @@ def report_of(results: Results) -> Report:
         Section("Figures", draw_figures(results), "figures"),
         Section("Passages", _passages(results), "passages"),
         Section("Single trials", _trial_tables(results), "tables"),
-        Section(
-            "Data", [_data(results.label(name), corpus) for name, corpus in corpora.items()], "data"
-        ),
+        Section("Data", [_data(results, name) for name in corpora], "data"),
         common.provenance_section([*inputs, ("Seed", str(job.seed))], annotation, record),
     ]
     warnings = [
@@ -167,7 +165,8 @@ def _passages(results: Results) -> list[Block]:
     return blocks
 
 
-def _data(name: str, corpus: Json) -> Section:
+def _data(results: Results, name: str) -> Section:
+    corpus = results.record["corpora"][name]
     annotation, readers = corpus["annotation"], corpus["readers"]
     people = f" from {prose.counted(readers, 'participant')}" if readers else ""
     said = [
@@ -186,4 +185,4 @@ def _data(name: str, corpus: Json) -> Section:
         f"The retriever {retriever} knows {share:.1%} of the words as cues."
         for retriever, share in annotation["known_words"].items()
     ]
-    return Section(name, [Bullets(said)])
+    return Section(results.label(name), [Bullets(said), *columns_report.in_data(results, name)])
