@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from cuebank.models.copulas import OUTER_SUBJECTS, outer_copulas
 from cuebank.models.grammar.tree import Tree
 from cuebank.models.relatives import Parse, antecedent
 from cuebank.models.retrieval.spread import RolePlaces
@@ -75,20 +76,23 @@ def subject_sites(tree: Tree, words: Sequence[int]) -> Iterator[Site]:
     UD hangs a subject on a copula's predicate; the copula is the verb then, as in ClearNLP. The
     target of a relative clause's verb is the noun that its pronoun stands for.
     """
-    copulas = {node.head - 1: at for at, node in enumerate(tree) if node.relation == "cop"}
+    copulas = [(at, node.head - 1) for at, node in enumerate(tree) if node.relation == "cop"]
+    outer = [(at, node.head - 1) for at, node in enumerate(tree) if node.relation in OUTER_SUBJECTS]
+    last_copula, of_outer = {head: at for at, head in copulas}, outer_copulas(outer, copulas)
     nouns = {
         word
         for word, node in zip(words, tree, strict=True)
         if node.upos in ("NOUN", "PROPN") or (node.xpos or node.upos).startswith("NN")
     }
-    have_outer_subject = {node.head - 1 for node in tree if node.relation == "nsubj:outer"}
+    have_outer_subject = {head for _, head in outer}
     parse = Parse.of(tree)
     for place, node in enumerate(tree):
         if node.relation.startswith("nsubj") and node.head:
             head = node.head - 1
-            verb = copulas.get(head, head)
+            verb = last_copula.get(head, head)
             if verb < place and head in have_outer_subject:
                 verb = head  # in "the fact is that he left", "is" belongs to "fact" alone
+            verb = of_outer.get(place, verb)
             cue, target = words[verb], words[antecedent(parse, place)]
             if target < cue:
                 yield Site(cue, target, [at for at in range(target + 1, cue) if at in nouns])

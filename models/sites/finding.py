@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuebank.models.arrays import Codes
+from cuebank.models.copulas import OUTER_SUBJECTS, outer_copulas
 from cuebank.models.relatives import Parse, unsaid_objects
 from cuebank.models.retrieval.forms import REFLEXIVES
 from cuebank.models.sites.settings import OBJECT, REFLEXIVE, RELATIONS, SUBJECT
@@ -62,15 +63,25 @@ def _subjects(tokens: Tokens, stand_for: Codes) -> tuple[Codes, Codes, np.ndarra
     """UD hangs a subject on a copula's predicate. The copula is the cue then, as in ClearNLP."""
     subjects = np.flatnonzero(tokens.is_subject & (tokens.heads != tokens.nowhere))
     heads = tokens.heads[subjects]
-    copulas = tokens.child(tokens.labels.among(["cop"]))[heads]
+    is_copula, is_outer = tokens.labels.among(["cop"]), tokens.labels.among(OUTER_SUBJECTS)
+    copulas = tokens.child(is_copula)[heads]
     # In "the fact is that he left", the copula belongs to the outer subject alone.
-    has_outer = tokens.marked(tokens.heads[tokens.labels.among(["nsubj:outer"])])[heads]
+    has_outer = tokens.marked(tokens.heads[is_outer])
     cues = np.where(
-        (copulas == tokens.nowhere) | (has_outer & (copulas < subjects)), heads, copulas
+        (copulas == tokens.nowhere) | (has_outer[heads] & (copulas < subjects)), heads, copulas
     )
+    of_outer = outer_copulas(
+        _arcs(tokens, is_outer), _arcs(tokens, is_copula & has_outer[tokens.heads])
+    )
+    for row in np.flatnonzero(is_outer[subjects]).tolist():
+        cues[row] = of_outer.get(subjects[row], cues[row])
     is_before = subjects < cues
     subjects, cues = subjects[is_before], cues[is_before]
     return cues, stand_for[subjects], tokens.antecedents[subjects] != subjects
+
+
+def _arcs(tokens: Tokens, is_wanted: np.ndarray) -> Iterator[tuple[int, int]]:
+    return zip(np.flatnonzero(is_wanted).tolist(), tokens.heads[is_wanted].tolist(), strict=True)
 
 
 def _object_gaps(tokens: Tokens, stand_for: Codes) -> tuple[Codes, Codes, np.ndarray]:

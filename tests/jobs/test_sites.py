@@ -77,6 +77,18 @@ def test_either_style_of_tree_gives_the_same_sites_and_features(tmp_path, tree):
             "target cue",
             [(1, 2), (3, 4)],
         ),
+        (
+            "It/PRP/5/nsubj:outer is/VBZ/5/cop he/PRP/5/nsubj is/VBZ/5/cop sick/JJ/0/root",
+            {},
+            "target cue",
+            [(1, 2), (3, 4)],
+        ),
+        (
+            "Losing/VBG/4/csubj:outer is/VBZ/4/cop he/PRP/4/nsubj left/VBD/0/root",
+            {},
+            "target cue",
+            [(3, 4)],
+        ),
         ("Said/VBD/0/ROOT Tom/NNP/1/nsubj", {}, "cue", []),
         ("men/NNS/0/ROOT who/WP/3/nsubj sang/VBD/1/relcl", {}, "target relative", [(1, True)]),
         (

@@ -55,6 +55,22 @@ def test_a_copula_is_the_cue_and_nouns_between_are_distractors():
     assert list(subject_sites(tree, range(5))) == [Site(3, 0, [2])]
 
 
+@pytest.mark.parametrize(
+    ("arcs", "expected"),
+    [
+        ("problem/nsubj:outer is/cop that/mark he/nsubj is/cop sick", [(1, 0), (4, 3)]),
+        ("aim/nsubj:outer is/cop to/mark be/cop rich", [(1, 0)]),
+        ("is/cop problem/nsubj:outer that/mark he/nsubj is/cop sick", [(4, 3)]),
+        ("losing/csubj:outer is/cop when/advmod he/nsubj left", [(4, 3)]),
+    ],
+)
+def test_an_outer_subject_has_its_own_copula(arcs, expected):
+    *cells, (root,) = (arc.split("/") for arc in arcs.split())
+    tree = [Node(word, "", "", "", "", len(cells) + 1, relation) for word, relation in cells]
+    tree.append(Node(root, "", "", "", "", 0, "root"))
+    assert [site[:2] for site in subject_sites(tree, range(len(tree)))] == expected
+
+
 def test_a_clause_that_is_the_predicate_of_a_copula_keeps_its_own_site():
     arcs = "trouble/nsubj:outer is/cop that/mark nobody/nsubj"
     cells = (arc.split("/") for arc in arcs.split())

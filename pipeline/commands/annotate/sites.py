@@ -27,7 +27,7 @@ from cuebank.storage.reading.texts import Texts
 from cuebank.storage.sentences import SentenceFile
 from cuebank.storage.workspace import Workspace
 
-REVISION = 4  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 5  # raise it when a change alters results, so that no earlier part is reused
 
 
 @dataclass(frozen=True)

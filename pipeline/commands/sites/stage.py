@@ -15,7 +15,7 @@ from cuebank.storage.corpus import Corpus, Part
 from cuebank.storage.files import Json, locate, names_in, read_bytes, remove
 from cuebank.storage.workspace import FOLDER, Workspace
 
-REVISION = 2  # raise it when a change alters rows, so that no earlier part is reused
+REVISION = 3  # raise it when a change alters rows, so that no earlier part is reused
 SECONDS_PER_TOKEN = 7e-7
 
 

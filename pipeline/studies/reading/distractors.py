@@ -22,7 +22,7 @@ from cuebank.storage.sentences import read_sentences
 from cuebank.storage.working import read_arrays, write_arrays
 from cuebank.storage.workspace import Workspace
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 COUNTS = "counts.safetensors"
 
 
