@@ -1,7 +1,7 @@
 """What is wrong with the rows of a table, and how to say it once for all rows that share it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 from more_itertools import map_reduce
 
@@ -31,6 +31,28 @@ class Problem(str):
         return cls(f"{prefix}{error}", error.kind if isinstance(error, RowError) else str(error))
 
 
+class Count(NamedTuple):
+    """A note on how many of the input's rows or sentences have something in common."""
+
+    before: str
+    part: int
+    whole: int
+    after: str
+    example: str = ""  # it ends the sentence
+
+    def note(self) -> "CountedNote":
+        text = f"{self.before}{self.part:,} of {self.whole:,} {self.after}{self.example}"
+        note = CountedNote(text, f"{self.before}some {self.after}")
+        note.counted = self
+        return note
+
+
+class CountedNote(Problem):
+    """It keeps its numbers, so that those of several slices can be added."""
+
+    counted: Count
+
+
 def describe_problems(
     problems: Mapping[int, str], labels: Sequence[object]
 ) -> dict[str, list[int]]:
@@ -44,7 +66,7 @@ def describe_problems(
       row 3: 'w2' is odd.
     """
     described: dict[str, list[int]] = {}
-    for kind, rows in map_reduce(sorted(problems), lambda row: _kind(problems[row])).items():
+    for kind, rows in map_reduce(sorted(problems), lambda row: kind_of(problems[row])).items():
         details = {
             f"row {listing((labels[row] for row in alike), _ROWS_NAMED)}: {message}": alike
             for message, alike in map_reduce(rows, problems.__getitem__).items()
@@ -56,5 +78,5 @@ def describe_problems(
     return described
 
 
-def _kind(problem: str) -> str:
+def kind_of(problem: str) -> str:
     return problem.kind if isinstance(problem, Problem) else problem

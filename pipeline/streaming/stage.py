@@ -41,7 +41,7 @@ from cuebank.storage.tables.streams import write_frames
 from cuebank.storage.tables.xlsx import MOST_ROWS
 from cuebank.storage.workspace import Workspace, encode_task, manifest_of, published
 
-REVISION = 1  # raise it when a change alters results, so that no earlier part is reused
+REVISION = 2  # raise it when a change alters results, so that no earlier part is reused
 DROPPED = "dropped_sites"
 
 # Takes a slice, whether it is the first, a folder for working files, a runner, and the heads that

@@ -1,19 +1,22 @@
 """The manifests of many slices, added up to the one that the whole table would have had."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
+from more_itertools import map_reduce
+
+from cuebank.pipeline.problems import Count, CountedNote, kind_of
 from cuebank.storage.files import Json
 
 _VARYING = ("sites", "skipped", "fillers", "notes", "paths", "known_words", "coverage")
 _COUNTED = ("rows", "texts")  # of the input
-_PARTICULARS = re.compile(r"such as .*|\d[\d,.]*|'[^']*'")
 
 
 def tally(manifest: Json) -> Json:
     """Takes what varies among the slices out of one's manifest, for its report."""
     varying = {key: manifest.pop(key) for key in _VARYING if key in manifest}
+    if "notes" in varying:
+        varying["notes"] = list(map(_note_as_data, varying["notes"]))
     counts = {key: manifest["input"][key] for key in _COUNTED if key in manifest["input"]}
     return {"own": varying, "input": counts}
 
@@ -61,14 +64,24 @@ def _mean(shares: Sequence[Json], weights: Sequence[int]) -> Json:
     return means
 
 
-def _notes(by_slice: Sequence[list[str]]) -> list[str]:
-    """Notes that differ only in their counts and examples are given once."""
-    alike: dict[str, list[str]] = {}
-    for note in (note for notes in by_slice for note in notes):
-        alike.setdefault(_PARTICULARS.sub("", note), []).append(note)
-    return [
-        notes[0]
-        if len(notes) == len(by_slice) and len(set(notes)) == 1
-        else f"In {len(notes):,} of {len(by_slice):,} slices, as in this one: {notes[0]}"
-        for notes in alike.values()
-    ]
+def _note_as_data(note: str) -> Json:
+    count = note.counted._asdict() if isinstance(note, CountedNote) else None
+    return {"text": str(note), "kind": kind_of(note), "count": count}
+
+
+def _notes(by_slice: Sequence[list[Json]]) -> list[str]:
+    """Notes of one kind are given once, with their counts added and the first one's example."""
+    numbered = ((number, note) for number, notes in enumerate(by_slice) for note in notes)
+    merged = []
+    for alike in map_reduce(numbered, lambda pair: pair[1]["kind"]).values():
+        slices, notes = len({number for number, _ in alike}), [note for _, note in alike]
+        is_in_all, where = slices == len(by_slice), f"{slices:,} of {len(by_slice):,} slices"
+        if notes[0]["count"]:
+            sums = {key: sum(note["count"][key] for note in notes) for key in ("part", "whole")}
+            total = str(Count(**notes[0]["count"] | sums).note())
+            merged.append(total if is_in_all else f"{total} These counts are from {where}.")
+        elif is_in_all and len({note["text"] for note in notes}) == 1:
+            merged.append(notes[0]["text"])
+        else:
+            merged.append(f"In {where}, as in this one: {notes[0]['text']}")
+    return merged

@@ -8,6 +8,7 @@ from cuebank.models.english import not_english
 from cuebank.pipeline.commands.annotate.marks import Marks
 from cuebank.pipeline.commands.score.scoring import Scoring
 from cuebank.pipeline.commands.score.sentences import foreign_sentence, needs_english
+from cuebank.pipeline.problems import Count
 
 
 def foreign_words(
@@ -44,4 +45,5 @@ def foreign_words(
         )
     if not (emptied := [p.name for p in predictors if p.word_retriever or p.needs_tree]):
         return [], []
-    return places, [f"{listing(emptied)}: no values in {counted} that are not English, {where}."]
+    before, after = f"{listing(emptied)}: no values in ", "sentences that are not English, "
+    return places, [Count(before, len(foreign), len(sentences), after, f"{where}.").note()]

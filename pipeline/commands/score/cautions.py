@@ -9,6 +9,7 @@ from cuebank.models.retrieval.heads import BY_FUNCTION
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.pipeline.commands.score.cuts import RoleCut
 from cuebank.pipeline.commands.score.scoring import Scoring
+from cuebank.pipeline.problems import Count, Problem
 from cuebank.pipeline.stimuli import Sentence, Stimuli
 from cuebank.pipeline.text_columns import numbered_columns
 
@@ -61,12 +62,12 @@ def sheet_cautions(
     ]
     by_heads = any(p.uses_heads and len(p.roles) > 1 for p in scoring.predictors)
     if at_first_word and by_heads and not scoring.convention.start_token:
-        notes.append(
-            f"In {len(at_first_word):,} of {len(table.frame):,} rows a marked phrase includes the "
-            "first word, on which most heads rest the attention that they do not use, and that "
-            "weight counts for the phrase. Leave the first word out of the mark, or add --set "
-            "start_token=yes."
+        said = (
+            "rows a marked phrase includes the first word, on which most heads rest the attention "
+            "that they do not use, and that weight counts for the phrase. Leave the first word out "
+            "of the mark, or add --set start_token=yes."
         )
+        notes.append(Count("In ", len(at_first_word), len(table.frame), said).note())
     if "distractor" in scoring.roles and "distractor" not in stimuli.columns:
         further = numbered_columns(table, "distractor")
         if further and (used := table.find("distractor")):
@@ -82,7 +83,8 @@ def unlabelled_filler_notes(stimuli: Stimuli) -> list[str]:
     rows = [labels[row] for row in sorted(stimuli.fillers) if not stimuli.is_labelled_filler(row)]
     if not rows:
         return []
-    return [
+    said = (
         f"No role is given in row {listing(rows, _ROWS_NAMED)}, which cuebank therefore takes for "
         "fillers. If that is right, write filler in a cell of each, such as its condition."
-    ]
+    )
+    return [Problem(said, "a row has no role")]

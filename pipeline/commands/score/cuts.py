@@ -12,6 +12,7 @@ from cuebank.models.retrieval.heads import check_selection, select_heads
 from cuebank.models.retrieval.predictors import Predictor
 from cuebank.models.roles import ROLES
 from cuebank.pipeline.commands.score.sources import ModelInput
+from cuebank.pipeline.problems import Count
 from cuebank.pipeline.selections import read_selection
 from cuebank.pipeline.settings.groups import CutSettings
 from cuebank.pipeline.stimuli import Sentence
@@ -109,4 +110,4 @@ def cut_notes(
             not (hidden[0].start or convention.start_token) for hidden, _ in marked
         ),
     }
-    return [f"In {n:,} of {len(rows):,} rows {said}" for said, n in counts.items() if n]
+    return [Count("In ", n, len(rows), f"rows {said}").note() for said, n in counts.items() if n]

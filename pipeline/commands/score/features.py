@@ -109,8 +109,11 @@ def feature_notes(stimuli: Stimuli, rows: Collection[Features], scoring: Scoring
         return []
     asked = {name for row in rows for name in row.cues}
     held = Counter(name for row in rows for _, names, _ in row.nouns for name in names)
-    notes = [
-        f"The feature '{name}' occurs once, and no cue asks for it. Does it mean '{meant}'?"
+    notes: list[str] = [
+        Problem(
+            f"The feature '{name}' occurs once, and no cue asks for it. Does it mean '{meant}'?",
+            "a feature occurs once",
+        )
         for name, count in held.items()
         if count == 1 and name not in asked and not name.startswith("-")
         for meant in get_close_matches(name, sorted(asked), n=1, cutoff=0.8)

@@ -30,7 +30,7 @@ from cuebank.pipeline.commands.score.supertags import plan_tags
 from cuebank.pipeline.commands.score.unknown import coverage, unknown_columns
 from cuebank.pipeline.grammar import tagging
 from cuebank.pipeline.language import PlannedModel, without_a_token
-from cuebank.pipeline.problems import Problems
+from cuebank.pipeline.problems import Count, Problems
 from cuebank.pipeline.stage import Stage, Task, provenance
 from cuebank.pipeline.stimuli import Sentence, Stimuli, skipped_rows
 from cuebank.pipeline.stored import StoredStimuli
@@ -305,7 +305,7 @@ def _unmodelled_notes(
         for reason, count in Counter(reasons.values()).items():
             alike.setdefault((count, reason), []).append(name)
     return [
-        f"{count} of {rows} {what} are not modelled by {listing(names)}: {reason}"
+        Count("", count, rows, f"{what} are not modelled by {listing(names)}: {reason}").note()
         for (count, reason), names in alike.items()
     ]
 
