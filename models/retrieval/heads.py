@@ -37,6 +37,10 @@ class SavedHeads(str):
         return saved
 
 
+class StandInHeads(SavedHeads):
+    """They take the place of heads that are yet to be found, while a command is checked."""
+
+
 def split_files(retriever: str) -> tuple[str, str]:
     """The files of saved heads that a retriever names, if any, and what follows them.
 

@@ -16,7 +16,11 @@ from cuebank import CuebankWarning, InputError
 from cuebank.jobs.job_files import read_study
 from cuebank.models.language.hub import describe_model
 from cuebank.models.retrieval.heads import counterpart
+from cuebank.pipeline.commands.attend import command as attend
+from cuebank.pipeline.commands.attend.settings import AttendSettings
 from cuebank.pipeline.commands.heads.search import TREES, HeadSearch
+from cuebank.pipeline.commands.query import command as query
+from cuebank.pipeline.commands.query.settings import QuerySettings
 from cuebank.pipeline.settings.model import with_values
 from cuebank.pipeline.stage import in_this_process
 from cuebank.pipeline.studies.reading import run as reading
@@ -114,6 +118,25 @@ def test_a_store_keeps_and_shows_the_heads_that_are_found(found_afresh, tmp_path
     ):
         shutil.rmtree(tmp_path / "cache")
         assert use()
+
+
+def test_all_else_is_checked_before_heads_are_found(found_afresh, tmp_path):
+    (folder, _), store = found_afresh, str(tmp_path / "store.zarr")
+    parker_items(2).to_csv(items := str(tmp_path / "items.csv"), index=False)
+    cuebank.attend(items, store, model=folder, heads="1.1", workers=0)
+    storing = {"stimuli": items, "output": store, "model": folder, "heads": "subject_head"}
+    querying = {"store": store, "text": "1", "heads": "subject_head"}
+    curve = {"stimuli": items, "predictor": ["target@subject_head"], "model": [folder]}
+    curve |= {"formula": "~ structure + (1|item)"}
+    for command, kind, sound, fault, message in (
+        (attend, AttendSettings, storing, {"dtype": "float16"}, "float16"),
+        (query, QuerySettings, querying, {"text": "99"}, "no text '99'"),
+        (robustness, RobustnessSettings, curve, {"formula": "~ absent"}, "absent"),
+    ):
+        assert command.prepare(kind(**sound)).prepared is None
+        with pytest.raises(InputError, match=message):
+            command.prepare(kind(**sound | fault))
+    assert not HeadSearch(describe_model(folder)).cached()
 
 
 def test_a_store_of_cues_is_scored_with_found_heads(models, tmp_path):

@@ -16,7 +16,7 @@ from cuebank.models.conventions import Convention
 from cuebank.models.language.info import ModelInfo
 from cuebank.models.language.tree import Request, View, layer_of
 from cuebank.models.language.windows import Window
-from cuebank.models.retrieval.heads import select_heads
+from cuebank.models.retrieval.heads import StandInHeads, select_heads
 from cuebank.pipeline.commands.attend.settings import Keeping
 from cuebank.pipeline.language import Encoded, PlannedModel
 from cuebank.pipeline.problems import Problems
@@ -120,7 +120,10 @@ def store_output(
 def other_settings(
     earlier: Json, model: PlannedModel, convention: Convention, keeping: Keeping
 ) -> list[str]:
-    found = differences(earlier, kept_record(keeping, model.info))
+    kept = kept_record(keeping, model.info)
+    if isinstance(keeping.heads, StandInHeads):  # they are compared once they are found
+        del kept["layers"], kept["heads"]
+    found = differences(earlier, kept)
     usual = {"precision": "float32"}  # which a record leaves out
     found += differences(usual | earlier["convention"], usual | convention.record())
     if (before := earlier["model"])["revision"] != model.info.revision:

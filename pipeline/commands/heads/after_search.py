@@ -1,10 +1,13 @@
 """Commands that can be planned only once their model's heads are known."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cuebank.errors import CuebankWarning
 from cuebank.models.language.info import ModelInfo
+from cuebank.models.retrieval.heads import Head
 from cuebank.pipeline.commands.heads.search import (
     Found,
     HeadSearch,
@@ -36,18 +39,25 @@ class AfterSearch(Plan[Result]):
             found = {one.info.name: one.run(scratch.root, in_this_process) for one in self.searches}
         for heads in found.values():
             context.warn_of(found_head_notes(heads.entries(self.selections)))
-        return (self.prepared or self.prepare(found)).execute(context)
+        # The input's warnings were given when it was checked.
+        with warnings.catch_warnings(action="ignore", category=CuebankWarning):
+            plan = self.prepared or self.prepare(found)
+        return plan.execute(context)
 
 
 def with_found_heads(
-    selections: Sequence[str], models: Iterable[ModelInfo], prepare: Callable[[Found], Plan[Result]]
+    selections: Sequence[str],
+    models: Iterable[ModelInfo],
+    prepare: Callable[[Found], Plan[Result]],
+    stand_in: Head = (0, 0),
 ) -> Plan[Result]:
+    """Where heads are yet to be found, `prepare` checks all else with `stand_in` in their place."""
     searches = head_searches(selections, models)
     if not searches:
         return prepare({})
-    found = {one.info.name: heads for one in searches if (heads := one.cached())}
-    prepared = prepare(found) if all(one.info.name in found for one in searches) else None
-    return AfterSearch(selections, searches, prepare, prepared)
+    are_found = all(one.cached() for one in searches)
+    checked = prepare({one.info.name: one.so_far(stand_in) for one in searches})
+    return AfterSearch(selections, searches, prepare, checked if are_found else None)
 
 
 def selection_in(model: ModelInfo, selection: str, found: Found) -> str:

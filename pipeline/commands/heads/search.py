@@ -12,7 +12,7 @@ from upath import UPath
 from cuebank.errors import InputError, listing
 from cuebank.models.conventions import DEFAULT_CONVENTION
 from cuebank.models.language.info import ModelInfo
-from cuebank.models.retrieval.heads import BY_FUNCTION, Head, SavedHeads
+from cuebank.models.retrieval.heads import BY_FUNCTION, Head, SavedHeads, StandInHeads
 from cuebank.models.retrieval.predictors import Predictor, for_model
 from cuebank.pipeline.commands.heads.stage import REVISION, best_heads, plan_heads, relation_arcs
 from cuebank.pipeline.language import PlannedModel
@@ -45,7 +45,8 @@ class FoundHeads:
         if name not in BY_FUNCTION:
             return name
         heads, info = [(one["layer"], one["head"]) for one in self.of(name)], self.record["model"]
-        return SavedHeads.of(heads, for_model(name, model), info["name"], info["revision"])
+        kind = SavedHeads if self.record["input"] else StandInHeads
+        return kind.of(heads, for_model(name, model), info["name"], info["revision"])
 
     def entries(self, selections: Iterable[str]) -> list[Json]:
         """For a manifest's `found_heads`."""
@@ -89,7 +90,7 @@ class HeadSearch:
         """Until the heads are found, one stands in for them, so that all else can be checked."""
         layer, head = stand_in
         heads = [{"selection": name, "layer": layer, "head": head} for name in BY_FUNCTION]
-        return self.cached() or FoundHeads({"model": vars(self.info), "heads": heads})
+        return self.cached() or FoundHeads({"model": vars(self.info), "input": {}, "heads": heads})
 
     def run(self, working: UPath, runner: Runner) -> FoundHeads:
         if found := self.cached():

@@ -51,4 +51,5 @@ def prepare(settings: QuerySettings) -> Plan[LongTable]:
             table = query_store(stored, settings.text, selection, settings.level, convention)
         return QueryPlan(table, settings.heads, file, picture)
 
-    return with_found_heads([named], [stored.info], plan)
+    kept = stored.store.manifest
+    return with_found_heads([named], [stored.info], plan, (kept["layers"][0], kept["heads"][0]))
