@@ -37,7 +37,7 @@ def count_gpus() -> int:
 def count_gpu_workers(memory: float) -> int:
     """How many workers have room on the GPUs, if each one's models take so many bytes.
 
-    A worker spends most of its time in Python, so one alone leaves a GPU idle.
+    Several may share a GPU, so that one can use it while another runs Python.
     """
     gpus = count_gpus()
     return gpus * max(1, int(_free_at_first() / (memory + ROOM_TO_WORK))) if gpus else 0

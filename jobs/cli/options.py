@@ -55,7 +55,8 @@ def _parameter(settings: type[Settings], name: str, option: Option) -> inspect.P
                 meaning += f" The default is {','.join(map(str, field.default))}."
             default = None
         kind = list[str]
-        meaning += "" if isinstance(option, Argument) else " You may repeat this option."
+        if not (isinstance(option, Argument) or option.only_one):
+            meaning += " You may repeat this option."
     if default is True:
         flags = (f"{flags[0]}/--no-{flags[0].removeprefix('--')}",)
     if isinstance(option, Argument):

@@ -95,12 +95,14 @@ def _has_gpt2s_weights(folder: Path) -> bool:
     for file in folder.glob("*.safetensors"):
         with safetensors.safe_open(file, "np") as weights:
             names = {_GPT2_MATRIX, f"transformer.{_GPT2_MATRIX}"} & set(weights.keys())
-            kinds = {name: weights.get_slice(name).get_dtype() for name in names}
-        for name, kind in kinds.items():
-            # torch maps the whole file a second time, but NumPy has no bfloat16.
-            with safetensors.safe_open(file, "pt" if kind == "BF16" else "np") as weights:
-                found = weights.get_slice(name)[:1].flatten()[: len(_GPT2_WEIGHTS)].tolist()
-            return all(map(partial(math.isclose, rel_tol=0.005), found, _GPT2_WEIGHTS))
+            if not names:
+                continue
+            name = min(names)
+            kind = weights.get_slice(name).get_dtype()
+        # torch maps the whole file a second time, but NumPy has no bfloat16.
+        with safetensors.safe_open(file, "pt" if kind == "BF16" else "np") as weights:
+            found = weights.get_slice(name)[:1].flatten()[: len(_GPT2_WEIGHTS)].tolist()
+        return all(map(partial(math.isclose, rel_tol=0.005), found, _GPT2_WEIGHTS))
     return False
 
 

@@ -67,8 +67,9 @@ class PlainPath:
             return torch.as_tensor(mask.bias(layer, self.info.heads, len(ids)), device=self.device)
 
         with ExitStack() as stack:
-            for layer in range(self.info.layers) if mask != NO_MASK else ():
-                stack.enter_context(self.network.biased(layer, partial(bias, layer)))
+            if mask != NO_MASK:
+                for layer in range(self.info.layers):
+                    stack.enter_context(self.network.biased(layer, partial(bias, layer)))
             return self.network.plain(ids)
 
     @cached_property

@@ -23,6 +23,7 @@ class Option:
     commas: bool = False  # on the command line, one value may list several
     as_typed: bool = False  # its validator reads the command line's texts itself
     default_name: str | None = None  # what a value without NAME= is given for
+    only_one: bool = False  # it is read as a list, but the command refuses a second value
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,10 @@ class RobustnessSettings(
         Texts,
         Field(min_length=1),
         Option(
-            "The one predictor to test, such as relret@4.3.", "MEASURE@RETRIEVER", groups.PREDICTOR
+            "The one predictor to test, such as relret@4.3.",
+            "MEASURE@RETRIEVER",
+            groups.PREDICTOR,
+            only_one=True,
         ),
     ]
     formula: Annotated[
