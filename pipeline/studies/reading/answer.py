@@ -180,11 +180,12 @@ def _ruled_out(results: Results, verdicts: pd.DataFrame) -> str:
         return f"between {prose.joined(said)}" if said[1:] else "".join(said)
 
     names = nulls["predictor"].unique()
-    subject = "the median predictor without one" if names[1:].size else names[0]
+    about = "are medians over those predictors" if len(names) > 1 else f"are for {names[0]}"
     said = (
-        f"No clear gain does not mean no effect. For {subject}, the largest effect of a standard "
-        f"deviation that remains possible at any one word is {sizes('bound')}. Summed over the "
-        f"word and its spillover, it is {sizes('bound_total')}."
+        "Predictors without a clear gain may still have an effect. The following figures "
+        f"{about}. The largest effect of one standard deviation that remains possible at any one "
+        f"word is {sizes('bound')}. Summed over the word and its spillover, it is "
+        f"{sizes('bound_total')}."
     )
     if detected := sizes("detectable"):
         said += f" The smallest effect that the test detects four times in five is {detected}."

@@ -5,10 +5,11 @@ import pandas as pd
 from cuebank.models.reading.sites import FARTHEST
 from cuebank.models.sites.counting import MATCHING, NOUNS
 from cuebank.pipeline.report import prose
-from cuebank.pipeline.report.model import Notes, Paragraph, Section
-from cuebank.pipeline.studies.reading.folder import AT_SITES
+from cuebank.pipeline.report.model import Paragraph, Section
+from cuebank.pipeline.studies.reading.folder import AT_SITES, ON_TRIALS
 from cuebank.pipeline.studies.reading.results import Results
 from cuebank.pipeline.studies.reading.single_trials_report import (
+    SEE_METHODS,
     judged_rows,
     measure_name,
     measure_names,
@@ -53,7 +54,7 @@ def section(results: Results) -> Section:
                 "Retrieval sites",
                 f"{noun} or {step}",
             ),
-            Notes([methods(results)]),
+            Paragraph(SEE_METHODS),
         ],
         AT_SITES,
     )
@@ -71,7 +72,9 @@ def methods(results: Results) -> str:
         "three words. The baseline had an indicator for every distance at each of the three "
         "words, and left out the measures of locality, which count intervening nouns themselves.",
         "" if all(has_trials) else "Word means stood in where a corpus had no single trials.",
-        model_in_words(rows, any(has_trials)),
+        "Otherwise the model and the test were the same as on single trials."
+        if ON_TRIALS in results.tables and any(has_trials)
+        else model_in_words(rows, any(has_trials)),
     )
 
 

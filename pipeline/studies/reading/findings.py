@@ -108,10 +108,12 @@ def describe_p(results: Results) -> str:
     names = held_back["predictor"] + " in " + held_back["corpus"].map(results.label)
     more = f"{prose.joined(names)} too" if len(names) else "no more predictors"
     return (
-        "A predictor can gain by a chance likeness to what all tokens of a word form share. So p "
-        "is the larger of two: that of the gain, and that of the predictor's slopes with sentences "
-        "and word forms as clusters. A gain's interval allows only for sentences, and may exclude "
-        f"0 although the gain is not clear. By the first p alone, {more} would survive."
+        "A common word such as 'the' occurs many times. If it is read unusually fast or slowly, "
+        "and also happens to have an unusual value of a predictor, that predictor can gain by "
+        "chance. So there are two tests, and p is the larger of their p-values. The first tests "
+        "the gain, and the second tests the predictor's slopes, with standard errors clustered by "
+        "sentence and by word form. A gain's interval allows only for sentences, and may exclude "
+        f"0 although the gain is not clear. By the first test alone, {more} would survive."
     )
 
 

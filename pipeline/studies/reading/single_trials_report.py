@@ -12,7 +12,7 @@ from cuebank.models.intervals import Interval
 from cuebank.models.reading.trials import FEWEST_SENTENCES
 from cuebank.pipeline.report import prose
 from cuebank.pipeline.report.figures import style
-from cuebank.pipeline.report.model import Block, Drawing, Notes, Paragraph, Section, Span, Table
+from cuebank.pipeline.report.model import Block, Drawing, Paragraph, Section, Span, Table
 from cuebank.pipeline.studies.reading.folder import ON_TRIALS
 from cuebank.pipeline.studies.reading.gain import LEVEL
 from cuebank.pipeline.studies.reading.results import Results
@@ -20,9 +20,10 @@ from cuebank.storage.reading.layouts import AS_GIVEN, REGRESSIONS
 
 MOST_DRAWN = 24
 MOST_NAMED = 5
+SEE_METHODS = "The model and the test are described under “Analyses that were run”."
 _ACROSS = 4
 _WIDEST = 5  # times the median, for an interval to set the scale of its panel
-_NO_SIGN = "no clear sign in total"
+_NO_DIRECTION = "no clear direction when summed over the word and its spillover"
 _MEASURES = {REGRESSIONS: "regressions out", AS_GIVEN: "reading time"}
 
 
@@ -42,7 +43,7 @@ def section(results: Results) -> Section:
             Paragraph(prose.sentences(introduction, answer(results))),
             *summary(results, rows, ON_TRIALS, "Each predictor's effect on single trials", step),
             *tables(results, rows, ON_TRIALS, "Single trials", step),
-            Notes([methods(results)]),
+            Paragraph(SEE_METHODS),
         ],
         ON_TRIALS,
     )
@@ -159,7 +160,7 @@ def summary(
 def _direction(row: "pd.Series[Any]") -> str:
     direction = Interval(row["mean"], row["lower"], row["upper"]).direction
     if direction == "unclear":
-        return _NO_SIGN
+        return _NO_DIRECTION
     if row["measure"] == REGRESSIONS:
         return f"{'more' if direction == 'slower' else 'fewer'} regressions"
     return f"{direction} reading"
@@ -170,7 +171,7 @@ def _change(row: "pd.Series[Any]") -> str:
     direction = Interval(row["mean"], row["lower"], row["upper"]).direction
     name = measure_name(row["measure"])
     if direction == "unclear":
-        return f"{name}, with {_NO_SIGN}"
+        return f"{name}, with {_NO_DIRECTION}"
     if row["measure"] == REGRESSIONS:
         return _direction(row)
     return f"{'longer' if direction == 'slower' else 'shorter'} {name}"
