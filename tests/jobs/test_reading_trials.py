@@ -11,7 +11,12 @@ from scipy.special import expit
 import cuebank
 from cuebank.models.grammar.tree import Node
 from cuebank.models.sites.counting import COUNTED, count_distractors
+from cuebank.pipeline.report.terminal import render_summary
+from cuebank.pipeline.studies.reading.folder import ReadingFolder
+from cuebank.pipeline.studies.reading.report import report_of
+from cuebank.pipeline.studies.reading.results import Results
 from cuebank.pipeline.weights.trained import find_weights
+from cuebank.storage.files import locate
 
 QUICK = {"columns": GIVEN, "mixed_model": False, "lags": 1, "workers": 0}
 
@@ -166,3 +171,20 @@ def test_sites_are_refused_in_a_language_that_the_parser_does_not_know():
     words["word"] = np.resize(german.split(), len(words))
     with pytest.raises(cuebank.InputError, match="finds no sites, since the texts are not English"):
         cuebank.reading(words, "noise", at_sites=True, **QUICK)
+
+
+@pytest.mark.slow
+def test_the_terminal_and_the_report_name_the_columns_that_were_not_read(tmp_path):
+    trials = read_by(simulated_means(), 2, np.random.default_rng(0))
+    trials = trials.drop(columns=["planted", "noise"]).rename(columns={"rt": "FFD"})
+    others = ["RRT", *(f"extra_{number}" for number in range(149))]
+    trials = trials.join(pd.DataFrame(1, trials.index, others))
+    options = QUICK | {"columns": GIVEN | {"first_fixation": "FFD"}, "single_trials": False}
+    cuebank.reading(trials, "surprisal", output=tmp_path / "study", **options)
+    report = report_of(Results.of(ReadingFolder(locate(tmp_path / "study"))))
+    (said,) = (line for line in render_summary(report).splitlines() if "'RRT'" in line)
+    assert "first-fixation time from 'FFD'" in said
+    assert "and 142 more" in said
+    assert "--column ROLE=NAME" in said
+    assert len(said) < 600
+    assert "extra_148" in (tmp_path / "study" / "report.html").read_text("utf-8")
