@@ -18,6 +18,7 @@ _WITH_POINT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9
 _WITH_COMMA = re.compile(_WITH_POINT.pattern.replace(r"\.", ","))
 LIKE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _LIKE_A_NUMBER = re.compile(r"[-+−(]?\d[\d.,\s'’]*[-)%]?")
+_BEGINS_AS_A_NUMBER = re.compile(r"[-+−]?[.,]?\d")  # a unit may follow
 
 
 def looks_numeric(cells: Sequence[str] | Mapping[str, int]) -> bool:
@@ -33,7 +34,7 @@ def looks_numeric(cells: Sequence[str] | Mapping[str, int]) -> bool:
 def may_be_numeric(cells: Iterable[str]) -> bool:
     """Judged by a column's first cells, all of which may be empty in a rare measure."""
     filled = [cell for cell in map(str.strip, cells) if cell.lower() not in MISSING]
-    return not filled or looks_numeric(filled)
+    return 2 * sum(1 for cell in filled if _BEGINS_AS_A_NUMBER.match(cell)) >= len(filled)
 
 
 def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:

@@ -187,7 +187,7 @@ def test_every_row_of_the_real_copies_is_used_or_counted(name, readers, words, r
 @pytest.mark.parametrize("saved", ["frame", "a.csv", "a.xlsx", "a.parquet", "folder/a.csv"])
 def test_the_columns_of_numbers_that_are_not_read_are_named(saved, tmp_path):
     source = table = OWN.rename(columns={"first_pass": "FPRT", "go_past": "gopast_ms"}).assign(
-        RRT=[".", "150", "500", ".", "."], font="Courier", rare=np.nan, load=1.5
+        RRT=[".", "150 ms", "500 ms", ".", "."], font="Courier", rare=np.nan, load=1.5
     )
     if saved != "frame":
         (file := tmp_path / saved).parent.mkdir(exist_ok=True)
