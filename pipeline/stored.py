@@ -165,4 +165,4 @@ class StoredStimuli:
     def _pieces(self, ids: list[int], positions: list[int], punctuation: list[int]) -> Pieces:
         if min(positions) < 1:
             raise damaged_store(self.store.root, "word_position")
-        return Pieces(ids, [p - 1 for p in positions], [bool(flag) for flag in punctuation])
+        return Pieces(ids, [p - 1 for p in positions], list(map(bool, punctuation)))

@@ -241,12 +241,27 @@ def in_natural_order(name: str) -> tuple[str, str]:
 def sizes_under(root: UPath) -> dict[str, int]:
     """Of every file in a folder, at any depth, by its path from there."""
     with reported("list", root):
+        if is_local(root) and root.is_dir():
+            return dict(sorted(_local_sizes(root.path, "")))
         found = root.fs.find(root.path, detail=True)
     return {
         posixpath.relpath(name, root.path): info["size"] or 0
         for name, info in found.items()
         if info["type"] != "directory" and not name.endswith("/")  # some stores list empty folders
     }
+
+
+def _local_sizes(folder: str, prefix: str) -> Iterator[tuple[str, int]]:
+    """What fsspec finds, several times as fast. Files may vanish while they are listed."""
+    with suppress(FileNotFoundError, PermissionError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _local_sizes(entry.path, f"{prefix}{entry.name}/")
+            elif entry.is_symlink() and not os.path.exists(entry):
+                yield prefix + entry.name, 0
+            else:
+                with suppress(FileNotFoundError):
+                    yield prefix + entry.name, entry.stat().st_size
 
 
 def for_each(where: UPath, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -21,7 +21,7 @@ from cuebank.storage.attention.schema import (
     STORE,
     arrays_of,
 )
-from cuebank.storage.attention.shards import is_as_written, read_rows
+from cuebank.storage.attention.shards import is_as_written, read_rows, read_span
 from cuebank.storage.attention.writer import KIND
 from cuebank.storage.files import Json, sizes_under
 from cuebank.storage.inventory import is_used_for
@@ -56,6 +56,8 @@ class AttentionStore:
         """The chunks and other files that the store should have and lacks."""
         present = {name for name, size in sizes_under(self.root).items() if size}
         expected = [STIMULI]
+        if self._group.metadata.consolidated_metadata:
+            self._arrays |= dict(self._group.arrays())  # far quicker than one by one
         for name in arrays_of(self.manifest["convention"]["start_token"]):
             with self._reading(name) as array:
                 cells = self._shards(array) if name == "attention" else _cells(array)
@@ -67,7 +69,11 @@ class AttentionStore:
         """A block has shards only for the lags that its tokens reach."""
         if not is_as_written(array):  # a missing chunk then shows as NaN when it is read
             return
-        contexts = self._read("context").clip(max=array.shape[3] - 1)
+        if array.shape[3] <= SHARD_LAGS:
+            yield from _cells(array)
+            return
+        # By Zarr, which passes over a missing chunk, so that all missing files can be named.
+        contexts = self._read("context", slice(None)).clip(max=array.shape[3] - 1)
         reaches = np.maximum.reduceat(contexts, range(0, len(contexts), BLOCK_TOKENS))
         for block, reach in enumerate(reaches.tolist()):
             yield from product([block], range(array.shape[1]), [0], range(reach // SHARD_LAGS + 1))
@@ -82,17 +88,18 @@ class AttentionStore:
     @cached_property
     def texts(self) -> list[slice]:
         """Each text's tokens, in the order of the stimuli."""
-        starts, counts = self._read("text_start").tolist(), self._read("text_pieces").tolist()
+        starts, counts = self._span("text_start").tolist(), self._span("text_pieces").tolist()
         if min(starts + counts) < 0:
             raise self._damaged("the index of texts")
         return [slice(start, start + count) for start, count in zip(starts, counts, strict=True)]
 
     def coordinate(self, name: str, tokens: slice = slice(None)) -> list[Any]:
-        return self._read(name, tokens).tolist()
+        return self._span(name, tokens).tolist()
 
     def surprisal(self, tokens: Integers) -> NDArray[np.float32]:
         """Of tokens that have a context."""
-        values = self._read("surprisal", tokens)
+        values = self._span("surprisal", slice(tokens.min(), tokens.max() + 1))
+        values = values[tokens - tokens.min()]
         if np.isnan(values).any():
             raise self._damaged("surprisal")
         return values
@@ -127,7 +134,11 @@ class AttentionStore:
 
     def _read(self, name: str, *selection: Any) -> NDArray[Any]:
         with self._reading(name) as array:
-            return array.get_orthogonal_selection(selection or slice(None))
+            return array.get_orthogonal_selection(selection)
+
+    def _span(self, name: str, span: slice = slice(None)) -> NDArray[Any]:
+        with self._reading(name) as array:
+            return read_span(array, self.root / name, span)
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Any]:

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import zarr
+from zarr.codecs import BloscCodec, Crc32cCodec
 
 from cuebank.storage.attention.schema import BLOCK_TOKENS, INDEXES, Shape, metadata_files
-from cuebank.storage.attention.shards import read_rows
+from cuebank.storage.attention.shards import read_rows, read_span
 from cuebank.storage.attention.writer import BlockWriter
 from cuebank.storage.files import locate, write_bytes
 
@@ -44,6 +45,19 @@ def test_a_copy_with_other_chunks_is_read_too(tmp_path):
     copy = zarr.create_array(tmp_path / "copy", data=values, chunks=(1000, 2, 1, 50))
     found = read_rows(copy, locate(tmp_path / "copy"), tokens, [1], 9)
     np.testing.assert_array_equal(found, values[tokens][:, [1], :, :9])
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "bool", "float32"])
+@pytest.mark.parametrize("compressors", [[BloscCodec(), Crc32cCodec()], None])
+def test_any_span_is_what_zarr_gives(tmp_path, dtype, compressors):
+    random = np.random.default_rng(2)
+    values = random.integers(5, size=250).astype(dtype)
+    options = {"chunks": (100,), "compressors": compressors, "config": {"write_empty_chunks": True}}
+    array = zarr.create_array(tmp_path, data=values, **options)
+    ends = [(None, None), (100, 200), (7, 7), *random.integers(260, size=(20, 2)).tolist()]
+    for span in (slice(*two) for two in ends):
+        found = read_span(array, locate(tmp_path), span)
+        np.testing.assert_array_equal(found, values[span], strict=True)
 
 
 @pytest.mark.parametrize(
