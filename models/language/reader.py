@@ -37,7 +37,7 @@ from cuebank.models.language.tree import (
     prefix_tree,
 )
 from cuebank.models.language.tuned import LayersFinished, OnKeys, TreeAttention
-from cuebank.models.language.weighting import Weighting
+from cuebank.models.language.weighting import Sender, Weighting
 
 SHARE_OF_MEMORY = 0.7  # of what is free once the model is loaded; the rest is a margin
 
@@ -54,6 +54,7 @@ class Reader:
         self.gpu_fault: str | None = None  # why a GPU that works is not used for this model
         self._network = Network(info)
         self._one_pass_at_a_time = threading.Lock()
+        self._senders: dict[tuple[int, str, torch.device], Sender] = {}
         self._is_half, self._room = False, math.inf  # the bytes that one pass may take
         expected = run_probe(self.read_plain, info)
         if may_use_gpu and gpu.count_gpus():
@@ -185,7 +186,7 @@ class Reader:
         entering: dict[int, torch.Tensor] = {}
 
         def weighting(layer: int, kind: str, value: torch.Tensor) -> Weighting:
-            return Weighting(kind, self._network.parts(layer), value, entering[layer])
+            return Weighting(self._sender(layer, kind), value, entering[layer])
 
         run = self._run_of_nodes
         attention = TreeAttention(tree, layers, on_layer, self.device, weighting, on_keys, run)
@@ -200,6 +201,12 @@ class Reader:
                 raise NotImplementedError("the model does not let its attention be replaced")
             return self._surprisal(tree, hidden)
         return np.empty(0)
+
+    def _sender(self, layer: int, kind: str) -> Sender:
+        if (key := (layer, kind, self.device)) not in self._senders:
+            with torch.autocast(self.device.type, enabled=False):  # it also serves float32 passes
+                self._senders[key] = Sender(kind, self._network.parts(layer), self.info.heads)
+        return self._senders[key]
 
     def _surprisal(self, tree: PrefixTree, hidden: torch.Tensor) -> Surprisal:
         at_once = batches.GPU_VOCABULARY_AT_ONCE if self.is_on_gpu else None

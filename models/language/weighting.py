@@ -9,6 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from cuebank.models.language.linear import linear
+
 
 class Parts(NamedTuple):
     """What follows attention in one block."""
@@ -18,26 +20,40 @@ class Parts(NamedTuple):
     norm: torch.nn.LayerNorm | None  # the one before the feed-forward part, in a GPT-2
 
 
+class Sender:
+    """What a weighting needs of one layer's parameters. It serves every pass."""
+
+    def __init__(self, kind: str, parts: Parts, heads: int) -> None:
+        self.parts, self.is_residual = parts, kind == "residual"
+        # A token sends [value, 1] @ [projection; bias], so one matrix for each head holds both.
+        by_head = parts.projection.reshape(heads, -1, len(parts.bias))
+        matrix = torch.cat([by_head, (parts.bias / heads).expand(heads, 1, -1)], dim=1)
+        if self.is_residual:
+            assert parts.norm is not None
+            self.matrix = matrix = self.centred(matrix)
+            self.shift = parts.norm.bias / heads
+            self.along_shift = matrix @ self.shift
+        self.gram = matrix @ matrix.mT
+
+    def centred(self, vectors: Tensor) -> Tensor:
+        assert self.parts.norm is not None
+        return (vectors - vectors.mean(dim=-1, keepdim=True)) * self.parts.norm.weight
+
+
 class Weighting:
     """For one layer of one pass. `value` is heads x nodes x head width."""
 
-    def __init__(self, kind: str, parts: Parts, value: Tensor, entering: Tensor) -> None:
-        heads, self._parts, self._entering = len(value), parts, entering
-        self._is_residual = kind == "residual"
-        # A token sends [value, 1] @ [projection; bias], so one matrix for each head holds both.
+    def __init__(self, sender: Sender, value: Tensor, entering: Tensor) -> None:
+        self._sender, self._entering = sender, entering
         self._value = torch.nn.functional.pad(value, (0, 1), value=1.0)
-        by_head = parts.projection.reshape(heads, value.shape[-1], -1)
-        self._sender = torch.cat([by_head, (parts.bias / heads).expand(heads, 1, -1)], dim=1)
-        if self._is_residual:
-            assert parts.norm is not None
-            self._sender, self._shift = self._centred(self._sender), parts.norm.bias / heads
-            self._along_shift = (self._value @ (self._sender @ self._shift)[..., None])[..., 0]
-        squares = (self._value @ (self._sender @ self._sender.mT) * self._value).sum(dim=-1)
+        if sender.is_residual:
+            self._along_shift = (self._value @ sender.along_shift[..., None])[..., 0]
+        squares = (self._value @ sender.gram * self._value).sum(dim=-1)
         self._lengths = squares.clamp(min=0).sqrt()
 
     def __call__(self, weights: Tensor, output: Tensor, queries: slice, keys: Tensor) -> Tensor:
         """Heads x queries x keys, rescaled to sum to 1. The queries are the last of the keys."""
-        if self._is_residual:
+        if self._sender.is_residual:
             weighted = self._after_residual(weights, output, queries, keys)
         else:
             weighted = weights * self._lengths[:, None, keys]
@@ -46,20 +62,17 @@ class Weighting:
     def _after_residual(
         self, weights: Tensor, output: Tensor, queries: slice, keys: Tensor
     ) -> Tensor:
-        parts, entering = self._parts, self._entering[queries]
+        sender, entering = self._sender, self._entering[queries]
+        parts, shift = sender.parts, sender.shift
         assert parts.norm is not None
-        residual = entering + output.flatten(1) @ parts.projection + parts.bias
+        residual = entering + linear(output.flatten(1), parts.projection.T, parts.bias)
         scale = (residual.var(dim=-1, correction=0, keepdim=True) + parts.norm.eps).rsqrt()
-        squares = (self._lengths[:, None, keys] * scale) ** 2 + self._shift @ self._shift
+        squares = (self._lengths[:, None, keys] * scale) ** 2 + shift @ shift
         squares = weights**2 * (squares + 2 * self._along_shift[:, None, keys] * scale)
 
         # A token's contribution to itself also has its share of the residual stream.
-        offset, carried = len(keys) - len(entering), self._centred(entering) * scale / len(weights)
-        along_sent = ((carried @ self._sender.mT) * self._value[:, queries]).sum(dim=-1)
-        across = weights.diagonal(offset, 1, 2) * (along_sent * scale.T + carried @ self._shift)
+        offset, carried = len(keys) - len(entering), sender.centred(entering) * scale / len(weights)
+        along_sent = ((carried @ sender.matrix.mT) * self._value[:, queries]).sum(dim=-1)
+        across = weights.diagonal(offset, 1, 2) * (along_sent * scale.T + carried @ shift)
         squares.diagonal(offset, 1, 2).add_(2 * across + (carried**2).sum(dim=-1))
         return squares.clamp(min=0).sqrt()
-
-    def _centred(self, vectors: Tensor) -> Tensor:
-        assert self._parts.norm is not None
-        return (vectors - vectors.mean(dim=-1, keepdim=True)) * self._parts.norm.weight
