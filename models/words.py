@@ -50,7 +50,7 @@ def host_token(word: str) -> str:
 
     Of words that were shown together, it is the last.
     """
-    return _CLITIC.sub("", bare(word.rpartition(" ")[2]))
+    return word if word.isalnum() else _CLITIC.sub("", bare(word.rpartition(" ")[2]))
 
 
 def bare(word: str) -> str:

@@ -1,6 +1,7 @@
 """Predictors that need only the word."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from cuebank.models.spacing import is_mark
 from cuebank.models.words import core_span
@@ -22,6 +23,7 @@ def length(word: str) -> float:
     return len(word)
 
 
+@lru_cache(maxsize=2**16)
 def frequency(word: str) -> float:
     """How common a word is in English, according to `wordfreq`.
 

@@ -46,15 +46,14 @@ def _curve(curve: pd.DataFrame, choices: pd.DataFrame, term: str) -> Drawing:
 
 
 def _draw_estimates(axes: Axes, ranked: pd.DataFrame, kinds: np.ndarray) -> None:
-    places, edges = np.arange(len(ranked)) + 1, np.arange(len(ranked) + 1) + 0.5
+    places = np.arange(len(ranked)) + 1
+    steps = np.add.outer(places, [-0.5, 0.5]).ravel()  # the two edges of each column
     lower, upper = ((ranked[end] / ranked["predictor_sd"]).fillna(0) for end in ("lower", "upper"))
     size = float(np.clip(300 / len(ranked), 1.5, 5))
     for kind, (label, (colour, pale, marker)) in enumerate(_KINDS.items()):
         if (is_kind := kinds == kind).any():
-            floor = lower.where(is_kind).to_numpy()
-            axes.stairs(
-                upper.where(is_kind), edges, baseline=floor, fill=True, color=pale, linewidth=0
-            )
+            floor, top = (end.where(is_kind).repeat(2) for end in (lower, upper))
+            axes.fill_between(steps, floor, top, color=pale, linewidth=0)
             axes.plot(
                 places[is_kind], ranked["standardised"][is_kind], marker, color=colour, ms=size
             )

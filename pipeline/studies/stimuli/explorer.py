@@ -48,7 +48,8 @@ def explorer_data(results: Results) -> Json | None:
             sentence["why"] = [list(map(_rounded, word)) for word in workings[row]]
     if not info:
         return data
-    for sentence, spread in zip(sentences, head_spreads(results, rows), strict=True):
+    spreads = head_spreads(results, rows, list(range(info.layers)))
+    for sentence, spread in zip(sentences, spreads, strict=True):
         on_words = np.rint(np.hstack([spread.start, spread.words]).clip(0, 1) * FULL_WEIGHT)
         sentence["weights"] = base64.b64encode(on_words.astype("<u2").tobytes()).decode()
     return data | {

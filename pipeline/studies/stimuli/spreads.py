@@ -19,8 +19,8 @@ TRANSPARENT = ("grammar", "lexical", "agreement", "mixed")
 ROWS_AT_ONCE = 256
 
 
-def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
-    """Of every head, layer by layer."""
+def head_spreads(results: Results, rows: Sequence[int], layers: list[int]) -> Iterator[Spread]:
+    """Of every head of these layers, layer by layer."""
     stored, convention = results.stored, results.convention
     assert stored is not None
     unwindowed = replace(convention, context_pieces=0)
@@ -34,7 +34,7 @@ def head_spreads(results: Results, rows: Sequence[int]) -> Iterator[Spread]:
         positions = [passage.positions(with_previous=False) for passage in passages]
         places = np.concatenate(positions)
         firsts = np.array([stored.store.texts[row].start for row in run])
-        by_lag = stored.store.attention(firsts + places, places, list(range(stored.info.layers)))
+        by_lag = stored.store.attention(firsts + places, places, layers)
         by_head = by_lag.reshape(len(run), -1, by_lag.shape[-1])
         yield from attention_spreads(by_head, passages, positions, unwindowed)
 
@@ -47,8 +47,10 @@ def word_weights(results: Results, retriever: str) -> dict[int, Floats]:
         return {row: workings[row][:-1, 0] for row in rows}
     assert results.stored is not None
     info = results.stored.info
-    heads = [layer * info.heads + head for layer, head in select_heads(retriever, info)]
-    spreads = head_spreads(results, rows)
+    selected = select_heads(retriever, info)
+    layers = sorted({layer for layer, _ in selected})
+    heads = [layers.index(layer) * info.heads + head for layer, head in selected]
+    spreads = head_spreads(results, rows, layers)
     return {row: s.words[heads, :-1].mean(axis=0) for row, s in zip(rows, spreads, strict=True)}
 
 
