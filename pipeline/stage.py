@@ -148,4 +148,9 @@ def _adapter(task_type: type) -> TypeAdapter[Any]:
 
 
 def provenance() -> Json:
-    return {"cuebank": version("cuebank"), "created": timestamp()}
+    return {"cuebank": _installed_version(), "created": timestamp()}
+
+
+@cache
+def _installed_version() -> str:
+    return version("cuebank")

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr
 
 from cuebank.models.arrays import Floats
 from cuebank.models.retrieval.spread import Spread
@@ -30,6 +29,7 @@ class Measure:
 
 
 MEASURES: dict[str, Measure] = {}
+_LEAST_WEIGHT = np.finfo(float).tiny  # so that a weight of 0 adds nothing to an entropy
 
 
 def measure(
@@ -216,7 +216,7 @@ def entropy(spread: Spread) -> Floats:
         weights = weights[:, :-1]
     if convention.entropy_renormalise or not weights.size:
         return _renormalised_entropy(weights) * convention.per_nat
-    return entr(weights).sum(axis=1) * convention.per_nat
+    return _entropy(weights) * convention.per_nat
 
 
 @measure()
@@ -370,7 +370,13 @@ def _on_candidate(spread: Spread, place: int) -> Floats:
 def _renormalised_entropy(weights: Floats) -> Floats:
     if not weights.shape[1]:
         return np.full(len(weights), np.nan)
-    return entr(_share(weights, weights.sum(axis=1, keepdims=True))).sum(axis=1)
+    return _entropy(_share(weights, weights.sum(axis=1, keepdims=True)))
+
+
+def _entropy(weights: Floats) -> Floats:
+    """In nats. SciPy's `entr` is slower, since it takes one logarithm at a time."""
+    logarithms = np.log(np.maximum(weights, _LEAST_WEIGHT))
+    return 0 - np.vecdot(weights, logarithms)  # a plain minus would give -0.0
 
 
 def _share(part: Floats, total: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import FunctionType
 
 from cuebank.errors import InputError, suggestion
@@ -80,7 +81,7 @@ class Predictor:
     def weighting(self) -> str:
         return self.retriever.partition(":")[2] if self.uses_heads else ""
 
-    @property
+    @cached_property
     def of_word(self) -> str:
         """Which of PROPERTIES it is, if any."""
         return "" if self.measure else split_model(self.name)[0].partition("@")[0].strip().lower()

@@ -179,7 +179,7 @@ def _head_spreads(
     spreads = {}
     for name, by_view in heads.items():
         kept = cues[UNLIMITED].weights
-        weights = np.concatenate([kept[view][:, chosen] for view, chosen in by_view.items()], 1)
+        weights = np.hstack([kept[view].take(chosen, axis=1) for view, chosen in by_view.items()])
         found = attention_spreads(
             weights, inputs, positions, task.scoring.convention, with_previous=name in of_change
         )

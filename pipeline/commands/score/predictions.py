@@ -116,9 +116,11 @@ class PredictionsPlan:
             manifest["notes"] += found_head_notes(used)
         scores = self._joined(at_cues, manifest["skipped"])
         scores.attrs["cuebank"] = manifest
+        if self.regions is None:
+            return Predictions(scores, pd.DataFrame())
         predictors = {name: column.predictor for name, column in self.columns.items()}
         in_regions = pd.concat(at_regions, axis=1) if at_regions else pd.DataFrame()
-        return Predictions(scores, region_table(self.regions or {}, predictors, scores, in_regions))
+        return Predictions(scores, region_table(self.regions, predictors, scores, in_regions))
 
     @cached_property
     def _groups(self) -> dict[str, list[Predictor]]:

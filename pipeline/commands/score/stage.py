@@ -117,23 +117,31 @@ def align(stimuli: Stimuli, source: Source, scoring: Scoring) -> Alignment:
         return WordInput(words, roles, target, tags.get(row), features.get(row), is_cue)
 
     cuts = [(cut.role, cut.heads(source.info)) for cut in scoring.cuts] if source else []
+    cue_tokens = {
+        row: _cue_tokens(sentence, pieces[row], scoring)
+        for row, sentence in sentences.items()
+        if source and row not in problems
+    }
 
     def model_input(row: int, source: PlannedModel | StoredStimuli) -> ModelInput:
-        given = _model_input(stimuli.origin(row), sentences[row], pieces[row], source, scoring)
+        origin, span = stimuli.origin(row), cue_tokens[row]
+        given = _model_input(origin, sentences[row], pieces[row], span, source, scoring)
+        if not cuts:
+            return given
         marked = stimuli.marked(row, sentences[row])
         hidden = tuple(one for cut in cuts for one in hidden_tokens(*cut, marked, pieces[row]))
-        return replace(given, cuts=hidden) if hidden else given
+        return replace(given, cuts=hidden)
 
-    rows, has_retrievers = {}, bool(scoring.retrievers)
+    rows, has_retrievers, has_trees = {}, bool(scoring.retrievers), scoring.uses_trees
     for row, sentence in sentences.items():
         if row not in problems:
             rows[row] = Row(
                 sentence.words[: sentence.roles["cue"] + 1],
                 _cue_words(sentence, scoring),
-                len(_cue_tokens(sentence, pieces[row], scoring)) if source else 0,
+                len(cue_tokens[row]) if source else 0,
                 model_input(row, source) if source else None,
                 word_input(row) if has_retrievers else None,
-                ParserInput.of(sentence) if scoring.uses_trees else None,
+                ParserInput.of(sentence) if has_trees else None,
             )
     if rows:
         scoring.try_retrievers(next(iter(rows.values())).words, models)
@@ -173,7 +181,8 @@ def plan_score(
         for rows, task in zip(numbers, tasks, strict=True):
             part = read_stored_parquet(workspace.part(task.key) / VALUES)
             values[rows] = part[alignment.columns].to_numpy()
-            notes[rows] = part[scoring.note_columns].to_numpy()
+            if scoring.note_columns:
+                notes[rows] = part[scoring.note_columns].to_numpy()
         problems, unmodelled = alignment.problems, _unmodelled(alignment, scoring, numbers, reports)
         if scoring.allow_unmodelled:
             for name, reasons in unmodelled.items():
@@ -186,7 +195,8 @@ def plan_score(
             problems, unmodelled = with_partners(problems, alignment.pairs), {}
             values[list(problems)], notes[list(problems)] = np.nan, ""
         frame = pd.concat([frame, pd.DataFrame(values, columns=alignment.columns)], axis=1)
-        frame = frame.join(pd.DataFrame(notes, columns=scoring.note_columns, dtype="str"))
+        if scoring.note_columns:
+            frame = frame.join(pd.DataFrame(notes, columns=scoring.note_columns, dtype="str"))
         if scoring.skip_bad_rows:
             frame[REASON_COLUMN] = [str(problems.get(row, "")) for row in range(len(frame))]
         cuts = [cut.record(source.info) for cut in scoring.cuts] if source else []
@@ -256,12 +266,13 @@ def _model_input(
     row: int,
     sentence: Sentence,
     pieces: Pieces,
+    span: range,  # the cue's tokens
     source: PlannedModel | StoredStimuli,
     scoring: Scoring,
 ) -> ModelInput:
     """A stimulus up to its cue, since nothing after the cue can change a score."""
     cue, convention = sentence.roles["cue"], scoring.convention
-    span, predictions, first_token = _cue_tokens(sentence, pieces, scoring), Predictions(), 0
+    predictions, first_token = Predictions(), 0
     if isinstance(source, StoredStimuli):
         first_token = source.store.texts[row].start
     # Without a start token nothing predicts a first word, so its surprisal stays missing.
