@@ -21,7 +21,8 @@ _NEEDS_OBJECT = (
 )
 _MEASURE = "long|wide|tall|high|deep|thick"
 _FAULTS = re.compile(
-    r"(?P<placeholder>\b(?:formula|codice)_\d)"
+    r"(?:\b(?=[a-z_A])|(?=[\[\]{}|<]))"  # passes quickly over places where none can begin
+    r"(?:(?P<placeholder>\b(?:formula|codice)_\d)"
     r"|(?P<markup>\[\[|\]\]|\{\{|\}\}|\|\||</?[a-zA-Z]+(?: ?/?>| [a-z]+=)"
     r"|\b__[A-Z]+__|\boverlong_0)"
     r"|(?P<hole>\b(?:template_0"
@@ -30,7 +31,7 @@ _FAULTS = re.compile(
     r"|(?:of|the|approximately|roughly) (?:from|to|per|in|with|above sea) (?!and |situ|vitro|vivo)"
     r"|between and "
     rf"|(?:about|approximately|roughly|nearly|to) (?:{_MEASURE})(?:[.,]| and )"
-    r"))"
+    r")))"
 )
 
 

@@ -34,6 +34,11 @@ _TUNED_FOR = {
     "parser.model.maxout_pieces": 2,
     "parser.model.use_upper": True,
 }
+_TAGGER_TUNED_FOR = {
+    "tagger.factory": "tagger",
+    "tagger.model.@architectures": "spacy.Tagger.v2",
+    "tagger.model.tok2vec.@architectures": "spacy.Tok2VecListener.v1",
+}
 _PROBE = (
     "A hearing is due tomorrow on the plan that the two mayors, who rarely agree, drew up in 1987. "
     "Who did they give it to? Nobody knows (or will say) whether it was read, copied and filed"
@@ -106,13 +111,18 @@ class _Tuned:
         from spacy.util import dict_to_dot
 
         settings = dict_to_dot(nlp.config["components"])
-        if any(settings.get(key) != value for key, value in _TUNED_FOR.items()):
-            return None
-        tuned, arcs = cls(nlp), ["HEAD", "DEP"]
-        [probe] = tuned([_PROBE])
-        return tuned if np.array_equal(probe.to_array(arcs), nlp(_PROBE).to_array(arcs)) else None
 
-    def __init__(self, nlp: Any) -> None:
+        def suits(design: dict[str, Any]) -> bool:
+            return all(settings.get(key) == value for key, value in design.items())
+
+        if not suits(_TUNED_FOR):
+            return None
+        tuned = cls(nlp, with_tagger="tagger" in nlp.pipe_names and suits(_TAGGER_TUNED_FOR))
+        both = (*tuned([_PROBE]), nlp(_PROBE))
+        agrees = np.array_equal(*(doc.to_array(["HEAD", "DEP", "TAG"]) for doc in both))
+        return tuned if agrees else None
+
+    def __init__(self, nlp: Any, with_tagger: bool) -> None:
         from thinc.api import chain
 
         from cuebank.models.parsing.network import Layer, Network
@@ -136,6 +146,12 @@ class _Tuned:
         is_unseen = np.isin(np.arange(len(upper)), list(parser.attrs["unseen_classes"]))
         moves, labels = zip(*(n.partition("-")[::2] for n in self._parser.move_names), strict=True)
         self._labels = np.array([nlp.vocab.strings.add(n) for n in (*labels, "ROOT")], np.uint64)
+        self._with_tagger = with_tagger
+        if with_tagger:
+            tagger = nlp.get_pipe("tagger")
+            [(weights, self._tag_bias)] = parameters(tagger.model, "softmax", "W", "b")
+            self._tag_weights = by_input(weights)
+            self._tags = np.array(list(map(nlp.vocab.strings.add, tagger.labels)), np.uint64)
         self._network = Network(
             [
                 Layer(by_input(w.swapaxes(0, 1)), np.ascontiguousarray(b.T), *norm)
@@ -150,7 +166,7 @@ class _Tuned:
         )
 
     def __call__(self, passages: Sequence[str]) -> Iterator[Any]:
-        done = ["tok2vec", "parser"]
+        done = ["tok2vec", "parser", "tagger"] if self._with_tagger else ["tok2vec", "parser"]
         return self._nlp.pipe(self._parse(passages), batch_size=BATCH, disable=done)
 
     def _parse(self, passages: Sequence[str]) -> Iterator[Any]:
@@ -167,6 +183,9 @@ class _Tuned:
             steps = np.where(parse.heads < 0, 0, parse.heads - np.arange(len(doc)))
             arcs = np.column_stack([steps.astype(np.uint64), self._labels[parse.actions]])
             doc.from_array(["HEAD", "DEP"], arcs).tensor = parse.vectors
+            if self._with_tagger:
+                scores = parse.vectors @ self._tag_weights + self._tag_bias
+                doc.from_array(["TAG"], self._tags[scores.argmax(axis=1), None])
             for mend in self._parser.postprocesses:  # restores arcs that cross
                 mend(doc)
             yield doc
