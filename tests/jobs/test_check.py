@@ -132,7 +132,7 @@ def test_slips_in_the_table_are_named_by_row():
         "unaligned role": "21",
         "missing cell": "",
     }
-    assert "item 4 lacks low/low, 5 lacks low/low, 6 lacks" in faults.loc["missing cell", "message"]
+    assert "item 4 lacks low/low, 5 lacks low/low." in faults.loc["missing cell", "message"]
 
 
 @pytest.mark.parametrize("slip", [str.title, lambda label: label + label[-1]])
@@ -165,6 +165,12 @@ def test_faults_are_named_by_their_rows_in_the_spreadsheet(tmp_path):
     assert faults["rows"].tolist() == ["5", "2", "6", "3 4", "9"]
     for rows, message in zip(faults["rows"], faults["message"], strict=True):
         assert all(f"{row} (sheet row {int(row) + 3})" in message for row in rows.split())
+
+
+def test_a_row_with_a_broken_mark_is_no_missing_cell():
+    items = matched(4)
+    items.loc[1, "sentence"] = items.loc[1, "sentence"].replace("{cue:", "{verb:")
+    assert without_pieces(items).query("kind == 'fault'")["check"].tolist() == ["unaligned role"]
 
 
 def test_a_condition_that_no_item_has_is_a_missing_cell():

@@ -40,7 +40,9 @@ def find_faults(
     labels = map(tuple, conditions.cells.to_numpy().tolist())
     cells = dict(zip(conditions.cells.index, labels, strict=True))
     has_item = ((conditions.items != "") | (conditions.item is None)).to_dict()
-    labelled = {row: cells[row] for row in sentences if all(cells[row]) and has_item[row]}
+    # A row that cannot be read still fills its cell, and is reported for its own fault alone.
+    present = (row for row in cells if row in sentences or row in problems)
+    labelled = {row: cells[row] for row in present if all(cells[row]) and has_item[row]}
     for fault, rows in describe_problems(problems, row_names).items():
         faults.append(Fault("unaligned role", fault[0].upper() + fault[1:], rows))
     if blank := [row for row in sentences if row not in labelled]:
