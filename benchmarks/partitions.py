@@ -59,7 +59,8 @@ def bookkeeping(folder: Path, count: int) -> None:
     )
     frame, marks = pd.DataFrame({"word": ["a"]}), []
     frame.attrs["cuebank"] = {"input": {}}
-    content, report = frame.to_parquet(), {"rows": 1, "input": {"texts": 1}, "own": {"sites": 1}}
+    content = frame.to_parquet()
+    report = {"rows": 1, "input": {"texts": 1}, "varying": {"sites": 1}}
     watch = Watch(locate(folder), Order("words", "", "", ""))
     watch.expect([("words", "annotate")])
     watch.begin()

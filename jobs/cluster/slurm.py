@@ -1,6 +1,7 @@
 """Workers as SLURM jobs, through dask-jobqueue. The scheduler lives in this process, with TLS."""
 
 import logging
+import math
 import os
 import re
 import shlex
@@ -47,7 +48,7 @@ def sbatch_options(profile: SlurmProfile, group: SlurmGroup) -> list[str]:
     """What a job of that group asks SLURM for."""
     options = [
         f"--cpus-per-task={group.cores}",
-        f"--mem={-(-group.memory // 2**20)}M",
+        f"--mem={math.ceil(group.memory / 2**20)}M",
         f"--time={group.walltime}",
     ]
     named = {"partition": group.queue, "account": profile.account}

@@ -5,6 +5,7 @@ the spacing that suits a normal distribution best. Each row has a scale that kee
 its own direction. The error then points across the row, and does not shrink a sum of many rows.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ def encode(rows: Floats, bits: int) -> Coded:
     along = np.einsum("ij,ij->i", levels, rows)
     scales = energy / np.where(energy > 0, along, 1)
 
-    numbers = np.zeros((count, -(-size // each) * each), np.uint8)
+    numbers = np.zeros((count, math.ceil(size / each) * each), np.uint8)
     numbers[:, :size] = levels + middle
     codes = numbers[:, ::each].copy()
     for place in range(1, each):

@@ -18,7 +18,7 @@ def tally(manifest: Json) -> Json:
     if "notes" in varying:
         varying["notes"] = list(map(_note_as_data, varying["notes"]))
     counts = {key: manifest["input"][key] for key in _COUNTED if key in manifest["input"]}
-    return {"own": varying, "input": counts}
+    return {"varying": varying, "input": counts}
 
 
 def totalled(manifest: Json, reports: Sequence[Json]) -> Json:
@@ -27,11 +27,11 @@ def totalled(manifest: Json, reports: Sequence[Json]) -> Json:
         manifest["input"][key] = sum(report["input"][key] for report in reports)
 
     def every(key: str) -> list[Any]:
-        return [report["own"][key] for report in reports]
+        return [report["varying"][key] for report in reports]
 
     skipped, fillers, weights, before = [], [], [], 0
     for report in reports:
-        varying, rows = report["own"], report["input"].get("rows", report["rows"])
+        varying, rows = report["varying"], report["input"].get("rows", report["rows"])
         skipped += [bad | {"row": before + bad["row"]} for bad in varying.get("skipped", ())]
         fillers += [before + row for row in varying.get("fillers", ())]
         weights.append(rows - len(varying.get("skipped", ())) - len(varying.get("fillers", ())))
@@ -45,7 +45,7 @@ def totalled(manifest: Json, reports: Sequence[Json]) -> Json:
         "known_words": lambda: _mean(every("known_words"), weights),
         "coverage": lambda: _mean(every("coverage"), weights),
     }
-    return manifest | {key: totals[key]() for key in reports[0]["own"]}
+    return manifest | {key: totals[key]() for key in reports[0]["varying"]}
 
 
 def _mean(shares: Sequence[Json], weights: Sequence[int]) -> Json:

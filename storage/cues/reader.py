@@ -1,5 +1,6 @@
 """Reading a sealed store of sites."""
 
+import math
 from functools import cached_property, lru_cache
 from itertools import groupby
 
@@ -65,7 +66,7 @@ class SiteStore(AttentionStore):
 
     def table(self, rows: range, columns: list[str] | None = None) -> pa.Table:
         size, tables = self.layout.block_sites, []
-        blocks = range(rows.start // size, -(-rows.stop // size))
+        blocks = range(rows.start // size, math.ceil(rows.stop / size))
         for run, of_run in groupby(blocks, lambda block: block // self.layout.run_blocks):
             groups, path = [b % self.layout.run_blocks for b in of_run], table_file(self.root, run)
             try:
@@ -78,7 +79,7 @@ class SiteStore(AttentionStore):
     def hashes(self) -> NDArray[np.uint64]:
         """Of its sites' rows in the table."""
         size, rows = self.layout.run_sites, self.rows
-        runs = range(rows.start // size, -(-rows.stop // size))
+        runs = range(rows.start // size, math.ceil(rows.stop / size))
         files = [table_file(self.root, run, "hashes") for run in runs]
         content = b"".join(for_each(self.root, read_bytes, files))
         hashes = np.frombuffer(content, "<u8", len(content) // 8)[rows.start % size :][: len(rows)]

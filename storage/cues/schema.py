@@ -7,6 +7,7 @@ table/part-N.hashes        eight bytes for each of those rows, by which a later 
 zarr.json                  written last
 """
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -165,7 +166,8 @@ def is_site_store(root: UPath) -> bool:
 def data_files(manifest: Json) -> list[str]:
     """All that partitions write."""
     layout, sites = Layout(**manifest["layout"]), manifest["sites"]
-    blocks, runs = (range(-(-sites // size)) for size in (layout.block_sites, layout.run_sites))
+    blocks = range(math.ceil(sites / layout.block_sites))
+    runs = range(math.ceil(sites / layout.run_sites))
     return [
         *(f"attention/c/{block}/0/0/0" for block in blocks),
         *(f"{name}/c/{block}/0/0" for name in layout.summaries for block in blocks),

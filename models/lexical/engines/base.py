@@ -40,7 +40,7 @@ class Engine(Protocol):
 
 def state_shape(rows: int, training: Training) -> tuple[int, int, int]:
     """Planes, rows and width. The planes are the vectors, then Adam's two moments if it is used."""
-    return 3 if training.adam else 1, rows, -(-training.dimensions // LINE) * LINE
+    return 3 if training.adam else 1, rows, math.ceil(training.dimensions / LINE) * LINE
 
 
 def state_bytes(rows: int, training: Training) -> int:

@@ -1,5 +1,7 @@
 """Drawing negatives in constant time, by Walker's alias method."""
 
+import math
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ class Noise:
 
     def draw(self, block: Block, shared_by: int = GROUP) -> Rows:
         """A row of negatives for each run of `shared_by` pairs."""
-        runs = -(-len(block.cues) // shared_by)
+        runs = math.ceil(len(block.cues) / shared_by)
         uniform = block.random.random(runs * self._negatives)
         return _look_up(uniform, self._kept_share, self._alias).reshape(runs, self._negatives)
 

@@ -68,7 +68,7 @@ def describe_ladder(record: Json, steps: Iterable[str]) -> str:
 
 def describe_baseline(record: Json, lags: int) -> str:
     """Whole sentences for a methods section, from a study's stored record."""
-    earlier = f" and the {lags} before it in its text" if lags else ""
+    earlier = f" and the {'one' if lags == 1 else lags} before it in its text" if lags else ""
     sentences = [f"The baseline had length, frequency and their product for the word{earlier}."]
     terms = WORD_TERMS
     if has_position(record):
