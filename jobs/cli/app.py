@@ -1,5 +1,7 @@
 """The `cuebank` program: its commands, and how errors and warnings reach the user."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -39,6 +41,8 @@ _NAMES = list(dict.fromkeys(["demo", "init", *COMMANDS, *_OWN, "drive"]))
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # users' words, on a terminal that lacks them
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments is None:  # the process is cuebank's own
+        _collect_garbage_less_often()
     words = sys.argv[1:] if arguments is None else arguments
     with warnings.catch_warnings():
         if not sys.warnoptions:  # other libraries' warnings are for developers
@@ -50,6 +54,13 @@ def main(arguments: list[str] | None = None) -> None:
         except CuebankError as error:
             show(f"Error: {error}")
             sys.exit(1)
+
+
+def _collect_garbage_less_often() -> None:
+    """Python would spend seconds searching the libraries' objects, at their import and at exit."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 10 * old)
+    atexit.register(gc.freeze)
 
 
 def _run(command: Command, given: Settings) -> None:
