@@ -15,6 +15,10 @@ from tiny_models import tiny_pair
 from toy_treebank import TREES, conllu
 
 import cuebank
+from cuebank.pipeline.studies.stimuli.folder import RunFolder
+from cuebank.pipeline.studies.stimuli.results import Results
+from cuebank.pipeline.studies.stimuli.spreads import word_weights
+from cuebank.storage.files import locate
 
 ODD = [  # a subtype, words of several pieces, and a subject after its verb, which does not count
     [
@@ -110,6 +114,19 @@ def test_a_job_finds_saved_heads_beside_its_file(saved, models):
     Path("study/Subjects.json").unlink()
     cuebank.report("run")
     assert Path("run/figures/where.svg").exists()
+
+
+def test_a_figure_of_positions_shows_the_weights_of_the_named_head(models):
+    parker_items(1).to_csv("items.csv", index=False)
+    Path("job.toml").write_text(
+        f'[stimuli]\npath = "items.csv"\n[score]\nmodel = "{models[0]}"\n'
+        'predictors = ["target@1.2"]\n'
+    )
+    cuebank.run("job.toml", output="run")
+    results = Results.of(RunFolder(locate("run")))
+    weights = word_weights(results, "1.2")
+    shown = [weights[row][sentence.roles["target"]] for row, sentence in results.sentences.items()]
+    np.testing.assert_allclose(shown, pd.read_csv("run/scores.csv")["target@1.2"], atol=1e-6)
 
 
 def test_a_changed_file_is_not_served_old_results_and_reaches_workers(saved, models):
