@@ -41,6 +41,8 @@ command = "score"
 stimuli = "items.csv"
 predictors = ["entropy@recency"]
 """
+# A status is written every two seconds, so a job that is to be interrupted must last for several.
+LONG_JOB = JOB.replace("epochs = 3", "epochs = 15")
 RESULTS = ("scores/scores.csv", "baseline/scores.csv")
 
 

@@ -1,5 +1,5 @@
 import pytest
-from toy_job import results, write_toy_job
+from toy_job import LONG_JOB, results, write_toy_job
 
 import cuebank
 
@@ -8,5 +8,5 @@ import cuebank
 def undisturbed(tmp_path_factory):
     """What the toy job gives when nothing goes wrong."""
     folder = tmp_path_factory.mktemp("undisturbed")
-    cuebank.run(write_toy_job(folder), output=folder / "run", workers=0)
+    cuebank.run(write_toy_job(folder, LONG_JOB), output=folder / "run", workers=0)
     return results(folder / "run")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from servers import ACCESS_KEY, SECRET_KEY, DaskProcesses, kill, until
 from toy_corpus import write_toy_corpus
-from toy_job import JOB, in_the_middle, results, toy_items, write_toy_job
+from toy_job import JOB, LONG_JOB, in_the_middle, results, toy_items, write_toy_job
 from toy_treebank import TAGGED
 
 import cuebank
@@ -68,7 +68,7 @@ def lab(running, clusters):
 
 @pytest.fixture
 def job(tmp_path):
-    return write_toy_job(tmp_path)
+    return write_toy_job(tmp_path, LONG_JOB)
 
 
 def ends_undisturbed(run, undisturbed):
@@ -191,7 +191,7 @@ def test_a_killed_scheduler(lab, job, undisturbed):
 
 @pytest.mark.slow
 def test_s3_away_for_a_while(lab, s3, undisturbed):
-    run = cuebank.submit(write_toy_job("s3://lab/outage"), scheduler="lab")["run"]
+    run = cuebank.submit(write_toy_job("s3://lab/outage", LONG_JOB), scheduler="lab")["run"]
     in_the_middle(run)
     s3.go_away()
     try:
