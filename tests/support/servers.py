@@ -145,6 +145,9 @@ class DaskProcesses:
     def revive(self):
         """Start whatever is not running, as a supervisor would."""
         if self.scheduler is None or self.scheduler.poll() is not None:
+            for worker in filter(None, self.workers):  # it may be slow to leave with its scheduler
+                worker.kill()
+                worker.wait()
             self.scheduler = self._start("scheduler", "--port", self._port, "--protocol", "tls")
             until(lambda: is_listening(self._port))
         for number, worker in enumerate(self.workers):
