@@ -116,7 +116,8 @@ def test_a_job_finds_saved_heads_beside_its_file(saved, models):
     assert Path("run/figures/where.svg").exists()
 
 
-def test_a_figure_of_positions_shows_the_weights_of_the_named_head(models):
+def test_a_figure_of_positions_shows_the_weights_of_the_named_head(models, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     parker_items(1).to_csv("items.csv", index=False)
     Path("job.toml").write_text(
         f'[stimuli]\npath = "items.csv"\n[score]\nmodel = "{models[0]}"\n'
